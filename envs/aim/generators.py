@@ -1,0 +1,95 @@
+"""Random directed graphs, in time and memory that grow with the arcs.
+
+Every kind throws a Poisson number of arcs at random pairs, then drops loops and merges repeats.
+That makes the pairs independent, as in the textbook models, without visiting all N² of them.
+"""
+
+import dataclasses
+import math
+from typing import Literal
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from envs.aim.graph import Graph
+
+GraphKind = Literal["erdos-renyi", "power-law", "community", "mixed"]
+
+_MIXED_EXPONENTS = (2.0, 3.0)
+
+
+@jax.tree_util.register_static
+@dataclasses.dataclass(frozen=True)
+class RandomGraphs:
+    """Graphs of one size. `envs.AimConfig` describes the fields and checks them."""
+
+    num_nodes: int
+    kind: GraphKind
+    mean_degree: float
+    exponent: float
+    communities: int
+    mixing: float
+
+    def draw(self, key: Array) -> Graph:
+        count_key, ends_key = jax.random.split(key)
+        n = self.num_nodes
+        # At this rate a uniform throw hits a pair with probability mean_degree / N.
+        expected = -math.log1p(-self.mean_degree / n) * n * n
+        slots = math.ceil(expected + 6 * math.sqrt(expected))
+        # The arrivals of a unit-rate process before time `expected` are Poisson in number.
+        thrown = jnp.cumsum(jax.random.exponential(count_key, (slots,))) < expected
+        tails, heads = self._throw(ends_key, slots)
+        return _simple_graph(n, tails, heads, thrown)
+
+    def _throw(self, key: Array, slots: int) -> Array:
+        """[2, slots] Tails and heads."""
+        if self.kind == "erdos-renyi":
+            return self._uniform(key, slots)
+        if self.kind == "power-law":
+            return self._power_law(key, slots, self.exponent, 1.0)
+        if self.kind == "community":
+            return self._community(key, slots)
+        kind_key, shape_key, key = jax.random.split(key, 3)
+        steepness, correlation = jax.random.uniform(shape_key, (2,))
+        exponent = jnp.interp(steepness, jnp.array([0.0, 1.0]), jnp.array(_MIXED_EXPONENTS))
+        heavy = self._power_law(key, slots, exponent, correlation)
+        return jnp.where(jax.random.bernoulli(kind_key), heavy, self._uniform(key, slots))
+
+    def _uniform(self, key: Array, slots: int) -> Array:
+        return jax.random.randint(key, (2, slots), 0, self.num_nodes)
+
+    def _power_law(
+        self, key: Array, slots: int, exponent: Array | float, correlation: Array | float
+    ) -> Array:
+        """Chung and Lu's model. `correlation` of the nodes weigh the same as tail and as head."""
+        weight_key, same_key, ends_key = jax.random.split(key, 3)
+        n = self.num_nodes
+        quantiles = jax.random.uniform(weight_key, (2, n), minval=1 / n)
+        same = jax.random.bernoulli(same_key, correlation, (n,))
+        weights = jnp.where(same, quantiles[0], quantiles) ** (-1 / (exponent - 1))
+        return jax.vmap(lambda key, weight: jax.random.choice(key, n, (slots,), p=weight))(
+            jax.random.split(ends_key), weights
+        )
+
+    def _community(self, key: Array, slots: int) -> Array:
+        """A stochastic block model, in which node v belongs to block v mod `communities`."""
+        ends_key, member_key, leave_key = jax.random.split(key, 3)
+        tails, anywhere = self._uniform(ends_key, slots)
+        block = tails % self.communities
+        members = (self.num_nodes - block + self.communities - 1) // self.communities
+        nearby = block + self.communities * jax.random.randint(member_key, (slots,), 0, members)
+        leaves = jax.random.bernoulli(leave_key, self.mixing, (slots,))
+        return jnp.stack([tails, jnp.where(leaves, anywhere, nearby)])
+
+
+def _simple_graph(num_nodes: int, tails: Array, heads: Array, thrown: Array) -> Graph:
+    """Turns unused slots, loops and repeats into padding."""
+    keep = thrown & (tails != heads)
+    tails, heads = jax.lax.sort(
+        (jnp.where(keep, tails, num_nodes), jnp.where(keep, heads, num_nodes)), num_keys=2
+    )
+    first = (jnp.diff(tails, prepend=-1) != 0) | (jnp.diff(heads, prepend=-1) != 0)
+    return Graph.from_arcs(
+        num_nodes, jnp.where(first, tails, num_nodes), jnp.where(first, heads, num_nodes)
+    )

@@ -1,0 +1,101 @@
+"""The rules of AIM: an independent cascade that moves one hop a day."""
+
+import jax
+import jax.numpy as jnp
+import jraph
+from jax import Array
+
+from envs.aim.graph import Graph
+from envs.base import NO_PICK, Env, State, single_graph
+from envs.validation import settings
+
+
+class AimState(State):
+    """A node that is neither inactive nor active has been removed."""
+
+    inactive: Array  # [N]
+    active: Array  # [N]
+    seeds_today: Array  # []
+
+
+@settings
+class Aim(Env[Graph, AimState]):
+    """Pick seeds so that the cascade reaches as many nodes as it can by the last day.
+
+    An arc is tried at most once, so an episode's chance is one coin an arc, [E].
+    """
+
+    def reset(self, instance: Graph) -> AimState:
+        return AimState(
+            day=jnp.int32(0),
+            budget_left=jnp.int32(self.budget),
+            inactive=jnp.ones(instance.num_nodes, bool),
+            active=jnp.zeros(instance.num_nodes, bool),
+            seeds_today=jnp.int32(0),
+        )
+
+    def draw_chance(self, key: Array, instance: Graph) -> Array:
+        return jax.random.bernoulli(key, instance.probabilities)
+
+    def available(self, instance: Graph, state: AimState) -> Array:
+        return state.inactive
+
+    def apply_pick(self, instance: Graph, state: AimState, node: Array) -> AimState:
+        seed = jnp.arange(instance.num_nodes) == node
+        return state.replace(
+            inactive=state.inactive & ~seed,
+            active=state.active | seed,
+            seeds_today=state.seeds_today + 1,
+        )
+
+    def apply_night(
+        self, instance: Graph, state: AimState, chance: Array
+    ) -> tuple[AimState, Array]:
+        reached = state.inactive & (_hits(instance, state.active, chance) > 0)
+        morning = state.replace(
+            inactive=state.inactive & ~reached, active=reached, seeds_today=jnp.int32(0)
+        )
+        return morning, (state.seeds_today + reached.sum()).astype(jnp.float32)
+
+    def observe(self, instance: Graph, state: AimState) -> jraph.GraphsTuple:
+        """Messages run against the arcs: a node's worth lies in the inactive nodes ahead of it."""
+        pressure = instance.sum_in(instance.probabilities * state.active[instance.tails])
+        return single_graph(
+            nodes=jnp.stack([state.inactive, state.active, pressure * state.inactive], axis=-1),
+            senders=instance.heads,
+            receivers=instance.tails,
+            weights=instance.probabilities * state.inactive[instance.heads],
+            globals_=jnp.append(self.clock_features(state), state.inactive.mean()),
+        )
+
+    def return_scale(self, instance: Graph) -> float:
+        return instance.num_nodes
+
+    def pick_rewards(self, instance: Graph, morning: AimState, picks: Array, chance: Array) -> Array:
+        """1 for the seed, and an equal part of each node that it helped to reach today."""
+        evening = self.pick_all(instance, morning, picks)
+        hits = _hits(instance, evening.active, chance)
+        part = evening.inactive / jnp.maximum(hits, 1)
+        share = instance.sum_out(chance * part[instance.heads])
+        return jnp.where(picks != NO_PICK, 1 + share[picks], 0.0)
+
+    def credit(self, key: Array, instance: Graph, state: AimState, nodes: Array) -> Array:
+        """Nodes reached by the last day with the seed, less those without, on the same coins."""
+        coins = self.draw_chance(key, instance)[:, None]
+        # A column a cascade, so that they share one pass over the arcs. The last has no new seed.
+        seeds = jnp.arange(instance.num_nodes)[:, None] == jnp.append(nodes, NO_PICK)
+
+        def spread(_: Array, cascades: tuple[Array, Array]) -> tuple[Array, Array]:
+            inactive, active = cascades
+            reached = inactive & (_hits(instance, active, coins) > 0)
+            return inactive & ~reached, reached
+
+        start = (state.inactive[:, None] & ~seeds, state.active[:, None] | seeds)
+        inactive, _ = jax.lax.fori_loop(0, self.days_left(state), spread, start)
+        missed = inactive.sum(axis=0)
+        return (missed[-1] - missed[:-1]).astype(jnp.float32)
+
+
+def _hits(graph: Graph, active: Array, coins: Array) -> Array:
+    """[N, ...] How many active nodes succeed in their try at each node."""
+    return graph.sum_in((active[graph.tails] & coins).astype(jnp.int32))

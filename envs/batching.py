@@ -1,0 +1,17 @@
+"""Mapping over work of uneven length."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+
+
+def map_uneven(function: Callable[..., Any], *batches: Any) -> Any:
+    """`jax.vmap(function)(*batches)`, for a function whose loops depend on the data.
+
+    A vmapped loop runs as long as its slowest member, and copies its whole carry at each turn.
+    An accelerator has the idle lanes to absorb that. A CPU does better one member at a time.
+    """
+    if jax.default_backend() == "cpu":
+        return jax.lax.map(lambda member: function(*member), batches)
+    return jax.vmap(function)(*batches)

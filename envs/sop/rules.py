@@ -1,0 +1,156 @@
+"""The rules of SOP: one route a day through cities whose profits drift."""
+
+import jax
+import jax.numpy as jnp
+import jraph
+from jax import Array
+
+from envs.base import NO_PICK, Env, State, single_graph
+from envs.validation import Count, NonNegative, Positive, settings
+from envs.sop.city_map import DEPOT, CityMap, distance
+
+# Scales that bring the differences which decide a pick to about 1 in the observation.
+_LEGS_A_DAY = 6
+_PROFIT_GAP = 0.1
+
+
+class SopState(State):
+    profits: Array  # [N]
+    unvisited: Array  # [N] never the depot
+    city: Array  # [] where the route stands
+    profit_today: Array  # []
+    length_today: Array  # []
+    cities_today: Array  # []
+
+
+@settings
+class Sop(Env[CityMap, SopState]):
+    """Collect profit, less penalties for crowded and for overlong days.
+
+    A day's route starts where the last one ended, and the last day's ends at the depot.
+    An episode's chance is each night's step in each city's profit, [T, N].
+    """
+
+    budget: Count = 60
+    limit: Positive = 1.5  # on a day's length
+    length_penalty: NonNegative = 5.0
+    crowding: NonNegative = 0.1
+    drift: NonNegative = 0.05
+    profit_floor: NonNegative = 0.3
+
+    def route_reward(self, profit: Array, cities: Array, length: Array) -> Array:
+        """A day's reward, from its route's totals."""
+        crowding = self.crowding * jnp.maximum(cities - 1, 0) ** 2
+        return profit - crowding - self.length_penalty * jnp.maximum(length - self.limit, 0)
+
+    def way_home(self, instance: CityMap, state: SopState, city: Array) -> Array:
+        """The length that ending today at `city` adds: the leg to the depot, on the last day."""
+        leg = distance(instance.positions[city], instance.positions[DEPOT])
+        return jnp.where(self.days_left(state) == 1, leg, 0.0)
+
+    def reset(self, instance: CityMap) -> SopState:
+        return SopState(
+            day=jnp.int32(0),
+            budget_left=jnp.int32(self.budget),
+            profits=instance.profits,
+            unvisited=jnp.arange(instance.profits.size) != DEPOT,
+            city=jnp.int32(DEPOT),
+            profit_today=jnp.float32(0),
+            length_today=jnp.float32(0),
+            cities_today=jnp.int32(0),
+        )
+
+    def draw_chance(self, key: Array, instance: CityMap) -> Array:
+        shape = (self.horizon, instance.profits.size)
+        return jax.random.uniform(key, shape, minval=-self.drift, maxval=self.drift)
+
+    def available(self, instance: CityMap, state: SopState) -> Array:
+        return state.unvisited
+
+    def apply_pick(self, instance: CityMap, state: SopState, node: Array) -> SopState:
+        others = jnp.arange(state.profits.size) != node
+        leg = distance(instance.positions[state.city], instance.positions[node])
+        return state.replace(
+            profits=state.profits * others,
+            unvisited=state.unvisited & others,
+            city=jnp.asarray(node, jnp.int32),
+            profit_today=state.profit_today + state.profits[node],
+            length_today=state.length_today + leg,
+            cities_today=state.cities_today + 1,
+        )
+
+    def apply_night(
+        self, instance: CityMap, state: SopState, chance: Array
+    ) -> tuple[SopState, Array]:
+        drifted = jnp.maximum(state.profits + chance[state.day], self.profit_floor)
+        morning = state.replace(
+            profits=jnp.where(state.unvisited, drifted, 0.0),
+            city=jnp.where(self.days_left(state) == 1, DEPOT, state.city),
+            profit_today=jnp.float32(0),
+            length_today=jnp.float32(0),
+            cities_today=jnp.int32(0),
+        )
+        return morning, self._reward_so_far(instance, state)
+
+    def observe(self, instance: CityMap, state: SopState) -> jraph.GraphsTuple:
+        """Each city hears from its unvisited neighbours, the near ones loudest."""
+        num_cities, degree = instance.neighbours.shape
+        cities = jnp.arange(num_cities)
+        usual_leg = self.limit / _LEGS_A_DAY
+        leg = instance.distances_from(state.city)
+        slack = self.limit - state.length_today - leg - self.way_home(instance, state, cities)
+        below_best = (state.profits.max() - state.profits) / _PROFIT_GAP
+        nodes = [
+            state.unvisited,
+            state.profits,
+            1 - jnp.minimum(below_best, 4),
+            jnp.minimum(leg / usual_leg, 2 * _LEGS_A_DAY) / 2,
+            2 * jnp.clip(slack / self.limit, 0, 1),
+            jnp.clip(-slack * self.length_penalty, 0, 4),
+            2 * instance.distances_from(DEPOT),
+            2 * instance.positions[:, 0],
+            2 * instance.positions[:, 1],
+        ]
+        spacing = distance(instance.positions[instance.neighbours], instance.positions[:, None])
+        weights = state.unvisited[instance.neighbours] * jnp.exp(-spacing / usual_leg)
+        today = [
+            state.cities_today / _LEGS_A_DAY,
+            jnp.minimum(state.length_today / self.limit, 2),
+            jnp.log1p(self.even_share(state)) - 1,
+        ]
+        return single_graph(
+            nodes=jnp.stack(nodes, axis=-1),
+            senders=instance.neighbours.ravel(),
+            receivers=jnp.repeat(cities, degree),
+            weights=weights.ravel() / max(degree, 1),
+            globals_=jnp.concatenate([self.clock_features(state), jnp.stack(today)]),
+        )
+
+    def return_scale(self, instance: CityMap) -> float:
+        return self.max_picks(instance)
+
+    def pick_rewards(
+        self, instance: CityMap, morning: SopState, picks: Array, chance: Array
+    ) -> Array:
+        """The change that each pick made to the day's reward."""
+        stops = jnp.append(morning.city, picks)
+        legs = distance(instance.positions[stops[:-1]], instance.positions[picks])
+        rewards = self.route_reward(
+            profit=jnp.cumulative_sum(morning.profits[picks], include_initial=True),
+            cities=jnp.arange(stops.size),
+            length=jnp.cumulative_sum(legs, include_initial=True)
+            + self.way_home(instance, morning, stops),
+        )
+        return jnp.where(picks != NO_PICK, jnp.diff(rewards), 0.0)
+
+    def credit(self, key: Array, instance: CityMap, state: SopState, nodes: Array) -> Array:
+        """The change in today's reward, which involves no chance."""
+
+        def reward_with(node: Array) -> Array:
+            return self._reward_so_far(instance, self.apply_pick(instance, state, node))
+
+        return jax.vmap(reward_with)(nodes) - self._reward_so_far(instance, state)
+
+    def _reward_so_far(self, instance: CityMap, state: SopState) -> Array:
+        length = state.length_today + self.way_home(instance, state, state.city)
+        return self.route_reward(state.profit_today, state.cities_today, length)

@@ -1,0 +1,28 @@
+"""Validated, frozen settings, and the error that bad input raises."""
+
+from typing import Annotated, TypeVar, dataclass_transform
+
+import pydantic
+from pydantic import Field
+
+_T = TypeVar("_T")
+
+# The upper bounds keep every product of two sizes that we index with inside an int32.
+Count = Annotated[int, Field(ge=0, le=100_000_000)]
+Size = Annotated[int, Field(ge=1, le=100_000_000)]
+Horizon = Annotated[int, Field(ge=1, le=10_000)]
+NodeCount = Annotated[int, Field(ge=2, le=10_000_000)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class InputError(ValueError):
+    """Something that the user gave is wrong. The message is one line that names the cause."""
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def settings(cls: type[_T]) -> type[_T]:
+    """Makes a frozen, hashable dataclass that checks its fields and refuses unknown ones."""
+    config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
+    return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)  # type: ignore[return-value]
