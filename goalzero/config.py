@@ -1,0 +1,150 @@
+"""GoalZero's settings. The defaults are the paper's Tables 4 and 5, for AIM."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from envs.validation import Count, Fraction, InputError, NonNegative, Positive, Size, settings
+
+
+@settings
+class TorsoConfig:
+    """A message-passing network."""
+
+    width: Size = 128
+    layers: Count = 2
+    residual: bool = False  # embed the nodes first, then let each layer add to them
+    reach_hops: Count = 0  # extra inputs: log(1 + weight of the walks of 1..n hops)
+
+
+@settings
+class OptimiserConfig:
+    """Adam."""
+
+    learning_rate: Positive = 1e-3
+    final_rate: Fraction = 1.0  # as a part of the first, reached on a cosine
+    weight_decay: NonNegative = 1e-5
+    max_grad_norm: Positive = 5.0
+
+
+@settings
+class TrainConfig:
+    epochs: Size = 50
+    games: Size = 16  # an epoch
+    replay_games: Size = 1000
+    discount: Fraction = 0.997
+
+    def __post_init__(self) -> None:
+        if self.games > self.replay_games:
+            raise InputError(f"games ({self.games}) is above replay_games ({self.replay_games})")
+
+
+@settings
+class HighConfig:
+    """The world model and its MuZero losses."""
+
+    encoder: TorsoConfig = TorsoConfig()
+    latent: Size = 128
+    hidden: Size = 256  # of the heads
+    subgoals: Annotated[int, Field(ge=2, le=4096)] = 32
+    subgoal_size: Size = 32
+    reward_bins: Annotated[int, Field(ge=2, le=4096)] = 51
+    reward_unit: Positive = 1.0  # as a part of the problem's return scale
+    centre_rewards: bool = False  # learn each day's reward less the usual one
+    unroll: Size = 5
+    td_steps: Size = 10
+    consistency_weight: NonNegative = 1.0
+    value_weight: NonNegative = 1.0
+    updates: Size = 32  # an epoch
+    batch: Size = 8
+    optimiser: OptimiserConfig = OptimiserConfig()
+
+
+@settings
+class GeometryConfig:
+    """Pull, push and order (Eq. 1)."""
+
+    pull_weight: NonNegative = 0.1
+    push_weight: NonNegative = 0.1
+    order_weight: NonNegative = 0.1
+    cap: NonNegative = 0.1  # κ
+    margin_decay: NonNegative = 1e-4  # λ_m
+    min_margin: NonNegative = 0.1
+    max_margin: NonNegative = 2.0
+    pull_batch: Size = 8
+
+    def __post_init__(self) -> None:
+        if self.min_margin > self.max_margin:
+            raise InputError(
+                f"min_margin ({self.min_margin:g}) is above max_margin ({self.max_margin:g})"
+            )
+
+
+@settings
+class SearchConfig:
+    kind: Literal["puct", "gumbel"] = "puct"
+    simulations: Size = 150
+    uniform_mix: Fraction = 0.5  # the part of every prior that is uniform
+    # PUCT only.
+    c_init: NonNegative = 2.5
+    dirichlet_alpha: Positive = 0.3
+    dirichlet_fraction: Fraction = 0.3
+    temperature: NonNegative = 1.0
+    final_temperature: NonNegative = 1.0
+    # Gumbel only: the nats that one unit of value adds to a subgoal's logit, roughly.
+    value_nats: NonNegative = 50.0
+
+
+@settings
+class BudgetConfig:
+    """The budget actor-critic (Section 4.3, Appendix G)."""
+
+    prior: Literal["linear", "geometric", "none"] = "linear"
+    span: Annotated[float, Field(ge=1)] = 3.0  # the last subgoal's budget, in even shares
+    max_shift: NonNegative = 3.0  # the nats that the head may add to the prior, or take from it
+    entropy: NonNegative = 0.01  # β
+    final_entropy: NonNegative = 0.01
+    warmup_epochs: Count = 3
+    target_rate: Fraction = 0.05
+    batch: Size = 8
+    sample_in_evaluation: bool = True
+
+
+@settings
+class LowConfig:
+    """The Q-network that picks nodes (Section 4.4)."""
+
+    torso: TorsoConfig = TorsoConfig()
+    hidden: Size = 256
+    target: Literal["bellman", "credit"] = "bellman"
+    # `credit` only.
+    candidates: Size = 1  # nodes that are given a target in each state
+    candidate_noise: NonNegative = 1.0  # the temperature at which they are drawn
+    rest_of_day: bool = False  # add the value of the day's remaining picks
+    level_weight: Fraction = 1.0  # of the error that a state's candidates share
+
+    epsilon: Fraction = 0.9
+    final_epsilon: Fraction = 0.05
+    epsilon_decay: Fraction = 0.995  # an update
+    target_rate: Fraction = 0.01
+    replay_picks: Size = 10_000
+    updates: Size = 32  # an epoch
+    batch: Size = 8
+    optimiser: OptimiserConfig = OptimiserConfig()
+
+
+@settings
+class AgentConfig:
+    """`even-learned` is the control: the same low level under `average` budgets, with no search."""
+
+    agent: Literal["goalzero", "even-learned"] = "goalzero"
+    train: TrainConfig = TrainConfig()
+    high: HighConfig = HighConfig()
+    geometry: GeometryConfig = GeometryConfig()
+    search: SearchConfig = SearchConfig()
+    budget: BudgetConfig = BudgetConfig()
+    low: LowConfig = LowConfig()
+
+    @property
+    def has_high_level(self) -> bool:
+        return self.agent == "goalzero"

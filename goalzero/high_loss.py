@@ -1,0 +1,164 @@
+"""Phase 2 of Algorithm 1: the high level's loss on samples from replay."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from flax import struct
+from jax import Array
+
+from envs.base import Env
+from envs.instances import Instances
+from goalzero import losses
+from goalzero.acting import budget_logits
+from goalzero.config import AgentConfig
+from goalzero.networks.world_model import WorldModel
+from goalzero.replay import Decision, Replay, at, recall_pick, sample_pick_index
+from goalzero.units import Units
+
+Terms = dict[str, Array]
+
+
+class Unroll(struct.PyTreeNode):
+    """Consecutive days of a game, in the model's units. Arrays are [days]."""
+
+    instance: Any
+    mornings: Any
+    decisions: Decision
+    durations: Array
+    rewards: Array
+    returns: Array
+    inside: Array  # false after the last day
+
+
+def high_loss(
+    env: Env,
+    config: AgentConfig,
+    weights: Any,
+    target_weights: Any,
+    units: Units,
+    replay: Replay,
+    source: Instances,
+    key: Array,
+    epoch: Array,
+) -> tuple[Array, Terms]:
+    """The weighted sum, and its terms by name."""
+    high, geometry, budget = config.high, config.geometry, config.budget
+    model, target_model = WorldModel(config).bind(weights), WorldModel(config).bind(target_weights)
+    entropy_bonus = budget.entropy + (budget.final_entropy - budget.entropy) * epoch / config.train.epochs
+
+    def on_unroll(key: Array) -> Terms:
+        unroll = sample_unroll(
+            env, config, units, replay, source, key, replay.capacity, high.unroll + 1, high.td_steps
+        )
+        return unroll_terms(env, model, unroll)
+
+    def on_pick(key: Array) -> Terms:
+        game_key, pick_key = jax.random.split(key)
+        game = replay.sample_game(game_key, replay.capacity)
+        instance = source.draw(game.instance_key)
+        pick = recall_pick(env, instance, game, sample_pick_index(pick_key, game))
+        after = env.pick(instance, pick.state, pick.node)
+        pair = jax.tree.map(lambda *leaves: jnp.stack(leaves), pick.state, after)
+        latents = _encode_each(env, model, instance, pair)
+        return {"pull": losses.pull_loss(latents[0], latents[1], geometry.cap)}
+
+    def on_fresh_day(key: Array) -> Terms:
+        day = sample_unroll(env, config, units, replay, source, key, config.train.games, 1, 1)
+        return budget_terms(env, model, target_model, day, entropy_bonus)
+
+    terms: Terms = {}
+    samplers = [(on_unroll, high.batch), (on_pick, geometry.pull_batch), (on_fresh_day, budget.batch)]
+    for (sampler, batch), batch_key in zip(samplers, jax.random.split(key, 3), strict=True):
+        terms |= jax.tree.map(jnp.mean, jax.vmap(sampler)(jax.random.split(batch_key, batch)))
+
+    term_weights = {
+        "policy": 1.0,
+        "value": high.value_weight,
+        "reward": 1.0,
+        "consistency": high.consistency_weight,
+        "pull": geometry.pull_weight,
+        "push": geometry.push_weight,
+        "order": geometry.order_weight,
+        "margin": geometry.margin_decay,
+        "critic": 1.0,
+        "actor": jnp.where(epoch < budget.warmup_epochs, 0.0, 1.0),
+    }
+    return jnp.stack([term_weights[name] * term for name, term in terms.items()]).sum(), terms
+
+
+def sample_unroll(
+    env: Env,
+    config: AgentConfig,
+    units: Units,
+    replay: Replay,
+    source: Instances,
+    key: Array,
+    latest: int,
+    length: int,
+    td_steps: int,
+) -> Unroll:
+    """`length` days from a random morning of one of the `latest` games."""
+    game_key, day_key = jax.random.split(key)
+    game = replay.sample_game(game_key, latest)
+    rewards = units.reward_to_model(game.rewards)
+    values = units.value_to_model(game.decisions.value, env.days_left(game.mornings))
+    returns = losses.n_step_returns(rewards, values, td_steps, config.train.discount)
+    days = jax.random.randint(day_key, (), 0, env.horizon) + jnp.arange(length)
+    chosen = at(
+        (game.mornings, game.decisions, game.durations, rewards, returns),
+        jnp.minimum(days, env.horizon - 1),
+    )
+    return Unroll(source.draw(game.instance_key), *chosen, inside=days < env.horizon)
+
+
+def unroll_terms(env: Env, model: WorldModel, unroll: Unroll) -> Terms:
+    """MuZero's losses along an imagined path, and push and order at its real start."""
+    decisions = unroll.decisions
+    root = model.encode(env.observe(unroll.instance, at(unroll.mornings, 0)))
+
+    def imagine(latent: Array, subgoal: Array) -> tuple[Array, Array]:
+        following = model.next_latent(latent, subgoal)
+        # MuZero halves the gradient that flows back through each step.
+        return (following + jax.lax.stop_gradient(following)) / 2, following
+
+    _, imagined = jax.lax.scan(imagine, root, decisions.subgoal[:-1])
+    latents = jnp.concatenate([root[None], imagined])
+    encoded = _encode_each(env, model, unroll.instance, at(unroll.mornings, slice(1, None)))
+
+    def over_days(terms: Array) -> Array:
+        return jnp.mean(terms * unroll.inside[-len(terms) :])
+
+    reward_logits = model.reward_logits(latents, decisions.subgoal)
+    pair = jnp.stack([decisions.subgoal[0], decisions.rival[0]])
+    displacements = losses.chordal_distance(root, model.next_latent(root, pair))
+    margins = model.margin(pair)
+    durations = jnp.stack([unroll.durations[0], decisions.rival_duration[0]])
+    return {
+        "policy": over_days(losses.policy_loss(model.policy_logits(latents), decisions.policy)),
+        "value": over_days(losses.value_loss(model.value(latents), unroll.returns)),
+        "reward": over_days(jax.vmap(losses.reward_loss)(reward_logits, unroll.rewards)),
+        "consistency": over_days(losses.consistency_loss(imagined, encoded)),
+        "push": losses.push_loss(displacements[0], margins[0]),
+        "order": losses.order_loss(displacements + margins, durations),
+        "margin": margins[0] ** 2,
+    }
+
+
+def budget_terms(
+    env: Env, model: WorldModel, target_model: WorldModel, day: Unroll, entropy_bonus: Array
+) -> Terms:
+    """Appendix G, on one day whose return is its reward plus the next morning's search value."""
+    state, decision, return_ = at((day.mornings, day.decisions, day.returns), 0)
+    latent = model.encode(env.observe(day.instance, state))
+    logits = budget_logits(env, model, day.instance, state, latent, decision.subgoal)
+    advantage = return_ - target_model.critic(latent, decision.subgoal)
+    return {
+        "actor": losses.budget_actor_loss(logits, decision.budget, advantage, entropy_bonus),
+        "critic": losses.value_loss(model.critic(latent, decision.subgoal), return_),
+    }
+
+
+def _encode_each(env: Env, model: WorldModel, instance: Any, states: Any) -> Array:
+    return jax.vmap(model.encode)(jax.vmap(functools.partial(env.observe, instance))(states))

@@ -1,0 +1,113 @@
+"""Phase 3 of Algorithm 1: the low level's loss on samples from replay."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from envs.base import Env
+from envs.batching import map_uneven
+from envs.instances import Instances
+from goalzero import losses
+from goalzero.acting import Weights
+from goalzero.config import AgentConfig
+from goalzero.networks.low_level import PickValues
+from goalzero.networks.world_model import WorldModel
+from goalzero.replay import Game, Pick, Replay, recall_pick, sample_pick_index
+
+# A pick -> [N] the target network's values in the state before it.
+TargetValues = Callable[[Pick], Array]
+# The nodes to train on, their targets, and which of them count. Each is [C].
+Targets = tuple[Array, Array, Array]
+
+
+def low_loss(
+    env: Env,
+    config: AgentConfig,
+    weights: Weights,
+    target_weights: Any,
+    replay: Replay,
+    source: Instances,
+    key: Array,
+) -> Array:
+    """Eq. 3 over a batch of picks. Only `weights.low` is meant to be differentiated."""
+    low = config.low
+    embed = WorldModel(config).bind(weights.high).embed
+
+    def values(params: Any, instance: Any, pick: Pick, nodes: Array | None = None) -> Array:
+        graph = env.observe(instance, pick.state)
+        return PickValues(low).bind(params)(graph, embed(pick.subgoal), pick.picks_left, nodes)
+
+    def sample(key: Array) -> tuple[Any, Pick, Targets]:
+        game_key, pick_key, target_key = jax.random.split(key, 3)
+        game = replay.sample_game(game_key, max(low.replay_picks // replay.games.picks.shape[1], 1))
+        instance = source.draw(game.instance_key)
+        index = sample_pick_index(pick_key, game)
+        pick = recall_pick(env, instance, game, index)
+
+        def target_values(pick: Pick) -> Array:
+            return values(target_weights, instance, pick)
+
+        if low.target == "bellman":
+            targets = bellman_targets(env, config, target_values, instance, game, index, pick)
+        else:
+            targets = credit_targets(env, config, target_values, instance, pick, target_key)
+        return instance, pick, targets
+
+    def loss(instance: Any, pick: Pick, targets: Targets) -> Array:
+        nodes, wanted, valid = targets
+        predicted = values(weights.low, instance, pick, nodes)
+        return losses.pick_loss(predicted, wanted, valid & pick.made, low.level_weight)
+
+    return jax.vmap(loss)(*map_uneven(sample, jax.random.split(key, low.batch))).mean()
+
+
+def bellman_targets(
+    env: Env,
+    config: AgentConfig,
+    target_values: TargetValues,
+    instance: Any,
+    game: Game,
+    index: Array,
+    pick: Pick,
+) -> Targets:
+    """Eq. 4. A day's last pick bootstraps from the game's next, under that day's subgoal."""
+    following = recall_pick(env, instance, game, index + 1)
+    target = losses.bellman_target(
+        pick.reward,
+        config.train.discount * following.made,
+        target_values(following),
+        env.legal(instance, following.state),
+    )
+    return pick.node[None], target[None], jnp.ones(1, bool)
+
+
+def credit_targets(
+    env: Env,
+    config: AgentConfig,
+    target_values: TargetValues,
+    instance: Any,
+    pick: Pick,
+    key: Array,
+) -> Targets:
+    """Counterfactual credit for several promising nodes, whichever of them was picked."""
+    low = config.low
+    candidate_key, credit_key = jax.random.split(key)
+    legal = env.legal(instance, pick.state)
+    noise = low.candidate_noise * jax.random.gumbel(candidate_key, legal.shape)
+    promise = jnp.where(legal, target_values(pick) + noise, -jnp.inf)
+    _, nodes = jax.lax.top_k(promise, min(low.candidates, legal.size))
+    targets = env.credit(credit_key, instance, pick.state, nodes)
+
+    def with_rest_of_day(node: Array, credit: Array) -> Array:
+        after = pick.replace(state=env.pick(instance, pick.state, node), picks_left=pick.picks_left - 1)
+        discount = config.train.discount * (after.picks_left > 0)
+        return losses.bellman_target(
+            credit, discount, target_values(after), env.legal(instance, after.state)
+        )
+
+    if low.rest_of_day:
+        targets = map_uneven(with_rest_of_day, nodes, targets)
+    return nodes, targets, legal[nodes]

@@ -1,0 +1,1 @@
+"""The networks. Each takes one example, and no parameter's shape depends on N, T or K."""

@@ -1,0 +1,77 @@
+"""What the networks are made of."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+import jraph
+from jax import Array
+
+from goalzero.config import TorsoConfig
+
+
+class Mlp(nn.Module):
+    """One hidden layer over several inputs, whose leading axes broadcast.
+
+    That equals a layer over their concatenation, but an input that all rows share is multiplied
+    only once.
+    """
+
+    hidden: int
+    outputs: int
+    start_at_zero: bool = True
+
+    @nn.compact
+    def __call__(self, *inputs: Array) -> Array:
+        init = nn.initializers.zeros if self.start_at_zero else nn.initializers.lecun_normal()
+        hidden = nn.relu(joint_dense(self.hidden, *inputs))
+        return nn.Dense(self.outputs, kernel_init=init)(hidden)
+
+
+class Torso(nn.Module):
+    """Message passing: a graph and a context [C] -> node embeddings [N, width]."""
+
+    config: TorsoConfig
+
+    @nn.compact
+    def __call__(self, graph: jraph.GraphsTuple, context: Array) -> Array:
+        width = self.config.width
+        nodes = jnp.concatenate([graph.nodes, *_reach(graph, self.config.reach_hops)], axis=-1)
+        if self.config.residual or self.config.layers == 0:
+            gain = 1 + nn.Dense(width, kernel_init=nn.initializers.zeros)(context)
+            nodes = nn.relu(gain * nn.Dense(width, use_bias=False)(nodes) + nn.Dense(width)(context))
+        for _ in range(self.config.layers):
+            update = nn.relu(joint_dense(width, context, nodes, _gather_messages(graph, nodes)))
+            nodes = nodes + update if self.config.residual else update
+        return nodes
+
+
+def joint_dense(features: int, first: Array, *others: Array) -> Array:
+    """A dense layer over several inputs. Call it inside a compact module."""
+    init = nn.initializers.variance_scaling(1 / (1 + len(others)), "fan_in", "uniform")
+    total = nn.Dense(features, kernel_init=init)(first)
+    for other in others:
+        total = total + nn.Dense(features, use_bias=False, kernel_init=init)(other)
+    return total
+
+
+def to_unit_sphere(vector: Array) -> Array:
+    return vector / jnp.sqrt(jnp.sum(vector**2, axis=-1, keepdims=True) + 1e-12)
+
+
+def _gather_messages(graph: jraph.GraphsTuple, nodes: Array) -> Array:
+    """[N, F] For each node, its senders' features summed by edge weight."""
+    weighted_sum = jraph.GraphNetwork(
+        update_edge_fn=lambda weights, senders, receivers, globals_: weights[:, None] * senders,
+        update_node_fn=lambda own, sent, received, globals_: received,
+    )
+    return weighted_sum(graph._replace(nodes=nodes, globals=None)).nodes
+
+
+def _reach(graph: jraph.GraphsTuple, hops: int) -> list[Array]:
+    """One [N, 1] column a hop."""
+    walks = jnp.ones_like(graph.nodes[:, :1])
+    reach, columns = jnp.zeros_like(walks), []
+    for _ in range(hops):
+        walks = _gather_messages(graph, walks)
+        reach += walks
+        columns.append(jnp.log1p(reach))
+    return columns

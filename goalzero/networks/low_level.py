@@ -1,0 +1,40 @@
+"""The subgoal-conditioned Q-network (Section 4.4)."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+import jraph
+from jax import Array
+
+from goalzero.config import LowConfig
+from goalzero.networks.layers import Mlp, Torso
+
+
+class PickValues(nn.Module):
+    config: LowConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        graph: jraph.GraphsTuple,
+        subgoal: Array,
+        picks_left: Array,
+        nodes: Array | None = None,
+    ) -> Array:
+        """Q(s, · | z), unmasked.
+
+        Args:
+          subgoal: [Z] the subgoal's embedding.
+          picks_left: [] what remains of today's budget, this pick included.
+          nodes: [C] the nodes to value, if not all N.
+        """
+        picks_left = jnp.maximum(picks_left, 1)
+        context = jnp.append(graph.globals[0], 1 / picks_left)
+        embeddings = Torso(self.config.torso)(graph, context)
+        if nodes is not None:
+            embeddings = embeddings[nodes]
+        values = Mlp(self.config.hidden, 1)(subgoal, embeddings)[:, 0]
+        if self.config.rest_of_day:
+            # Each pick to come is worth about the same, so what they add is a rate times a count.
+            rate = Mlp(self.config.hidden, 1)(jnp.append(context, jnp.log(picks_left)))[0]
+            values += picks_left * rate
+        return values

@@ -1,0 +1,164 @@
+"""Phase 1 of Algorithm 1: a batch of games, played with exploration."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from envs.base import NO_PICK, Env
+from envs.batching import map_uneven
+from envs.instances import Instances
+from goalzero import schedules
+from goalzero.acting import Weights, budget_logits, execute
+from goalzero.config import AgentConfig
+from goalzero.losses import chordal_distance
+from goalzero.networks.world_model import WorldModel
+from goalzero.replay import Decision, Game
+from goalzero.search import search
+from goalzero.units import Units
+
+Metrics = dict[str, Array]
+
+
+def self_play(
+    env: Env,
+    config: AgentConfig,
+    weights: Weights,
+    units: Units,
+    source: Instances,
+    key: Array,
+    epoch: Array,
+) -> tuple[Game, Metrics]:
+    """Plays `train.games` games in step, so that each day's searches run as one batch."""
+    count = config.train.games
+    instance_key, chance_key, days_key = jax.random.split(key, 3)
+    instance_keys = jax.random.split(instance_key, count)
+    instances = jax.vmap(source.draw)(instance_keys)
+    chances = jax.vmap(env.draw_chance)(jax.random.split(chance_key, count), instances)
+    low = config.low
+    epsilon = jnp.maximum(low.final_epsilon, low.epsilon * low.epsilon_decay ** (epoch * low.updates))
+
+    def execute_day(
+        key: Array, instance: Any, chance: Array, morning: Any, decision: Decision
+    ) -> tuple[Any, Array, Array, Array]:
+        picks = execute(
+            env, config, weights, instance, morning, decision.subgoal, decision.budget, (key, epsilon)
+        )
+        state, reward = env.end_day(instance, env.pick_all(instance, morning, picks), chance)
+        return state, picks, env.pick_rewards(instance, morning, picks, chance), reward
+
+    def day(mornings: Any, key: Array) -> tuple[Any, tuple]:
+        decide_key, pick_key = jax.random.split(key)
+        if config.has_high_level:
+            decisions, metrics = _decide(
+                env, config, weights, units, decide_key, instances, mornings, epoch
+            )
+        else:
+            decisions, metrics = jax.vmap(functools.partial(_even_decision, env))(mornings), {}
+        states, *outcome = map_uneven(
+            execute_day, jax.random.split(pick_key, count), instances, chances, mornings, decisions
+        )
+        return states, (mornings, decisions, *outcome, metrics)
+
+    start = jax.vmap(env.reset)(instances)
+    _, (*days, metrics) = jax.lax.scan(day, start, jax.random.split(days_key, env.horizon))
+    record = functools.partial(record_game, config.train.discount)
+    games = jax.vmap(record, in_axes=(0, 1, 1, 1, 1, 1))(instance_keys, *days)
+    return games, jax.tree.map(jnp.mean, metrics) | {
+        "train/return": days[-1].sum(axis=0).mean(),
+        "train/picks": games.durations.sum(axis=1).mean(),
+        "train/epsilon": epsilon,
+    }
+
+
+def record_game(
+    discount: float,
+    instance_key: Array,
+    mornings: Any,
+    decisions: Decision,
+    picks: Array,
+    shares: Array,
+    rewards: Array,
+) -> Game:
+    """Packs one game from its days' picks and their shares [T, max_picks], and rewards [T]."""
+    room = picks.shape[1]
+    made, order = picks != NO_PICK, jnp.arange(room)
+    durations = made.sum(axis=1)
+    ends = jnp.cumsum(durations)
+    slots = jnp.where(made, (ends - durations)[:, None] + order, room)
+    # What no pick of the day brought (older seeds, idle days) goes to the latest pick.
+    unclaimed = rewards - shares.sum(axis=1)
+    latest = jnp.where(ends > 0, ends - 1, room)
+    pick_rewards = jnp.zeros(room).at[slots].set(shares, mode="drop")
+    day_rewards = shares @ discount**order + unclaimed * discount ** jnp.maximum(durations - 1, 0)
+    return Game(
+        instance_key=instance_key,
+        mornings=mornings,
+        decisions=decisions,
+        durations=durations,
+        rewards=day_rewards,
+        picks=jnp.full(room, NO_PICK).at[slots].set(picks, mode="drop"),
+        pick_rewards=pick_rewards.at[latest].add(unclaimed, mode="drop"),
+    )
+
+
+def _decide(
+    env: Env,
+    config: AgentConfig,
+    weights: Weights,
+    units: Units,
+    key: Array,
+    instances: Any,
+    mornings: Any,
+    epoch: Array,
+) -> tuple[Decision, Metrics]:
+    search_key, rival_key, budget_key = jax.random.split(key, 3)
+    model = WorldModel(config).bind(weights.high)
+    latents = jax.vmap(model.encode)(jax.vmap(env.observe)(instances, mornings))
+    days_left = env.days_left(mornings)
+    plan = search(
+        config.search,
+        model,
+        search_key,
+        latents,
+        days_left,
+        discount=config.train.discount,
+        max_depth=env.horizon,
+        progress=epoch / config.train.epochs,
+    )
+    subgoals = config.high.subgoals
+    rivals = (plan.subgoal + jax.random.randint(rival_key, days_left.shape, 1, subgoals)) % subgoals
+
+    def draw_budgets(key: Array, instance: Any, state: Any, latent: Array, pair: Array) -> Array:
+        logits = jax.vmap(functools.partial(budget_logits, env, model, instance, state, latent))(pair)
+        warming_up = epoch < config.budget.warmup_epochs
+        drawn = jnp.where(warming_up, schedules.average(env, state), jax.random.categorical(key, logits))
+        # An execution lasts until its budget or the legal nodes run out. So this is its duration,
+        # and the rival's branch need not be played.
+        return jnp.minimum(drawn, env.legal(instance, state).sum())
+
+    budget, rival_duration = jax.vmap(draw_budgets, out_axes=1)(
+        jax.random.split(budget_key, len(latents)),
+        instances,
+        mornings,
+        latents,
+        jnp.stack([plan.subgoal, rivals], axis=1),
+    )
+    value = units.value_from_model(plan.value, days_left)
+    imagined = model.next_latent(latents, plan.subgoal)
+    imagined_value = jnp.where(days_left > 1, model.value(imagined), 0.0)
+    value_change = units.value_from_model(imagined_value, days_left - 1) - units.value_from_model(
+        model.value(latents), days_left
+    )
+    return Decision(plan.subgoal, budget, plan.policy, value, rivals, rival_duration), {
+        "geometry/latent_distance": chordal_distance(latents, imagined),
+        "geometry/value_change": jnp.abs(value_change),
+        "search/entropy": jax.scipy.special.entr(plan.policy).sum(axis=-1),
+    }
+
+
+def _even_decision(env: Env, state: Any) -> Decision:
+    budget, zero = schedules.average(env, state), jnp.int32(0)
+    return Decision(zero, budget, jnp.ones(1), jnp.float32(0), zero, budget)
