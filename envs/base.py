@@ -107,14 +107,16 @@ class Env(abc.ABC, Generic[InstanceT, StateT]):
 
     def legal(self, instance: InstanceT, state: StateT) -> Array:
         """[N] The legal picks. Ending the day is always legal."""
-        return self.available(instance, state) & (state.budget_left > 0) & (state.day < self.horizon)
+        return (
+            self.available(instance, state) & (state.budget_left > 0) & (state.day < self.horizon)
+        )
 
     def pick(self, instance: InstanceT, state: StateT, node: Array) -> StateT:
         """Picks a node. An illegal pick changes nothing."""
         legal = self.legal(instance, state)
         allowed = (node >= 0) & (node < legal.size) & legal[node]
         picked = self.apply_pick(instance, state, node).replace(budget_left=state.budget_left - 1)
-        return _select(allowed, picked, state)
+        return select(allowed, picked, state)
 
     def pick_all(self, instance: InstanceT, state: StateT, picks: Array) -> StateT:
         """Makes the picks in order, skipping NO_PICK."""
@@ -125,7 +127,7 @@ class Env(abc.ABC, Generic[InstanceT, StateT]):
         """The next morning's state and the day's reward. After the last day nothing changes."""
         morning, reward = self.apply_night(instance, state, chance)
         running = state.day < self.horizon
-        morning = _select(running, morning.replace(day=state.day + 1), state)
+        morning = select(running, morning.replace(day=state.day + 1), state)
         return morning, jnp.where(running, reward, 0.0)
 
     def clock_features(self, state: StateT) -> Array:
@@ -153,5 +155,5 @@ def single_graph(
     )
 
 
-def _select(condition: Array, if_true: StateT, if_false: StateT) -> StateT:
+def select(condition: Array, if_true: StateT, if_false: StateT) -> StateT:
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

@@ -1,5 +1,7 @@
 """Validated, frozen settings, and the error that bad input raises."""
 
+import difflib
+from collections.abc import Iterable
 from typing import Annotated, TypeVar, dataclass_transform
 
 import pydantic
@@ -26,3 +28,11 @@ def settings(cls: type[_T]) -> type[_T]:
     """Makes a frozen, hashable dataclass that checks its fields and refuses unknown ones."""
     config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
     return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)  # type: ignore[return-value]
+
+
+def unknown(what: str, given: str, known: Iterable[str]) -> InputError:
+    """The error for a mistyped name, with the nearest known one or else all of them."""
+    names = list(known)
+    nearest = difflib.get_close_matches(given, names, n=1)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    return InputError(f"unknown {what} {given!r}; {hint}")

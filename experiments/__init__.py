@@ -1,0 +1,1 @@
+"""Commands, configs, the runner and analysis. Only the commands and configs are public."""

@@ -38,6 +38,11 @@ def budget_logits(
     return jnp.where(candidates <= state.budget_left, logits, _IMPOSSIBLE)
 
 
+def even_choice(env: Env, config: AgentConfig, state: Any) -> tuple[Array, Array]:
+    """The subgoal and the budget of the control, which has no high level."""
+    return budgets.even_subgoal(config.budget, config.high.subgoals), schedules.average(env, state)
+
+
 def execute(
     env: Env,
     config: AgentConfig,
@@ -68,7 +73,7 @@ def make_policy(env: Env, config: AgentConfig, weights: Weights) -> Policy:
 
     def decide(key: Array, instance: Any, state: Any) -> tuple[Array, Array]:
         if not config.has_high_level:
-            return jnp.int32(0), schedules.average(env, state)
+            return even_choice(env, config, state)
         search_key, budget_key = jax.random.split(key)
         model = WorldModel(config).bind(weights.high)
         latent = model.encode(env.observe(instance, state))

@@ -15,14 +15,13 @@ from goalzero.acting import Weights
 from goalzero.config import AgentConfig, HighConfig, LowConfig
 from goalzero.high_loss import high_loss
 from goalzero.learner import Learner, make_optimiser
+from goalzero.losses import n_step_returns
 from goalzero.low_loss import low_loss
 from goalzero.networks.low_level import PickValues
 from goalzero.networks.world_model import WorldModel
 from goalzero.replay import Game, Replay
 from goalzero.self_play import Metrics, self_play
-from goalzero.units import Units
-
-_USUAL_REWARD_RATE = 0.1
+from goalzero.shaping import Shaping, summarise
 
 
 class TrainState(struct.PyTreeNode):
@@ -30,7 +29,7 @@ class TrainState(struct.PyTreeNode):
     epoch: Array
     high: Learner
     low: Learner
-    units: Units
+    shaping: Shaping
     replay: Replay
 
     @property
@@ -64,9 +63,12 @@ class GoalZero:
         config, instance, epoch = self.config, source.draw(key), jnp.int32(0)
         weights = init_weights(self.env, config, weights_key, instance)
         unit = config.high.reward_unit * self.env.return_scale(instance)
-        units = Units(jnp.float32(0), jnp.float32(unit), config.train.discount)
+        shaping = Shaping(
+            jnp.zeros_like(summarise(self.env, instance, self.env.reset(instance))),
+            jnp.float32(unit),
+        )
         games, _ = jax.eval_shape(
-            lambda: self_play(self.env, config, weights, units, source, key, epoch)
+            lambda: self_play(self.env, config, weights, shaping, source, key, epoch)
         )
         game = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape[1:], leaf.dtype), games)
         return TrainState(
@@ -74,7 +76,7 @@ class GoalZero:
             epoch=epoch,
             high=Learner.start(weights.high, self._optimiser(config.high)),
             low=Learner.start(weights.low, self._optimiser(config.low)),
-            units=units,
+            shaping=shaping,
             replay=Replay.empty(game, config.train.replay_games),
         )
 
@@ -82,9 +84,10 @@ class GoalZero:
         """One epoch: self-play, then the high level's updates, then the low level's."""
         key, play_key, high_key, low_key = jax.random.split(state.key, 4)
         games, metrics = self_play(
-            self.env, self.config, state.weights, state.units, source, play_key, state.epoch
+            self.env, self.config, state.weights, state.shaping, source, play_key, state.epoch
         )
-        state = state.replace(key=key, replay=state.replay.add(games), units=self._recentre(state, games))
+        replay = state.replay.add(games)
+        state = state.replace(key=key, replay=replay, shaping=self._refit(state.shaping, replay))
         terms: Metrics = {}
         if self.config.has_high_level:
             high, terms = self._train_high(state, source, high_key)
@@ -93,18 +96,32 @@ class GoalZero:
         metrics |= {f"loss/{name}": term for name, term in (terms | low_terms).items()}
         return state.replace(low=low, epoch=state.epoch + 1), metrics
 
-    def _train_high(self, state: TrainState, source: Instances, key: Array) -> tuple[Learner, Metrics]:
+    def _train_high(
+        self, state: TrainState, source: Instances, key: Array
+    ) -> tuple[Learner, Metrics]:
         config = self.config
 
         def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
             return high_loss(
-                self.env, config, weights, targets, state.units, state.replay, source, key, state.epoch
+                self.env,
+                config,
+                weights,
+                targets,
+                state.shaping,
+                state.replay,
+                source,
+                key,
+                state.epoch,
             )
 
         keys = jax.random.split(key, config.high.updates)
-        return state.high.minimise(loss, self._optimiser(config.high), config.budget.target_rate, keys)
+        return state.high.minimise(
+            loss, self._optimiser(config.high), config.budget.target_rate, keys
+        )
 
-    def _train_low(self, state: TrainState, source: Instances, key: Array) -> tuple[Learner, Metrics]:
+    def _train_low(
+        self, state: TrainState, source: Instances, key: Array
+    ) -> tuple[Learner, Metrics]:
         config = self.config
 
         def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
@@ -115,15 +132,20 @@ class GoalZero:
         keys = jax.random.split(key, config.low.updates)
         return state.low.minimise(loss, self._optimiser(config.low), config.low.target_rate, keys)
 
-    def _recentre(self, state: TrainState, games: Game) -> Units:
-        """Follows the median game's reward a day, which a few ruinous explorations do not move."""
-        if not self.config.high.centre_rewards:
-            return state.units
-        usual = jnp.median(games.rewards.mean(axis=1))
-        rate = jnp.maximum(_USUAL_REWARD_RATE, 1 / (state.epoch + 1))
-        return state.units.replace(
-            usual_reward=optax.incremental_update(usual, state.units.usual_reward, rate)
+    def _refit(self, shaping: Shaping, replay: Replay) -> Shaping:
+        """Fits the potential to the returns of all the games held."""
+        if not (self.config.high.shaping and self.config.has_high_level):
+            return shaping
+        days, decisions = self.env.horizon, replay.games.decisions
+        returns = jax.vmap(n_step_returns, (0, 0, 0, None, None))(
+            replay.games.rewards,
+            decisions.value,
+            decisions.detour,
+            days,
+            self.config.train.discount,
         )
+        held = jnp.repeat(jnp.arange(replay.capacity) < replay.added, days)
+        return shaping.fit(decisions.summary.reshape(held.size, -1), returns.ravel(), held)
 
     def _optimiser(self, level: HighConfig | LowConfig) -> optax.GradientTransformation:
         return make_optimiser(level.optimiser, self.config.train.epochs * level.updates)

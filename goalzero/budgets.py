@@ -34,6 +34,11 @@ def share_multiples(config: BudgetConfig, subgoals: int) -> Array:
     return jnp.append(0.0, config.span ** (position * jnp.abs(position)))
 
 
+def even_subgoal(config: BudgetConfig, subgoals: int) -> Array:
+    """The subgoal that aims nearest to the even share."""
+    return jnp.argmin(jnp.abs(share_multiples(config, subgoals) - 1))
+
+
 def log_prior(
     config: BudgetConfig, subgoals: int, subgoal: Array, budgets: Array, share: Array
 ) -> Array:

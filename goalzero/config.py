@@ -14,6 +14,7 @@ class TorsoConfig:
     width: Size = 128
     layers: Count = 2
     residual: bool = False  # embed the nodes first, then let each layer add to them
+    two_way: bool = False  # also send messages backwards along each edge
     reach_hops: Count = 0  # extra inputs: log(1 + weight of the walks of 1..n hops)
 
 
@@ -50,7 +51,7 @@ class HighConfig:
     subgoal_size: Size = 32
     reward_bins: Annotated[int, Field(ge=2, le=4096)] = 51
     reward_unit: Positive = 1.0  # as a part of the problem's return scale
-    centre_rewards: bool = False  # learn each day's reward less the usual one
+    shaping: bool = False  # learn rewards and values relative to a linear fit
     unroll: Size = 5
     td_steps: Size = 10
     consistency_weight: NonNegative = 1.0
@@ -85,6 +86,7 @@ class SearchConfig:
     kind: Literal["puct", "gumbel"] = "puct"
     simulations: Size = 150
     uniform_mix: Fraction = 0.5  # the part of every prior that is uniform
+    detours: Fraction = 0.0  # the part of self-play's days that take a random other subgoal
     # PUCT only.
     c_init: NonNegative = 2.5
     dirichlet_alpha: Positive = 0.3
@@ -120,7 +122,9 @@ class LowConfig:
     # `credit` only.
     candidates: Size = 1  # nodes that are given a target in each state
     candidate_noise: NonNegative = 1.0  # the temperature at which they are drawn
-    rest_of_day: bool = False  # add the value of the day's remaining picks
+    credit_samples: Size = 1  # draws of chance that are averaged
+    look_ahead: bool = False  # add the value of the day's remaining picks
+    night_discount: Fraction = 0.0  # and this part of the next day's
     level_weight: Fraction = 1.0  # of the error that a state's candidates share
 
     epsilon: Fraction = 0.9

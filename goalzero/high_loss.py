@@ -15,7 +15,7 @@ from goalzero.acting import budget_logits
 from goalzero.config import AgentConfig
 from goalzero.networks.world_model import WorldModel
 from goalzero.replay import Decision, Replay, at, recall_pick, sample_pick_index
-from goalzero.units import Units
+from goalzero.shaping import Shaping
 
 Terms = dict[str, Array]
 
@@ -29,6 +29,7 @@ class Unroll(struct.PyTreeNode):
     durations: Array
     rewards: Array
     returns: Array
+    next_values: Array  # from the next morning's search
     inside: Array  # false after the last day
 
 
@@ -37,7 +38,7 @@ def high_loss(
     config: AgentConfig,
     weights: Any,
     target_weights: Any,
-    units: Units,
+    shaping: Shaping,
     replay: Replay,
     source: Instances,
     key: Array,
@@ -46,11 +47,13 @@ def high_loss(
     """The weighted sum, and its terms by name."""
     high, geometry, budget = config.high, config.geometry, config.budget
     model, target_model = WorldModel(config).bind(weights), WorldModel(config).bind(target_weights)
-    entropy_bonus = budget.entropy + (budget.final_entropy - budget.entropy) * epoch / config.train.epochs
+    entropy_bonus = (
+        budget.entropy + (budget.final_entropy - budget.entropy) * epoch / config.train.epochs
+    )
 
     def on_unroll(key: Array) -> Terms:
         unroll = sample_unroll(
-            env, config, units, replay, source, key, replay.capacity, high.unroll + 1, high.td_steps
+            env, config, shaping, replay, source, key, replay.capacity, high.unroll + 1
         )
         return unroll_terms(env, model, unroll)
 
@@ -65,11 +68,15 @@ def high_loss(
         return {"pull": losses.pull_loss(latents[0], latents[1], geometry.cap)}
 
     def on_fresh_day(key: Array) -> Terms:
-        day = sample_unroll(env, config, units, replay, source, key, config.train.games, 1, 1)
+        day = sample_unroll(env, config, shaping, replay, source, key, config.train.games, 1)
         return budget_terms(env, model, target_model, day, entropy_bonus)
 
     terms: Terms = {}
-    samplers = [(on_unroll, high.batch), (on_pick, geometry.pull_batch), (on_fresh_day, budget.batch)]
+    samplers = [
+        (on_unroll, high.batch),
+        (on_pick, geometry.pull_batch),
+        (on_fresh_day, budget.batch),
+    ]
     for (sampler, batch), batch_key in zip(samplers, jax.random.split(key, 3), strict=True):
         terms |= jax.tree.map(jnp.mean, jax.vmap(sampler)(jax.random.split(batch_key, batch)))
 
@@ -91,23 +98,31 @@ def high_loss(
 def sample_unroll(
     env: Env,
     config: AgentConfig,
-    units: Units,
+    shaping: Shaping,
     replay: Replay,
     source: Instances,
     key: Array,
     latest: int,
     length: int,
-    td_steps: int,
 ) -> Unroll:
     """`length` days from a random morning of one of the `latest` games."""
     game_key, day_key = jax.random.split(key)
     game = replay.sample_game(game_key, latest)
-    rewards = units.reward_to_model(game.rewards)
-    values = units.value_to_model(game.decisions.value, env.days_left(game.mornings))
-    returns = losses.n_step_returns(rewards, values, td_steps, config.train.discount)
+    rewards = shaping.rewards_to_model(game.rewards, game.decisions.summary, config.train.discount)
+    values = shaping.value_to_model(game.decisions.value, game.decisions.summary)
+    returns = losses.n_step_returns(
+        rewards, values, game.decisions.detour, config.high.td_steps, config.train.discount
+    )
     days = jax.random.randint(day_key, (), 0, env.horizon) + jnp.arange(length)
     chosen = at(
-        (game.mornings, game.decisions, game.durations, rewards, returns),
+        (
+            game.mornings,
+            game.decisions,
+            game.durations,
+            rewards,
+            returns,
+            jnp.append(values[1:], 0.0),
+        ),
         jnp.minimum(days, env.horizon - 1),
     )
     return Unroll(source.draw(game.instance_key), *chosen, inside=days < env.horizon)
@@ -149,8 +164,9 @@ def unroll_terms(env: Env, model: WorldModel, unroll: Unroll) -> Terms:
 def budget_terms(
     env: Env, model: WorldModel, target_model: WorldModel, day: Unroll, entropy_bonus: Array
 ) -> Terms:
-    """Appendix G, on one day whose return is its reward plus the next morning's search value."""
-    state, decision, return_ = at((day.mornings, day.decisions, day.returns), 0)
+    """Appendix G, on one day."""
+    state, decision = at((day.mornings, day.decisions), 0)
+    return_ = day.rewards[0] + model.config.train.discount * day.next_values[0]
     latent = model.encode(env.observe(day.instance, state))
     logits = budget_logits(env, model, day.instance, state, latent, decision.subgoal)
     advantage = return_ - target_model.critic(latent, decision.subgoal)

@@ -52,17 +52,24 @@ def consistency_loss(predicted: Array, encoded: Array) -> Array:
     return 1 - jnp.sum(predicted * stop_gradient(encoded), axis=-1)
 
 
-def n_step_returns(rewards: Array, values: Array, steps: int, discount: float) -> Array:
-    """[T] Each day's value target, from the rewards [T] and the mornings' search values [T]."""
-    chex.assert_equal_shape([rewards, values])
+def n_step_returns(
+    rewards: Array, values: Array, detours: Array, steps: int, discount: float
+) -> Array:
+    """[T] Each day's value target, from the rewards [T] and the mornings' search values [T].
+
+    What follows a detour says nothing of the agent's own policy, so a return bootstraps there.
+    """
+    chex.assert_equal_shape([rewards, values, detours])
 
     def look_one_further(_: Array, returns: Array) -> Array:
-        return rewards + discount * jnp.append(returns[1:], 0.0)
+        return jnp.where(detours, values, rewards + discount * jnp.append(returns[1:], 0.0))
 
     return jax.lax.fori_loop(0, min(steps, rewards.size), look_one_further, values)
 
 
-def budget_actor_loss(logits: Array, budget: Array, advantage: Array, entropy_bonus: Array) -> Array:
+def budget_actor_loss(
+    logits: Array, budget: Array, advantage: Array, entropy_bonus: Array
+) -> Array:
     """-J(ψ) of Section 4.3."""
     chex.assert_rank([logits, budget, advantage], [1, 0, 0])
     log_policy = jax.nn.log_softmax(logits)

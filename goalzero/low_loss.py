@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from envs.base import Env
+from envs.base import Env, select
 from envs.batching import map_uneven
 from envs.instances import Instances
 from goalzero import losses
@@ -94,20 +94,34 @@ def credit_targets(
 ) -> Targets:
     """Counterfactual credit for several promising nodes, whichever of them was picked."""
     low = config.low
-    candidate_key, credit_key = jax.random.split(key)
+    candidate_key, credit_key, chance_key = jax.random.split(key, 3)
     legal = env.legal(instance, pick.state)
     noise = low.candidate_noise * jax.random.gumbel(candidate_key, legal.shape)
     promise = jnp.where(legal, target_values(pick) + noise, -jnp.inf)
     _, nodes = jax.lax.top_k(promise, min(low.candidates, legal.size))
-    targets = env.credit(credit_key, instance, pick.state, nodes)
+    credit_keys = jax.random.split(credit_key, low.credit_samples)
+    targets = map_uneven(
+        lambda key: env.credit(key, instance, pick.state, nodes), credit_keys
+    ).mean(0)
 
-    def with_rest_of_day(node: Array, credit: Array) -> Array:
-        after = pick.replace(state=env.pick(instance, pick.state, node), picks_left=pick.picks_left - 1)
-        discount = config.train.discount * (after.picks_left > 0)
+    def with_look_ahead(node: Array, credit: Array) -> Array:
+        state, picks_left = env.pick(instance, pick.state, node), pick.picks_left - 1
+        discount = jnp.where(picks_left > 0, config.train.discount, low.night_discount)
+        if low.night_discount:
+            morning, _ = env.end_day(instance, state, chance)
+            # Credit counts from what a day without picks brings, so that part is added here.
+            credit += jnp.where(
+                picks_left > 0, 0, discount * env.end_day(instance, morning, chance)[1]
+            )
+            share = jnp.round(env.even_share(morning)).astype(picks_left.dtype)
+            state = select(picks_left > 0, state, morning)
+            picks_left = jnp.where(picks_left > 0, picks_left, share)
+        after = pick.replace(state=state, picks_left=picks_left)
         return losses.bellman_target(
-            credit, discount, target_values(after), env.legal(instance, after.state)
+            credit, discount, target_values(after), env.legal(instance, state)
         )
 
-    if low.rest_of_day:
-        targets = map_uneven(with_rest_of_day, nodes, targets)
+    if low.look_ahead:
+        chance = env.draw_chance(chance_key, instance)
+        targets = map_uneven(with_look_ahead, nodes, targets)
     return nodes, targets, legal[nodes]

@@ -21,6 +21,8 @@ class Decision(struct.PyTreeNode):
     budget: Array
     policy: Array  # [subgoals] from search
     value: Array  # from search, in the problem's units
+    summary: Array  # of the state, for shaping
+    detour: Array  # true if the subgoal was forced on search, to keep the model informed
     rival: Array  # another subgoal, for the order loss
     rival_duration: Array
 

@@ -119,7 +119,9 @@ def _gumbel(config: SearchConfig, arguments: dict, progress: Array | None) -> Pl
             maxvisit_init=_VISIT_OFFSET,
             rescale_values=False,
         ),
-        max_num_considered_actions=min(arguments["root"].prior_logits.shape[-1], config.simulations),
+        max_num_considered_actions=min(
+            arguments["root"].prior_logits.shape[-1], config.simulations
+        ),
         gumbel_scale=0.0 if progress is None else 1.0,
     )
     # Sequential halving visits bad subgoals on purpose, so the mean over visits is too low.

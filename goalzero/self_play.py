@@ -11,13 +11,13 @@ from envs.base import NO_PICK, Env
 from envs.batching import map_uneven
 from envs.instances import Instances
 from goalzero import schedules
-from goalzero.acting import Weights, budget_logits, execute
+from goalzero.acting import Weights, budget_logits, even_choice, execute
 from goalzero.config import AgentConfig
 from goalzero.losses import chordal_distance
 from goalzero.networks.world_model import WorldModel
 from goalzero.replay import Decision, Game
 from goalzero.search import search
-from goalzero.units import Units
+from goalzero.shaping import Shaping, summarise
 
 Metrics = dict[str, Array]
 
@@ -26,7 +26,7 @@ def self_play(
     env: Env,
     config: AgentConfig,
     weights: Weights,
-    units: Units,
+    shaping: Shaping,
     source: Instances,
     key: Array,
     epoch: Array,
@@ -38,13 +38,22 @@ def self_play(
     instances = jax.vmap(source.draw)(instance_keys)
     chances = jax.vmap(env.draw_chance)(jax.random.split(chance_key, count), instances)
     low = config.low
-    epsilon = jnp.maximum(low.final_epsilon, low.epsilon * low.epsilon_decay ** (epoch * low.updates))
+    epsilon = jnp.maximum(
+        low.final_epsilon, low.epsilon * low.epsilon_decay ** (epoch * low.updates)
+    )
 
     def execute_day(
         key: Array, instance: Any, chance: Array, morning: Any, decision: Decision
     ) -> tuple[Any, Array, Array, Array]:
         picks = execute(
-            env, config, weights, instance, morning, decision.subgoal, decision.budget, (key, epsilon)
+            env,
+            config,
+            weights,
+            instance,
+            morning,
+            decision.subgoal,
+            decision.budget,
+            (key, epsilon),
         )
         state, reward = env.end_day(instance, env.pick_all(instance, morning, picks), chance)
         return state, picks, env.pick_rewards(instance, morning, picks, chance), reward
@@ -53,10 +62,13 @@ def self_play(
         decide_key, pick_key = jax.random.split(key)
         if config.has_high_level:
             decisions, metrics = _decide(
-                env, config, weights, units, decide_key, instances, mornings, epoch
+                env, config, weights, shaping, decide_key, instances, mornings, epoch
             )
         else:
-            decisions, metrics = jax.vmap(functools.partial(_even_decision, env))(mornings), {}
+            decisions, metrics = (
+                jax.vmap(functools.partial(_even_decision, env, config))(mornings),
+                {},
+            )
         states, *outcome = map_uneven(
             execute_day, jax.random.split(pick_key, count), instances, chances, mornings, decisions
         )
@@ -108,13 +120,13 @@ def _decide(
     env: Env,
     config: AgentConfig,
     weights: Weights,
-    units: Units,
+    shaping: Shaping,
     key: Array,
     instances: Any,
     mornings: Any,
     epoch: Array,
 ) -> tuple[Decision, Metrics]:
-    search_key, rival_key, budget_key = jax.random.split(key, 3)
+    search_key, rival_key, detour_key, budget_key = jax.random.split(key, 4)
     model = WorldModel(config).bind(weights.high)
     latents = jax.vmap(model.encode)(jax.vmap(env.observe)(instances, mornings))
     days_left = env.days_left(mornings)
@@ -130,11 +142,20 @@ def _decide(
     )
     subgoals = config.high.subgoals
     rivals = (plan.subgoal + jax.random.randint(rival_key, days_left.shape, 1, subgoals)) % subgoals
+    detours = jax.random.bernoulli(detour_key, config.search.detours, days_left.shape)
+    chosen, rivals = (
+        jnp.where(detours, rivals, plan.subgoal),
+        jnp.where(detours, plan.subgoal, rivals),
+    )
 
     def draw_budgets(key: Array, instance: Any, state: Any, latent: Array, pair: Array) -> Array:
-        logits = jax.vmap(functools.partial(budget_logits, env, model, instance, state, latent))(pair)
+        logits = jax.vmap(functools.partial(budget_logits, env, model, instance, state, latent))(
+            pair
+        )
         warming_up = epoch < config.budget.warmup_epochs
-        drawn = jnp.where(warming_up, schedules.average(env, state), jax.random.categorical(key, logits))
+        drawn = jnp.where(
+            warming_up, schedules.average(env, state), jax.random.categorical(key, logits)
+        )
         # An execution lasts until its budget or the legal nodes run out. So this is its duration,
         # and the rival's branch need not be played.
         return jnp.minimum(drawn, env.legal(instance, state).sum())
@@ -144,21 +165,31 @@ def _decide(
         instances,
         mornings,
         latents,
-        jnp.stack([plan.subgoal, rivals], axis=1),
+        jnp.stack([chosen, rivals], axis=1),
     )
-    value = units.value_from_model(plan.value, days_left)
-    imagined = model.next_latent(latents, plan.subgoal)
+    summaries = jax.vmap(functools.partial(summarise, env))(instances, mornings)
+    value = shaping.value_from_model(plan.value, summaries)
+    imagined = model.next_latent(latents, chosen)
     imagined_value = jnp.where(days_left > 1, model.value(imagined), 0.0)
-    value_change = units.value_from_model(imagined_value, days_left - 1) - units.value_from_model(
-        model.value(latents), days_left
-    )
-    return Decision(plan.subgoal, budget, plan.policy, value, rivals, rival_duration), {
+    value_change = shaping.unit * (imagined_value - model.value(latents))
+    return Decision(
+        chosen, budget, plan.policy, value, summaries, detours, rivals, rival_duration
+    ), {
         "geometry/latent_distance": chordal_distance(latents, imagined),
         "geometry/value_change": jnp.abs(value_change),
         "search/entropy": jax.scipy.special.entr(plan.policy).sum(axis=-1),
     }
 
 
-def _even_decision(env: Env, state: Any) -> Decision:
-    budget, zero = schedules.average(env, state), jnp.int32(0)
-    return Decision(zero, budget, jnp.ones(1), jnp.float32(0), zero, budget)
+def _even_decision(env: Env, config: AgentConfig, state: Any) -> Decision:
+    subgoal, budget = even_choice(env, config, state)
+    return Decision(
+        subgoal=subgoal,
+        budget=budget,
+        policy=jnp.ones(1),
+        value=jnp.float32(0),
+        summary=jnp.zeros(1),
+        detour=jnp.bool_(False),
+        rival=subgoal,
+        rival_duration=budget,
+    )

@@ -71,7 +71,9 @@ class Aim(Env[Graph, AimState]):
     def return_scale(self, instance: Graph) -> float:
         return instance.num_nodes
 
-    def pick_rewards(self, instance: Graph, morning: AimState, picks: Array, chance: Array) -> Array:
+    def pick_rewards(
+        self, instance: Graph, morning: AimState, picks: Array, chance: Array
+    ) -> Array:
         """1 for the seed, and an equal part of each node that it helped to reach today."""
         evening = self.pick_all(instance, morning, picks)
         hits = _hits(instance, evening.active, chance)
@@ -85,17 +87,22 @@ class Aim(Env[Graph, AimState]):
         # A column a cascade, so that they share one pass over the arcs. The last has no new seed.
         seeds = jnp.arange(instance.num_nodes)[:, None] == jnp.append(nodes, NO_PICK)
 
-        def spread(_: Array, cascades: tuple[Array, Array]) -> tuple[Array, Array]:
-            inactive, active = cascades
-            reached = inactive & (_hits(instance, active, coins) > 0)
-            return inactive & ~reached, reached
+        def spreading(cascades: tuple[Array, Array, Array]) -> Array:
+            day, _, active = cascades
+            return (day < self.horizon) & (active.sum() > 0)
 
-        start = (state.inactive[:, None] & ~seeds, state.active[:, None] | seeds)
-        inactive, _ = jax.lax.fori_loop(0, self.days_left(state), spread, start)
-        missed = inactive.sum(axis=0)
-        return (missed[-1] - missed[:-1]).astype(jnp.float32)
+        def spread(cascades: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+            day, inactive, active = cascades
+            reached = inactive * jnp.minimum(_hits(instance, active, coins), 1)
+            return day + 1, inactive - reached, reached
+
+        # In floats, which XLA vectorises on a CPU and booleans not.
+        inactive = (state.inactive[:, None] & ~seeds).astype(jnp.float32)
+        active = (state.active[:, None] | seeds).astype(jnp.float32)
+        missed = jax.lax.while_loop(spreading, spread, (state.day, inactive, active))[1].sum(axis=0)
+        return missed[-1] - missed[:-1]
 
 
 def _hits(graph: Graph, active: Array, coins: Array) -> Array:
     """[N, ...] How many active nodes succeed in their try at each node."""
-    return graph.sum_in((active[graph.tails] & coins).astype(jnp.int32))
+    return graph.sum_in(active[graph.tails].astype(jnp.float32) * coins.astype(jnp.float32))

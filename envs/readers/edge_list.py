@@ -15,9 +15,13 @@ from envs.readers.text import read_lines
 from envs.validation import InputError
 
 _TAIL_NAMES = re.compile(r"(from|source|src|tail|sender|start)(node)?(id)?|(node|id)[1a]")
-_HEAD_NAMES = re.compile(r"(to|target|dst|dest|destination|head|receiver|end)(node)?(id)?|(node|id)[2b]")
+_HEAD_NAMES = re.compile(
+    r"(to|target|dst|dest|destination|head|receiver|end)(node)?(id)?|(node|id)[2b]"
+)
 _PROBABILITY_NAMES = re.compile(r"p|prob|probability")
-_OTHER_FORMATS = re.compile(r"%+MatrixMarket|<\?xml|<graphml|graph\s*(\[|$)|\{\s*(\"|$)|\*vertices", re.IGNORECASE)
+_OTHER_FORMATS = re.compile(
+    r"%+MatrixMarket|<\?xml|<graphml|graph\s*(\[|$)|\{\s*(\"|$)|\*vertices", re.IGNORECASE
+)
 _PREAMBLE_ROWS = 20
 
 

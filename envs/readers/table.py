@@ -25,7 +25,9 @@ def is_comment(line: str) -> bool:
 
 def split_rows(lines: list[str]) -> Iterator[Row]:
     """The rows that hold something, without comments or empty cells at their ends."""
-    delimiter = _find_delimiter([text for _, text in itertools.islice(_content(lines), _SAMPLE_LINES)])
+    delimiter = _find_delimiter(
+        [text for _, text in itertools.islice(_content(lines), _SAMPLE_LINES)]
+    )
     for number, text in _content(lines):
         try:
             cells = _split(text, delimiter)

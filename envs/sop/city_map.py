@@ -16,6 +16,7 @@ class CityMap(struct.PyTreeNode):
     positions: Array  # [N, 2], centred, in units of the largest distance between two cities
     profits: Array  # [N] on the first morning
     neighbours: Array  # [N, k] nearest first
+    spacing: Array  # [N, k] the distances to them
 
     @classmethod
     def from_positions(cls, positions: Array, profits: Array, neighbours: int) -> "CityMap":
@@ -31,7 +32,9 @@ class CityMap(struct.PyTreeNode):
         farthest, nearest = jax.lax.map(survey, cities, batch_size=_ROWS_AT_ONCE)
         centre = (positions.min(axis=0) + positions.max(axis=0)) / 2
         unit = jnp.where(farthest.max() > 0, farthest.max(), 1.0)
-        return cls((positions - centre) / unit, profits.at[DEPOT].set(0.0), nearest)
+        positions = (positions - centre) / unit
+        spacing = distance(positions[nearest], positions[:, None])
+        return cls(positions, profits.at[DEPOT].set(0.0), nearest, spacing)
 
     def distances_from(self, city: Array | int) -> Array:
         """[N]"""

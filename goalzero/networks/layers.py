@@ -37,9 +37,14 @@ class Torso(nn.Module):
         nodes = jnp.concatenate([graph.nodes, *_reach(graph, self.config.reach_hops)], axis=-1)
         if self.config.residual or self.config.layers == 0:
             gain = 1 + nn.Dense(width, kernel_init=nn.initializers.zeros)(context)
-            nodes = nn.relu(gain * nn.Dense(width, use_bias=False)(nodes) + nn.Dense(width)(context))
+            nodes = nn.relu(
+                gain * nn.Dense(width, use_bias=False)(nodes) + nn.Dense(width)(context)
+            )
+        reverse = graph._replace(senders=graph.receivers, receivers=graph.senders)
+        directions = (graph, reverse) if self.config.two_way else (graph,)
         for _ in range(self.config.layers):
-            update = nn.relu(joint_dense(width, context, nodes, _gather_messages(graph, nodes)))
+            messages = [_gather_messages(direction, nodes) for direction in directions]
+            update = nn.relu(joint_dense(width, context, nodes, *messages))
             nodes = nodes + update if self.config.residual else update
         return nodes
 

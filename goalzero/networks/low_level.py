@@ -33,7 +33,7 @@ class PickValues(nn.Module):
         if nodes is not None:
             embeddings = embeddings[nodes]
         values = Mlp(self.config.hidden, 1)(subgoal, embeddings)[:, 0]
-        if self.config.rest_of_day:
+        if self.config.look_ahead:
             # Each pick to come is worth about the same, so what they add is a rate times a count.
             rate = Mlp(self.config.hidden, 1)(jnp.append(context, jnp.log(picks_left)))[0]
             values += picks_left * rate

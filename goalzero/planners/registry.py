@@ -5,7 +5,7 @@ from goalzero import schedules
 from goalzero.planners import routing, seeding
 
 
-def planners(env: Env) -> dict[str, Policy]:
+def make_planners(env: Env) -> dict[str, Policy]:
     """Every policy that plays this problem without training."""
     if isinstance(env, Aim):
         heuristics = {

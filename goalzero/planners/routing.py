@@ -52,9 +52,7 @@ def beam(env: Sop) -> Policy:
             reward = env.route_reward(now.profit_today + now.profits, now.cities_today + 1, length)
             return jnp.where(route.alive & now.unvisited, reward - stranding, -jnp.inf), length
 
-        def grow(
-            step: Array, carry: tuple[_Routes, Array, Array]
-        ) -> tuple[_Routes, Array, Array]:
+        def grow(step: Array, carry: tuple[_Routes, Array, Array]) -> tuple[_Routes, Array, Array]:
             routes, best_worth, best_picks = carry
             worth, length = jax.vmap(extensions)(routes)
             promise = worth - _LENGTH_PRICE * (budget - step - 1) * length / env.limit
@@ -66,12 +64,16 @@ def beam(env: Sop) -> Policy:
                 picks=routes.picks.at[:, step].set(stops),
                 alive=worth > -jnp.inf,
             )
-            best_picks = jnp.where(worth.max() > best_worth, routes.picks[worth.argmax()], best_picks)
+            best_picks = jnp.where(
+                worth.max() > best_worth, routes.picks[worth.argmax()], best_picks
+            )
             return routes, jnp.maximum(worth.max(), best_worth), best_picks
 
         stay = jnp.full(env.max_picks(city_map), NO_PICK)
         stay_worth = env.route_reward(jnp.float32(0), jnp.int32(0), way_home[state.city])
-        stacked = jax.tree.map(lambda x: jnp.broadcast_to(x, (_BEAM_WIDTH, *x.shape)), (state, stay))
+        stacked = jax.tree.map(
+            lambda x: jnp.broadcast_to(x, (_BEAM_WIDTH, *x.shape)), (state, stay)
+        )
         start = _Routes(*stacked, alive=jnp.arange(_BEAM_WIDTH) == 0)
         carry = (start, stay_worth - stranding[state.city], stay)
         return jax.lax.fori_loop(0, budget, grow, carry)[2]

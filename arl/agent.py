@@ -1,0 +1,114 @@
+"""The six offline agents as pure functions of one seed (Algorithms 1 and 2)."""
+
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import optax
+from flax import struct
+from jax import Array
+
+from arl.config import AgentConfig
+from arl.flat import Flat
+from arl.hierarchical import Hierarchical
+from arl.model import Model, Params
+from arl.sampling import Dataset, Scaler, SuccessRule, draw_rows, gather
+
+Metrics = dict[str, Array]
+
+_CANDIDATES_PER_LANDMARK = 10
+
+
+class Weights(struct.PyTreeNode):
+    """All that acting needs."""
+
+    params: Params
+    scaler: Scaler
+    landmarks: Array  # [M, D] raw dataset states for graph search; just one if that is off
+
+
+class TrainState(struct.PyTreeNode):
+    key: Array
+    weights: Weights
+    slow_params: Params
+    optimiser_state: optax.OptState
+
+
+def make_model(config: AgentConfig, observation_size: int, action_size: int) -> Model:
+    return (Flat if config.agent == "iql" else Hierarchical)(config, observation_size, action_size)
+
+
+@dataclasses.dataclass(frozen=True)
+class OfflineAgent:
+    """Training. `init` and `step` work under jit, vmap and scan; `Policy` plays the result."""
+
+    config: AgentConfig
+    success_rule: SuccessRule | None = None
+    total_updates: int = 1_000_000  # the length of the learning rate's schedule
+
+    def init(self, key: Array, dataset: Dataset) -> TrainState:
+        if jnp.issubdtype(key.dtype, jax.dtypes.prng_key):
+            key = jax.random.key_data(key)  # plain integers can be stored in any format
+        key, params_key, landmark_key = jax.random.split(key, 3)
+        model, search = self._model(dataset), self.config.graph_search
+        params, scaler = model.init(params_key), dataset.scaler(self.config.standardise)
+        landmarks = spread_out_states(
+            landmark_key, dataset, scaler, search.states if search.enabled else 1
+        )
+        return TrainState(
+            key=key,
+            weights=Weights(params, scaler, landmarks),
+            slow_params={name: params[name] for name in model.slow_networks()},
+            optimiser_state=self._optimiser().init(params),
+        )
+
+    def step(
+        self, state: TrainState, dataset: Dataset, updates: int = 1
+    ) -> tuple[TrainState, Metrics]:
+        """Makes `updates` updates, and averages their losses."""
+        state, metrics = jax.lax.scan(
+            lambda now, _: self._update(now, dataset), state, length=updates
+        )
+        return state, jax.tree.map(jnp.mean, metrics)
+
+    def _update(self, state: TrainState, dataset: Dataset) -> tuple[TrainState, Metrics]:
+        config, weights = self.config, state.weights
+        key, batch_key = jax.random.split(state.key)
+        rows = draw_rows(config, dataset, batch_key)
+        batch = gather(config, self.success_rule, dataset, weights.scaler, rows)
+
+        def total_loss(params: Params) -> tuple[Array, Metrics]:
+            terms = {
+                f"loss/{name}": loss(params, state.slow_params, batch)
+                for name, loss in self._model(dataset).losses().items()
+            }
+            return jnp.stack(list(terms.values())).sum(), terms
+
+        gradients, terms = jax.grad(total_loss, has_aux=True)(weights.params)
+        steps, optimiser_state = self._optimiser().update(gradients, state.optimiser_state)
+        params = optax.apply_updates(weights.params, steps)
+        followed = {name: params[name] for name in state.slow_params}
+        slow = optax.incremental_update(followed, state.slow_params, config.target_rate)
+        return TrainState(key, weights.replace(params=params), slow, optimiser_state), terms
+
+    def _model(self, dataset: Dataset) -> Model:
+        return make_model(self.config, dataset.observations.shape[1], dataset.actions.shape[1])
+
+    def _optimiser(self) -> optax.GradientTransformation:
+        rate, final = self.config.learning_rate, self.config.final_rate
+        return optax.adam(optax.cosine_decay_schedule(rate, float(self.total_updates), final))
+
+
+def spread_out_states(key: Array, dataset: Dataset, scaler: Scaler, count: int) -> Array:
+    """[count, D] Each is the farthest from those before it, so that rare places get one too."""
+    rows = jax.random.randint(
+        key, (count * _CANDIDATES_PER_LANDMARK,), 0, len(dataset.observations)
+    )
+    candidates = dataset.observations[rows]
+    scaled = scaler(candidates)
+
+    def take_farthest(gaps: Array, _: None) -> tuple[Array, Array]:
+        chosen = jnp.argmax(gaps)
+        return jnp.minimum(gaps, jnp.sum((scaled - scaled[chosen]) ** 2, axis=-1)), chosen
+
+    return candidates[jax.lax.scan(take_farthest, jnp.full(rows.size, jnp.inf), length=count)[1]]

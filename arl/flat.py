@@ -1,0 +1,58 @@
+"""Goal-conditioned IQL (Appendix C.1)."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax import Array
+from jax.lax import stop_gradient
+
+from arl.losses import backup, expectile_loss, regression_loss
+from arl.model import Loss, Model, Params, actor_loss
+from arl.sampling import Batch
+
+
+class Flat(Model):
+    def networks(self) -> dict[str, tuple[nn.Module, int]]:
+        pair = 2 * self.observation_size
+        return {
+            "value": (self._values(1), pair),
+            "critic": (self._values(2), pair + self.action_size),
+            "actor": (self._actor(self.action_size), pair),
+        }
+
+    def slow_networks(self) -> tuple[str, ...]:
+        return ("critic",)
+
+    def losses(self) -> dict[str, Loss]:
+        return {"value": self.value_loss, "critic": self.critic_loss, "actor": self.actor_loss}
+
+    def act(self, params: Params, state: Array, goal: Array) -> Array:
+        return jnp.clip(self.run(params, "actor", state, goal), -1, 1)
+
+    def high_value(self, params: Params, state: Array, goal: Array) -> Array:
+        return self.run(params, "value", state, goal)
+
+    def value_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
+        state, goal = batch.state, batch.value_goal
+        target = self.run(slow, "critic", state, goal, batch.action).min(axis=0)
+        return expectile_loss(
+            self.high_value(params, state, goal)[0], target, self.config.flat_expectile
+        )
+
+    def critic_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
+        next_value = self.high_value(stop_gradient(params), batch.value_next, batch.value_goal)[0]
+        target = backup(batch.value_success, self.config.discount, next_value)
+        return regression_loss(
+            self.run(params, "critic", batch.state, batch.value_goal, batch.action), target
+        )
+
+    def actor_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
+        state, goal, frozen = batch.state, batch.actor_goal, stop_gradient(params)
+
+        def value_of(action: Array) -> Array:
+            return self.run(frozen, "critic", state, goal, jnp.clip(action, -1, 1)).min(axis=0)
+
+        def advantage() -> Array:
+            return value_of(batch.action) - self.high_value(frozen, state, goal)[0]
+
+        mean = self.run(params, "actor", state, goal)
+        return actor_loss(self.config.flat_actor, mean, batch.action, advantage, value_of)

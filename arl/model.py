@@ -1,0 +1,84 @@
+"""What the flat and the hierarchical agent share."""
+
+import abc
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from arl import losses
+from arl.config import ActorConfig, AgentConfig
+from arl.networks import Mlp, Values
+from arl.sampling import Batch
+
+Params = dict[str, Any]  # by network
+# (params, their slow copy, batch) -> loss. Each stops its gradients itself.
+Loss = Callable[[Params, Params, Batch], Array]
+
+
+@dataclasses.dataclass(frozen=True)
+class Model(abc.ABC):
+    """An agent's networks and losses. States and goals are [..., D], already scaled."""
+
+    config: AgentConfig
+    observation_size: int
+    action_size: int
+
+    @abc.abstractmethod
+    def networks(self) -> dict[str, tuple[nn.Module, int]]:
+        """Each network by name, with the size of its input."""
+
+    @abc.abstractmethod
+    def slow_networks(self) -> tuple[str, ...]:
+        """Those that have a target network."""
+
+    @abc.abstractmethod
+    def losses(self) -> dict[str, Loss]:
+        """One for each equation. Training minimises their sum."""
+
+    @abc.abstractmethod
+    def act(self, params: Params, state: Array, goal: Array) -> Array:
+        """The policy's mean, clipped to [-1, 1]."""
+
+    @abc.abstractmethod
+    def high_value(self, params: Params, state: Array, goal: Array) -> Array:
+        """[heads, ...] The value that spans the whole task."""
+
+    def low_value(self, params: Params, state: Array, waypoint: Array) -> Array:
+        """[...] The value that guides actions. Some agents have only the one."""
+        return self.high_value(params, state, waypoint).mean(axis=0)
+
+    def init(self, key: Array) -> Params:
+        networks = self.networks()
+        return {
+            name: network.init(key, jnp.zeros(inputs))["params"]
+            for (name, (network, inputs)), key in zip(
+                networks.items(), jax.random.split(key, len(networks)), strict=True
+            )
+        }
+
+    def run(self, params: Params, name: str, *inputs: Array) -> Array:
+        return self.networks()[name][0].bind({"params": params[name]})(*inputs)
+
+    def _values(self, heads: int) -> Values:
+        return Values(self.config.value_net, heads, self.config.value_scale)
+
+    def _actor(self, outputs: int) -> Mlp:
+        return Mlp(self.config.actor_net, outputs, is_actor=True)
+
+
+def actor_loss(
+    config: ActorConfig,
+    mean: Array,
+    action: Array,
+    advantage: Callable[[], Array],
+    value_of: Callable[[Array], Array],
+) -> Array:
+    """AWR on the data's `advantage`, or DDPG+BC on the `value_of` the policy's own choice."""
+    if config.loss == "awr":
+        return losses.awr_loss(mean, action, advantage(), config.alpha)
+    return losses.ddpgbc_loss(mean, action, value_of(mean), config.alpha)

@@ -1,0 +1,64 @@
+"""The one network that every role uses, and the normalisations of options."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax import Array
+
+from arl.config import MlpConfig
+
+
+class Mlp(nn.Module):
+    """Dense, GELU and LayerNorm, over the concatenation of the inputs."""
+
+    config: MlpConfig
+    outputs: int
+    is_actor: bool = False  # no LayerNorm, and a small last layer
+
+    @nn.compact
+    def __call__(self, *inputs: Array) -> Array:
+        hidden = jnp.concatenate(inputs, axis=-1)
+        for _ in range(self.config.layers):
+            hidden = nn.gelu(_dense(self.config.width, 1.0)(hidden))
+            if not self.is_actor:
+                hidden = nn.LayerNorm()(hidden)
+        return _dense(self.outputs, 1e-2 if self.is_actor else 1.0)(hidden)
+
+
+class Values(nn.Module):
+    """Independent scalar heads: [..., F] -> [heads, ...]."""
+
+    config: MlpConfig
+    heads: int
+    scale: float
+
+    @nn.compact
+    def __call__(self, *inputs: Array) -> Array:
+        return self.scale * jnp.stack(
+            [Mlp(self.config, 1)(*inputs)[..., 0] for _ in range(self.heads)]
+        )
+
+
+def length_normalise(option: Array) -> Array:
+    """Onto the sphere of radius √d."""
+    return option / _length(option) * option.shape[-1] ** 0.5
+
+
+def soft_normalise(option: Array) -> Array:
+    """Into the ball of radius √d, linearly near 0 (Section 4.3)."""
+    return length_normalise(option) * jnp.tanh(_length(option))
+
+
+def clip_length(option: Array) -> Array:
+    """Into the ball of radius √d, leaving its inside as it is."""
+    return option * jnp.minimum(1, option.shape[-1] ** 0.5 / _length(option))
+
+
+def _length(vector: Array) -> Array:
+    """Guarded, in the gradient too: ARLe's φ(g_s − s) starts at exactly 0 where g_s = s."""
+    return jnp.sqrt(jnp.sum(vector**2, axis=-1, keepdims=True) + 1e-12)
+
+
+def _dense(features: int, scale: float) -> nn.Dense:
+    return nn.Dense(
+        features, kernel_init=nn.initializers.variance_scaling(scale, "fan_avg", "uniform")
+    )

@@ -1,0 +1,158 @@
+"""The dataset on the device, and goals and waypoints drawn from it (Appendix E)."""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct
+from jax import Array
+
+from arl.config import AgentConfig, GoalMix
+
+# (observations, goals), both [B, D] -> [B] whether the goal is reached.
+SuccessRule = Callable[[Array, Array], Array]
+
+_ROWS_FOR_STATISTICS = 100_000
+_SMALLEST_SPREAD = 0.1  # of the largest deviation, so that noise in a still entry stays small
+
+
+class Scaler(struct.PyTreeNode):
+    mean: Array  # [D]
+    spread: Array  # [D]
+
+    def __call__(self, observations: Array) -> Array:
+        return (observations - self.mean) / self.spread
+
+
+class Dataset(struct.PyTreeNode):
+    observations: Array  # [rows, D]
+    actions: Array  # [rows, A]
+    ends: Array  # [rows] the last row of each row's trajectory
+    sources: Array  # the rows that have a next one
+
+    @classmethod
+    def on_device(
+        cls, observations: np.ndarray, actions: np.ndarray, terminals: np.ndarray
+    ) -> "Dataset":
+        """`terminals` is true on each trajectory's last row."""
+        terminals = np.asarray(terminals, bool)
+        last_rows = np.flatnonzero(terminals).astype(np.int32)
+        ends = np.repeat(last_rows, np.diff(last_rows, prepend=-1))
+        sources = np.flatnonzero(~terminals).astype(np.int32)
+        return jax.device_put(cls(observations, actions, ends, sources))  # type: ignore[arg-type]
+
+    def scaler(self, standardise: bool) -> Scaler:
+        size = self.observations.shape[1]
+        if not standardise:
+            return Scaler(jnp.zeros(size), jnp.ones(size))
+        sample = self.observations[:: max(len(self.observations) // _ROWS_FOR_STATISTICS, 1)]
+        deviation = sample.std(axis=0)
+        return Scaler(
+            sample.mean(axis=0), jnp.maximum(deviation, _SMALLEST_SPREAD * deviation.max() + 1e-6)
+        )
+
+
+class Rows(struct.PyTreeNode):
+    """Indices into the dataset, each [B]."""
+
+    state: Array
+    value_goal: Array
+    value_next: Array  # k steps on, or the value goal if that comes first
+    low_goal: Array
+    low_waypoint: Array  # n steps on
+    actor_goal: Array
+    high_waypoint: Array  # n steps on, or the actor's goal if that comes first
+
+
+class Batch(struct.PyTreeNode):
+    """The states that `Rows` names, as the networks see them: [B, D]."""
+
+    state: Array
+    action: Array
+    next_state: Array
+    value_goal: Array
+    value_next: Array
+    value_success: Array  # [B]
+    low_goal: Array
+    low_success: Array  # [B]
+    low_waypoint: Array
+    actor_goal: Array
+    high_waypoint: Array
+
+
+def draw_goals(
+    mix: GoalMix, discount: float, dataset: Dataset, rows: Array, uniforms: Array, anywhere: Array
+) -> tuple[Array, Array]:
+    """Goals, and the last row on the way to each: the goal, or the trajectory's end if it is off it.
+
+    Args:
+      uniforms: [2, B] on [0, 1).
+      anywhere: [B] uniformly random rows.
+    """
+    kind, quantile = uniforms
+    room = dataset.ends[rows] - rows
+    beyond_next = jnp.log1p(-quantile) / jnp.log(discount) if mix.geometric else quantile * room
+    later = rows + 1 + jnp.minimum(beyond_next, room - 1).astype(rows.dtype)
+    on_trajectory = jnp.where(kind < mix.current, rows, later)
+    is_random = kind >= 1 - mix.random
+    return jnp.where(is_random, anywhere, on_trajectory), jnp.where(
+        is_random, rows + room, on_trajectory
+    )
+
+
+def draw_rows(config: AgentConfig, dataset: Dataset, key: Array) -> Rows:
+    # Two draws serve the whole batch: at this size, each call costs more than its numbers.
+    row_key, uniform_key = jax.random.split(key)
+    limits = jnp.array([len(dataset.sources)] + 3 * [len(dataset.ends)])[:, None]
+    source, *anywhere = jax.random.randint(row_key, (4, config.batch), 0, limits)
+    uniforms = jax.random.uniform(uniform_key, (3, 2, config.batch))
+    rows = dataset.sources[source]
+    low_discount = config.discount if config.low_goals_use_high_discount else config.low_discount
+    mixes = (config.value_goals, config.low_value_goals, config.actor_goals)
+    discounts = (config.discount, low_discount, config.discount)
+    (value_goal, value_limit), (low_goal, _), (actor_goal, actor_limit) = (
+        draw_goals(mixes[i], discounts[i], dataset, rows, uniforms[i], anywhere[i])
+        for i in range(3)
+    )
+    return Rows(
+        state=rows,
+        value_goal=value_goal,
+        value_next=jnp.minimum(rows + config.value_steps, value_limit),
+        low_goal=low_goal,
+        low_waypoint=jnp.minimum(rows + config.waypoint_steps, dataset.ends[rows]),
+        actor_goal=actor_goal,
+        high_waypoint=jnp.minimum(rows + config.waypoint_steps, actor_limit),
+    )
+
+
+def gather(
+    config: AgentConfig, rule: SuccessRule | None, dataset: Dataset, scaler: Scaler, rows: Rows
+) -> Batch:
+    """Relabels on raw observations. Without a rule, only the very same row reaches a goal."""
+
+    def is_at(row: Array, goal: Array) -> Array:
+        if rule is None or config.reward.by_index:
+            return row == goal
+        return rule(dataset.observations[row], dataset.observations[goal])
+
+    def success(goal: Array) -> Array:
+        now = is_at(rows.state, goal)
+        return now | is_at(rows.state + 1, goal) if config.reward.at_next_state else now
+
+    def see(row: Array) -> Array:
+        return scaler(dataset.observations[row])
+
+    return Batch(
+        state=see(rows.state),
+        action=dataset.actions[rows.state],
+        next_state=see(rows.state + 1),
+        value_goal=see(rows.value_goal),
+        value_next=see(rows.value_next),
+        value_success=success(rows.value_goal),
+        low_goal=see(rows.low_goal),
+        low_success=success(rows.low_goal),
+        low_waypoint=see(rows.low_waypoint),
+        actor_goal=see(rows.actor_goal),
+        high_waypoint=see(rows.high_waypoint),
+    )

@@ -1,0 +1,1 @@
+"""OGBench: its tasks, datasets, success rules and simulators."""

@@ -1,0 +1,135 @@
+"""Reading and checking a dataset in OGBench's format. docs/arl-data.md describes it."""
+
+import dataclasses
+import hashlib
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from envs.ogbench.simulator import in_walls
+from envs.ogbench.tasks import TASKS, Task
+from envs.validation import InputError
+
+RECIPE_KEY = "goalzero_arl_recipe"  # only in files that we collected; OGBench ignores it
+RECIPE_FORMAT = 1
+
+_ARRAYS = ("observations", "actions", "terminals")
+_ROWS_AT_ONCE = 100_000
+_MOST_IN_WALLS = 0.02
+_ACTION_LIMIT = 1.001
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError)
+_REPLACE = "remove it, then collect or download it again"
+
+
+@dataclasses.dataclass(frozen=True)
+class Transitions:
+    """Flat over episodes. A row's next state is the next row, unless the row is terminal."""
+
+    observations: np.ndarray  # [rows, D] float32
+    actions: np.ndarray  # [rows, A] float32
+    terminals: np.ndarray  # [rows] bool
+
+
+def cache_dir() -> Path:
+    """Where OGBench keeps its downloads."""
+    return Path("~/.ogbench/data").expanduser()
+
+
+def read_dataset(path: Path, task: Task | None) -> tuple[Transitions, dict[str, Any]]:
+    """The data, and its provenance: `source` is official, collected or own."""
+    recipe = read_recipe(path)
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            if missing := [name for name in _ARRAYS if name not in file]:
+                raise InputError(f"it has no {missing[0]!r}; save {', '.join(_ARRAYS)} in it")
+            data = _checked(*(np.asarray(file[name]) for name in _ARRAYS))
+            checksums = [(member.filename, member.CRC) for member in file.zip.infolist()]
+        if task:
+            _check_task(data, task, recipe)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except _DAMAGE as error:
+        raise InputError(f"{path} cannot be read ({error}); {_REPLACE}") from None
+    episodes, rows = int(data.terminals.sum()), len(data.terminals)
+    full_size = task is not None and (episodes, rows) == (task.episodes, task.episodes * task.rows)
+    official = task is not None and full_size and path.name == f"{task.name}.npz"
+    return data, {
+        "source": "collected" if recipe else "official" if official else "own",
+        "episodes": episodes,
+        "rows": rows,
+        "observation_size": data.observations.shape[1],
+        "action_size": data.actions.shape[1],
+        "checksum": hashlib.sha256(repr(sorted(checksums)).encode()).hexdigest()[:16],
+    }
+
+
+def read_recipe(path: Path) -> dict[str, Any] | None:
+    """How we collected the file, or None if we did not."""
+    if not path.is_file():
+        raise InputError(f"the dataset {path} does not exist; check the path")
+    try:
+        if not zipfile.is_zipfile(path):
+            raise zipfile.BadZipFile
+        with np.load(path, allow_pickle=False) as file:
+            recipe = json.loads(str(file[RECIPE_KEY])) if RECIPE_KEY in file else None
+    except _DAMAGE:
+        raise InputError(f"{path} is cut short, or is not an .npz file; {_REPLACE}") from None
+    if recipe is not None and (
+        not isinstance(recipe, dict) or recipe.get("format") != RECIPE_FORMAT
+    ):
+        raise InputError(f"{path} was collected by a later release; upgrade goalzero-arl")
+    return recipe
+
+
+def _checked(observations: np.ndarray, actions: np.ndarray, terminals: np.ndarray) -> Transitions:
+    arrays = dict(zip(_ARRAYS, (observations, actions, terminals), strict=True))
+    ranks_fit = (observations.ndim, actions.ndim, terminals.ndim) == (2, 2, 1)
+    if (
+        not ranks_fit
+        or len({len(a) for a in arrays.values()}) > 1
+        or not all(a.size for a in arrays.values())
+    ):
+        found = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        raise InputError(f"it has {found}; save them as (rows, D), (rows, A) and (rows,)")
+    for name, array in arrays.items():
+        if array.dtype.kind not in "biuf":
+            raise InputError(f"{name} holds {array.dtype}; save it as numbers")
+        for start in range(0, len(array), _ROWS_AT_ONCE):
+            bad = ~(np.abs(array[start : start + _ROWS_AT_ONCE]) <= np.finfo(np.float32).max)
+            if bad.any():
+                row = start + np.argwhere(bad)[0, 0]
+                raise InputError(f"{name} has a NaN or an infinity in row {row}; drop that episode")
+    if not np.isin(terminals, (0, 1)).all() or not terminals[-1] or terminals.all():
+        raise InputError("set terminals to 1 on each episode's last row, and to 0 on all others")
+    if (largest := max(actions.max(), -float(actions.min()))) > _ACTION_LIMIT:
+        raise InputError(f"actions reach {largest:g}; scale them to [-1, 1]")
+    return Transitions(
+        observations.astype(np.float32, copy=False),
+        actions.astype(np.float32, copy=False),
+        terminals.astype(bool),
+    )
+
+
+def _check_task(data: Transitions, task: Task, recipe: dict[str, Any] | None) -> None:
+    sizes = (data.observations.shape[1], data.actions.shape[1])
+    advice = "set --config.task to its task, or to none if it has no OGBench environment"
+    if recipe and recipe.get("task") != task.name:
+        raise InputError(f"it was collected for {recipe.get('task')}, not {task.name}; {advice}")
+    if sizes != (task.observation_size, task.action_size):
+        raise InputError(
+            f"its observations and actions have sizes {sizes}, but those of {task.name} have "
+            f"{(task.observation_size, task.action_size)}; {advice}"
+        )
+    if task.is_maze:
+        sample = data.observations[:: max(len(data.observations) // _ROWS_AT_ONCE, 1), :2]
+        if in_walls(task, sample).mean() > _MOST_IN_WALLS:
+            raise InputError(f"it walks through the walls of {task.name}; {advice}")
+        shape = (data.terminals.sum(), len(data.terminals))
+        for other in TASKS.values():
+            sibling = other.env_id == task.env_id and other != task
+            if sibling and shape == (other.episodes, other.episodes * other.rows):
+                raise InputError(f"it has the episodes of {other.name}, not {task.name}; {advice}")

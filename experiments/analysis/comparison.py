@@ -1,0 +1,50 @@
+"""Policies side by side, from their returns on the same worlds."""
+
+from typing import Any
+
+import numpy as np
+
+from experiments.analysis.estimates import Estimate
+
+
+def compare(returns: dict[str, np.ndarray]) -> dict[str, dict[str, Any]]:
+    """Each policy's mean, and its paired difference from the first.
+
+    Args:
+      returns: [seeds, worlds] for each policy. Errors are over worlds, after the seeds are averaged.
+    """
+    first = next(iter(returns))
+    results: dict[str, dict[str, Any]] = {}
+    for name, samples in returns.items():
+        by_world, by_seed = samples.mean(axis=0), samples.mean(axis=1)
+        difference = Estimate.of(by_world - returns[first].mean(axis=0))
+        results[name] = {
+            **Estimate.of(by_world).as_dict(),
+            "episodes": by_world.size,
+            "per_seed": by_seed.tolist(),
+            "seed_sem": Estimate.of(by_seed).sem,
+            "difference": {"from": first, **difference.as_dict()},
+        }
+    return results
+
+
+def as_table(results: dict[str, dict[str, Any]]) -> str:
+    first = next(iter(results))
+    rows = [["policy", "return ± s.e.m.", f"less {first}", "seeds (their s.e.m.)"]]
+    for name, result in results.items():
+        difference = Estimate(result["difference"]["mean"], result["difference"]["sem"])
+        seed_sem = result["seed_sem"]
+        rows.append(
+            [
+                name,
+                f"{Estimate(result['mean'], result['sem'])}",
+                "" if name == first else f"{difference:+}",
+                "" if seed_sem is None else f"{len(result['per_seed'])} ({seed_sem:.2f})",
+            ]
+        )
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    padded = [
+        [(str.rjust if index else str.ljust)(cell, max(map(len, column))) for cell in column]
+        for index, column in enumerate(columns)
+    ]
+    return "\n".join("   ".join(row).rstrip() for row in zip(*padded, strict=True))

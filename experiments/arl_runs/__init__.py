@@ -1,0 +1,1 @@
+"""ARL on the runner: its settings, its job, and loading what it learned."""

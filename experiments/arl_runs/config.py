@@ -1,0 +1,38 @@
+"""The settings of one offline run."""
+
+from arl import AgentConfig
+from envs.ogbench.tasks import Task, find_task
+from envs.validation import Count, InputError, Size, settings
+
+KIND = "arl-train"
+NO_TASK = "none"
+
+
+@settings
+class TrainConfig:
+    epochs: Size = 1000
+    updates: Size = 1000  # an epoch, which is one line of metrics
+
+
+@settings
+class EvalConfig:
+    every: Size = 100  # epochs
+    validation_episodes: Count = 20  # from random starts to random goals
+    episodes_per_goal: Size = 20  # in the test
+
+
+@settings
+class RunConfig(AgentConfig):
+    task: str = "pointmaze-giant-navigate-v0"  # or `none`, for data without an environment
+    train: TrainConfig = TrainConfig()
+    eval: EvalConfig = EvalConfig()
+
+    def __post_init__(self) -> None:
+        if self.task != NO_TASK:
+            find_task(self.task)
+        if self.agent == "iql" and self.value_steps > 1:
+            raise InputError("value_steps must be 1 for iql, whose critic values a single action")
+
+    @property
+    def ogbench_task(self) -> Task | None:
+        return None if self.task == NO_TASK else find_task(self.task)

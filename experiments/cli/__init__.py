@@ -1,0 +1,1 @@
+"""What the commands share: flags, config overrides and one-line errors."""

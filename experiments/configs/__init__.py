@@ -1,0 +1,1 @@
+"""Presets. Each file has a `get_config(preset)` that returns a ConfigDict."""

@@ -1,0 +1,1 @@
+"""GoalZero on the runner: its settings, its job, and scoring what it learned."""

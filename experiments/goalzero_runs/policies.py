@@ -1,0 +1,77 @@
+"""The policies that `--policies` can name: planners, and trained workdirs."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+
+from envs import InputError, Policy
+from envs.problems import PROBLEMS, ProblemConfig
+from envs.validation import unknown
+from experiments.goalzero_runs.config import KIND, RunConfig
+from experiments.runner.workdir import Workdir
+from goalzero import Weights, make_planners, make_policy
+from goalzero.agent import init_weights
+
+_CONTROL = "even-learned"
+_SMALL = 16  # nodes: weights have the same shapes at any size
+
+
+@dataclasses.dataclass(frozen=True)
+class Contestant:
+    policy: Callable[[Any], Policy]  # of one seed's weights
+    per_seed: list[Any]
+
+
+def load_goalzero(workdir: str | Path) -> tuple[RunConfig, list[Weights]]:
+    """A run's settings, and each seed's weights of the best validation score so far."""
+    folder = Workdir(Path(workdir).expanduser())
+    config = folder.read_config(KIND, RunConfig)
+    env = PROBLEMS[config.env.problem].resized(_SMALL, _SMALL)
+    like = jax.eval_shape(
+        lambda key: init_weights(env, config, key, env.instances().draw(key)), jax.random.key(0)
+    )
+    return config, folder.read_weights(like)
+
+
+def trained_setting(names: list[str]) -> ProblemConfig | None:
+    """The setting on which the first workdir among the names was scored."""
+    for name in names:
+        if not _problems_with(name) and _path(name).is_dir():
+            return Workdir(_path(name)).read_config(KIND, RunConfig).env
+    return None
+
+
+def find_contestant(name: str, env: ProblemConfig) -> Contestant:
+    """`even-learned:WORKDIR` plays that run's low level alone."""
+    named = make_planners(env)
+    if name in named:
+        return Contestant(lambda _: named[name], [None])
+    if others := _problems_with(name):
+        raise InputError(f"{name} plays {others[0]}, not {env.problem}; pass --problem={others[0]}")
+    if not _path(name).exists():
+        if name == _CONTROL:
+            raise InputError(
+                f"{_CONTROL} is learned: give a workdir trained with --config.agent={_CONTROL}, "
+                f"or {_CONTROL}:WORKDIR for the low level of any run"
+            )
+        if "/" in name or name.startswith(f"{_CONTROL}:"):
+            raise InputError(f"the workdir {_path(name)} does not exist")
+        raise unknown("policy or workdir", name, named)
+    config, per_seed = load_goalzero(_path(name))
+    if config.env.problem != env.problem:
+        raise InputError(f"{name} was trained on {config.env.problem}, not on {env.problem}")
+    if name.startswith(f"{_CONTROL}:"):
+        config = dataclasses.replace(config, agent="even-learned")
+    return Contestant(functools.partial(make_policy, env, config), per_seed)
+
+
+def _path(name: str) -> Path:
+    return Path(name.removeprefix(f"{_CONTROL}:")).expanduser()
+
+
+def _problems_with(planner: str) -> list[str]:
+    return [name for name, env in PROBLEMS.items() if planner in make_planners(env)]

@@ -1,0 +1,40 @@
+"""What the runner is given."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from jax import Array
+
+
+class RunStopped(RuntimeError):
+    """Training could not go on. The message is one line that says why, and what was kept."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    """An agent and its task, as functions of one seed. The runner adds the seed axis."""
+
+    kind: str  # the command that reads the workdir back
+    config: Any  # validated settings
+    data: Any  # shared by all seeds, and passed as an argument
+    init: Callable[[Array, Any], Any]  # (key, data) -> state
+    step: Callable[[Any, Any], tuple[Any, dict[str, Array]]]  # one epoch: (state, data)
+    weights: Callable[[Any], Any]  # the part of the state that playing needs
+    epochs: int
+    validate_every: int  # epochs; each validation is followed by a checkpoint
+    validate: Callable[[Any], dict[str, float]] | None  # weights -> figures, among them "score"
+    test: Callable[[Any], dict[str, Any]] | None  # likewise, run once at the end
+    keep_best: bool  # test the weights of the best validation score, or else the last
+    # Facts about the data, which go into the summary and must not change when a run resumes.
+    provenance: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+
+@dataclasses.dataclass(frozen=True)
+class RunOptions:
+    workdir: Path
+    seeds: tuple[int, ...] = (0,)
+    seed_axis: str = "auto"
+    wandb: str = "disabled"
+    wandb_project: str = "goalzero-arl"

@@ -1,0 +1,88 @@
+"""Trains an offline goal-conditioned agent. The same command resumes a run.
+
+  arl-train --config=arl:cpu --config.agent=arli --config.task=pointmaze-medium-navigate-v0 \\
+      --data_dir=data --seeds=0,1 --workdir=runs/maze
+  arl-train --config=arl:cpu --config.task=none --dataset=mine.npz --workdir=runs/mine
+
+Presets: cpu (the default), cpu-plus, paper, smoke. Agents: iql, hiql1vr, hiql2v, hiql2vr, arli, arle.
+Any field can be set with --config.KEY=VALUE; --print_config lists them.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from absl import flags
+
+from envs import InputError
+from envs.ogbench.download import OFFICIAL_URL
+from envs.ogbench.evaluation import Evaluator
+from envs.ogbench.tasks import Task
+from experiments.analysis.curves import draw_learning_curve
+from experiments.analysis.mazes import draw_rollouts, draw_values
+from experiments.arl_runs.config import RunConfig
+from experiments.arl_runs.data import find_dataset
+from experiments.arl_runs.job import make_job
+from experiments.arl_runs.policies import load_arl
+from experiments.cli.command import note, run_command
+from experiments.cli.config_files import load_config, validate
+from experiments.cli.overrides import Overrides
+from experiments.cli.training import define_training_flags, describe_score, print_config, run_options
+from experiments.runner.loop import train
+from experiments.runner.metrics_log import read_records
+from experiments.runner.workdir import Workdir
+
+FLAGS = flags.FlagValues()
+define_training_flags(FLAGS)
+flags.DEFINE_string("data_dir", None, "holds TASK.npz; then OGBench's cache is tried", FLAGS)
+flags.DEFINE_string("dataset", None, "an .npz file of your own, instead", FLAGS)
+flags.DEFINE_bool("download", False, "fetch the official data if it is missing", FLAGS)
+flags.DEFINE_string("download_url", OFFICIAL_URL, "the folder that holds it", FLAGS)
+
+_PICTURED_GOAL = 4  # as in the paper
+
+
+def _train(overrides: Overrides) -> None:
+    config = validate(RunConfig, load_config(FLAGS.config, overrides, ["arl"]).to_dict())
+    if FLAGS.print_config:
+        print_config(config)
+        return
+    options, task = run_options(FLAGS), config.ogbench_task
+    summary = train(make_job(config, _dataset_path(task)), options)
+    data = f"{summary['data']['source']} data"
+    if task is None:
+        print(f"{config.agent} is trained on {data}, in {options.workdir}; with no task it has no score")
+        return
+    title = f"{config.agent} on {task.name} ({data})"
+    _draw(Workdir(options.workdir), config, task, title)
+    print(f"{title}: success in percent {describe_score(summary)}")
+
+
+def _dataset_path(task: Task | None) -> Path:
+    if FLAGS.dataset:
+        return Path(FLAGS.dataset).expanduser()
+    if task is None:
+        raise InputError("--config.task=none needs a file; add --dataset=FILE.npz")
+    data_dir = Path(FLAGS.data_dir).expanduser() if FLAGS.data_dir else None
+    return find_dataset(task, data_dir, FLAGS.download_url if FLAGS.download else None)
+
+
+def _draw(workdir: Workdir, config: RunConfig, task: Task, title: str) -> None:
+    curve, values, paths = (workdir.path / f"{name}.png" for name in ("curve", "values", "rollouts"))
+    if config.eval.validation_episodes and not curve.exists():
+        records, unit = read_records(workdir.metrics_file), "success on random goals, %"
+        draw_learning_curve(curve, records, title=title, agent=config.agent, unit=unit, levels={})
+    if task.is_maze and not paths.exists():
+        policy = load_arl(workdir.path)
+        rollouts = list(Evaluator(task).test(policy.pursue, 1))
+        draw_values(values, task, policy, rollouts[_PICTURED_GOAL - 1].goal, f"{title}, first seed")
+        draw_rollouts(paths, task, rollouts, f"{title}, first seed")
+    if pictures := [str(path) for path in (curve, values, paths) if path.exists()]:
+        note(f"Pictures: {', '.join(pictures)}")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    run_command(_train, FLAGS, __doc__, argv)
+
+
+if __name__ == "__main__":
+    main()
