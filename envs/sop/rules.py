@@ -111,7 +111,7 @@ class Sop(Env[CityMap, SopState]):
             2 * instance.positions[:, 0],
             2 * instance.positions[:, 1],
         ]
-        weights = state.unvisited[instance.neighbours] * jnp.exp(-instance.spacing / usual_leg)
+        weights = state.unvisited[instance.neighbours] / (1 + (instance.spacing / usual_leg) ** 2)
         today = [
             state.cities_today / _LEGS_A_DAY,
             jnp.minimum(state.length_today / self.limit, 2),

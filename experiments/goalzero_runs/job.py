@@ -45,6 +45,7 @@ def make_job(config: RunConfig, instances: Instances) -> Job:
         validate=functools.partial(score, Split.VALIDATION, config.eval.validation_episodes),
         test=functools.partial(score, Split.TEST, config.eval.test_episodes),
         keep_best=True,
+        many_small_kernels=True,
         provenance={"instance_sha256": _digest(instances)} if isinstance(instances, Pool) else {},
     )
 

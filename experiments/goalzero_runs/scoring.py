@@ -11,7 +11,7 @@ from envs.batching import map_uneven
 from envs.episodes import split_key
 from envs.problems import ProblemConfig
 from envs.progress import progress_bar
-from experiments.runner.compiling import jit
+from experiments.runner.compiling import quick_jit
 
 _CPU_BATCH = 4
 _ACCELERATOR_BATCH = 256
@@ -33,7 +33,7 @@ class Scorer:
 
             return map_uneven(play, worlds)
 
-        self._name, self._instances, self._play_batch = name, instances, jit(play_batch)
+        self._name, self._instances, self._play_batch = name, instances, quick_jit(play_batch)
         self._batch = _batch_size(instances)
 
     def returns(self, weights: Any, split: Split, episodes: int) -> np.ndarray:

@@ -6,11 +6,12 @@ from typing import Any
 
 import jax
 
-# On a CPU these about halve the time to compile an agent, and cost little at run time.
+# On a CPU these about halve the time to compile GoalZero, and cost it little at run time.
+# They leave tanh unvectorised, so they do not suit networks with GELU.
 _CPU_OPTIONS = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
 
 
-def jit(function: Callable[..., Any], **options: Any) -> Any:
+def quick_jit(function: Callable[..., Any], **options: Any) -> Any:
     return jax.jit(function, compiler_options=_compiler_options(), **options)
 
 

@@ -16,7 +16,7 @@ from flax import struct
 from experiments.analysis.estimates import Estimate
 from experiments.runner import machine, metrics_log
 from experiments.runner.checkpoints import Checkpoints
-from experiments.runner.compiling import jit
+from experiments.runner.compiling import quick_jit
 from experiments.runner.dashboard import Dashboard, open_dashboard
 from experiments.runner.job import Job, RunOptions, RunStopped
 from experiments.runner.metrics_log import Record
@@ -72,6 +72,7 @@ class _Run:
         def chunk(state: Any, data: Any) -> tuple[Any, dict[str, jax.Array]]:
             return jax.lax.scan(lambda state, _: job.step(state, data), state, length=length)
 
+        jit = quick_jit if job.many_small_kernels else jax.jit
         advance = jit(over_seeds(chunk, self.options.seed_axis), donate_argnums=0)
         with progress_bar("compiling", job.epochs, "epoch") as bar:
             self._resume() if self.checkpoints.epochs() else self._start()
@@ -119,7 +120,7 @@ class _Run:
 
     def _start(self) -> None:
         metrics_log.rewind(self.workdir.metrics_file, -1)
-        self.states = jit(self._initial_states)(self.job.data)
+        self.states = quick_jit(self._initial_states)(self.job.data)
         records = [{"seed": seed, "epoch": 0} for seed in self.options.seeds]
         self._validate(records)
         self._log(records)
