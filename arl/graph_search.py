@@ -45,7 +45,7 @@ class LandmarkGraph:
         return edge_costs(np.concatenate(blocks), self.config.edge_length)
 
     def ways_to(self, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each goal and landmark, [B, M]: the cheapest cost, and the next stop (M is the goal)."""
+        """[B, M] By goal and landmark: the cheapest cost, and the next stop (M is the goal)."""
         count = len(self.landmarks)
         # Dijkstra runs backwards from the goals, which join as nodes with no edges leading out.
         edges = np.zeros((count + len(goals),) * 2)

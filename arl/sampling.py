@@ -84,7 +84,7 @@ class Batch(struct.PyTreeNode):
 def draw_goals(
     mix: GoalMix, discount: float, dataset: Dataset, rows: Array, uniforms: Array, anywhere: Array
 ) -> tuple[Array, Array]:
-    """Goals, and the last row on the way to each: the goal, or the trajectory's end if it is off it.
+    """Goals, and the last row on the way to each: the goal, or else the trajectory's end.
 
     Args:
       uniforms: [2, B] on [0, 1).

@@ -6,10 +6,10 @@ from envs.aim.rules import Aim, AimState
 from envs.base import NO_PICK, Env, Policy, State, single_graph
 from envs.episodes import Episode, Split, pick_greedily, play, play_world, world_key
 from envs.instances import Instances, Pool
-from envs.validation import InputError, settings
 from envs.sop.city_map import CityMap
 from envs.sop.config import SopConfig
 from envs.sop.rules import Sop, SopState
+from envs.validation import InputError, settings
 
 __all__ = [
     "NO_PICK",

@@ -26,7 +26,12 @@ from experiments.arl_runs.policies import load_arl
 from experiments.cli.command import note, run_command
 from experiments.cli.config_files import load_config, validate
 from experiments.cli.overrides import Overrides
-from experiments.cli.training import define_training_flags, describe_score, print_config, run_options
+from experiments.cli.training import (
+    define_training_flags,
+    describe_score,
+    print_config,
+    run_options,
+)
 from experiments.runner.loop import train
 from experiments.runner.metrics_log import read_records
 from experiments.runner.workdir import Workdir
@@ -50,7 +55,9 @@ def _train(overrides: Overrides) -> None:
     summary = train(make_job(config, _dataset_path(task)), options)
     data = f"{summary['data']['source']} data"
     if task is None:
-        print(f"{config.agent} is trained on {data}, in {options.workdir}; with no task it has no score")
+        print(
+            f"{config.agent} is trained on {data}, in {options.workdir}; with no task it has no score"
+        )
         return
     title = f"{config.agent} on {task.name} ({data})"
     _draw(Workdir(options.workdir), config, task, title)
@@ -67,7 +74,9 @@ def _dataset_path(task: Task | None) -> Path:
 
 
 def _draw(workdir: Workdir, config: RunConfig, task: Task, title: str) -> None:
-    curve, values, paths = (workdir.path / f"{name}.png" for name in ("curve", "values", "rollouts"))
+    curve, values, paths = (
+        workdir.path / f"{name}.png" for name in ("curve", "values", "rollouts")
+    )
     if config.eval.validation_episodes and not curve.exists():
         records, unit = read_records(workdir.metrics_file), "success on random goals, %"
         draw_learning_curve(curve, records, title=title, agent=config.agent, unit=unit, levels={})

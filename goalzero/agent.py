@@ -19,7 +19,7 @@ from goalzero.losses import n_step_returns
 from goalzero.low_loss import low_loss
 from goalzero.networks.low_level import PickValues
 from goalzero.networks.world_model import WorldModel
-from goalzero.replay import Game, Replay
+from goalzero.replay import Replay
 from goalzero.self_play import Metrics, self_play
 from goalzero.shaping import Shaping, summarise
 

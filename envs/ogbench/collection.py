@@ -31,7 +31,7 @@ def can_collect(task: Task) -> bool:
 
 
 def collect_dataset(task: Task, folder: Path, episodes: int, seed: int, workers: int) -> Path:
-    """Writes `<task>.npz` and, with a tenth of the episodes, `<task>-val.npz`. Returns the former."""
+    """Writes and returns `<task>.npz`. Beside it, `<task>-val.npz` gets a tenth as many."""
     if not can_collect(task):
         raise InputError(
             f"{task.name} cannot be collected: its data comes from trained expert policies that "

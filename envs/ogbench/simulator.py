@@ -36,7 +36,7 @@ def reset(env: Any, seed: int, options: dict[str, Any] | None = None) -> tuple[n
 
 @contextlib.contextmanager
 def private_global_random() -> Iterator[None]:
-    """OGBench draws from NumPy's global generator. This gives the caller's state back afterwards."""
+    """OGBench draws from NumPy's global generator. This puts the caller's state back."""
     state = np.random.get_state()
     try:
         yield

@@ -4,9 +4,9 @@ import dataclasses
 from typing import Literal
 
 from envs.instances import Instances
-from envs.validation import InputError, NodeCount, NonNegative, Size, settings
 from envs.sop.city_map import RandomMaps
 from envs.sop.rules import Sop
+from envs.validation import InputError, NodeCount, NonNegative, Size, settings
 
 
 @settings

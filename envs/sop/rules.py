@@ -6,8 +6,8 @@ import jraph
 from jax import Array
 
 from envs.base import NO_PICK, Env, State, single_graph
-from envs.validation import Count, NonNegative, Positive, settings
 from envs.sop.city_map import DEPOT, CityMap, distance
+from envs.validation import Count, NonNegative, Positive, settings
 
 # Scales that bring the differences which decide a pick to about 1 in the observation.
 _LEGS_A_DAY = 6

@@ -11,7 +11,7 @@ def compare(returns: dict[str, np.ndarray]) -> dict[str, dict[str, Any]]:
     """Each policy's mean, and its paired difference from the first.
 
     Args:
-      returns: [seeds, worlds] for each policy. Errors are over worlds, after the seeds are averaged.
+      returns: [seeds, worlds] for each policy. Errors are over worlds, of the seeds' mean.
     """
     first = next(iter(returns))
     results: dict[str, dict[str, Any]] = {}

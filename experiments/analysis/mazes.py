@@ -61,7 +61,7 @@ def draw_rollouts(path: Path, task: Task, rollouts: list[Rollout], title: str) -
 def _value_map(
     task: Task, value: Callable[[np.ndarray, np.ndarray], np.ndarray], goal: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """x, y and the value on a grid. An ant or a humanoid stands everywhere as it does at the goal."""
+    """x, y and the value on a grid. An ant or a humanoid keeps the pose of the goal."""
     walls, (left, right, bottom, top) = maze_walls(task)
     rows, columns = ((np.arange(n) + 0.5) / n for n in np.multiply(walls.shape, _POINTS_PER_CELL))
     x, y = np.meshgrid(left + columns * (right - left), bottom + rows * (top - bottom))

@@ -23,7 +23,7 @@ class EvalConfig:
 
 @settings
 class RunConfig(AgentConfig):
-    task: str = "pointmaze-giant-navigate-v0"  # or `none`, for data without an environment
+    task: str = "pointmaze-medium-navigate-v0"  # or `none`, for data without an environment
     train: TrainConfig = TrainConfig()
     eval: EvalConfig = EvalConfig()
 

@@ -10,7 +10,7 @@ from envs.validation import InputError
 
 
 def find_dataset(task: Task, data_dir: Path | None, download_url: str | None) -> Path:
-    """Looks in `data_dir` (by default ./data), then in OGBench's cache. Downloads only given a URL."""
+    """Looks in `data_dir` (or ./data), then in OGBench's cache. Downloads only given a URL."""
     folders = [data_dir or Path("data"), cache_dir()]
     for folder in folders:
         if (path := folder / f"{task.name}.npz").exists():

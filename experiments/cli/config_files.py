@@ -1,5 +1,6 @@
 """From `--config=NAME:PRESET` to validated settings."""
 
+import inspect
 import runpy
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +16,11 @@ _T = TypeVar("_T")
 
 
 def load_config(spec: str | None, overrides: Overrides, names: list[str]) -> ConfigDict:
-    """Loads `aim:tuned` or `path/to/file.py:tuned`. Without a preset, the file's default."""
+    """Loads `aim:tuned` or `path/to/file.py:tuned`. Without a preset, the file's default.
+
+    If the file's `get_config` has a parameter that is named after a field, it is told that
+    field's override, so that other fields can follow it.
+    """
     if not spec:
         raise InputError(f"--config is required, as in --config={names[0]}:smoke")
     name, preset = (spec, "") if spec.endswith(".py") or ":" not in spec else spec.rsplit(":", 1)
@@ -29,7 +34,8 @@ def load_config(spec: str | None, overrides: Overrides, names: list[str]) -> Con
         raise InputError(f"config file {path} does not exist")
     try:
         get_config = runpy.run_path(str(path))["get_config"]
-        config = ConfigDict(get_config(preset) if preset else get_config())
+        told = {k: v for k, v in overrides.items() if k in inspect.signature(get_config).parameters}
+        config = ConfigDict(get_config(preset, **told) if preset else get_config(**told))
     except InputError:
         raise
     except Exception as error:  # the file is the user's code

@@ -2,11 +2,33 @@
 
 from ml_collections import ConfigDict
 
+from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
+from experiments.configs.presets import build
+from experiments.goalzero_runs.config import RunConfig
 
 _PAPER = {"low.torso.reach_hops": 8}
 
-_TUNED = {}
+_TUNED = {
+    "train_env.num_nodes": 200,
+    "train_env.min_budget": 6,
+    "train_env.generator": "mixed",
+    "train.epochs": 160,
+    "train.replay_games": 1024,
+    "high.encoder.reach_hops": 2,
+    "high.reward_unit": 0.05,
+    "search.value_nats": 3.0,
+    "low.torso.width": 16,
+    "low.torso.layers": 3,
+    "low.torso.two_way": True,
+    "low.torso.reach_hops": 4,
+    "low.hidden": 16,
+    "low.candidates": 31,
+    "low.credit_samples": 2,
+    "low.level_weight": 0.3,
+    "low.updates": 16,
+    "eval.validation_episodes": 128,
+}
 
 PRESETS = {
     "tuned": shared.TUNED | _TUNED,
@@ -17,4 +39,4 @@ PRESETS = {
 
 
 def get_config(preset: str = "tuned") -> ConfigDict:
-    return shared.build("aim", PRESETS, preset)
+    return build(RunConfig(env=PROBLEMS["aim"]), PRESETS, preset)

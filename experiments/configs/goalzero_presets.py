@@ -1,15 +1,6 @@
-"""What the presets of all problems share. Each preset lists only what it changes."""
+"""What GoalZero's presets share across problems."""
 
-import dataclasses
-from typing import Any
-
-from ml_collections import ConfigDict
-
-from envs.problems import PROBLEMS
-from envs.validation import unknown
-from experiments.goalzero_runs.config import RunConfig
-
-Changes = dict[str, Any]
+from experiments.configs.presets import Changes
 
 # The algorithm of `paper`, at about a CPU minute a seed.
 PAPER_SMALL: Changes = {
@@ -26,7 +17,43 @@ PAPER_SMALL: Changes = {
     "eval.every": 10,
 }
 
-TUNED: Changes = {}
+# docs/goalzero.md says what each departure from the paper is worth.
+TUNED: Changes = {
+    "train_env.pool": 512,
+    "train.discount": 1.0,
+    "train.replay_games": 256,
+    "high.encoder.width": 8,
+    "high.encoder.layers": 0,
+    "high.latent": 16,
+    "high.hidden": 64,
+    "high.subgoals": 8,
+    "high.subgoal_size": 8,
+    "high.shaping": True,
+    "high.unroll": 2,
+    "high.td_steps": 3,
+    "high.updates": 16,
+    "high.batch": 32,
+    "high.optimiser.learning_rate": 3e-3,
+    "high.optimiser.final_rate": 0.05,
+    "high.optimiser.weight_decay": 0.0,
+    "geometry.pull_batch": 2,
+    "search.kind": "gumbel",
+    "search.simulations": 16,
+    "search.uniform_mix": 0.05,
+    "search.detours": 0.15,
+    "budget.prior": "geometric",
+    "budget.max_shift": 0.5,
+    "budget.sample_in_evaluation": False,
+    "low.torso.residual": True,
+    "low.target": "credit",
+    "low.final_epsilon": 0.0,
+    "low.epsilon_decay": 0.97,
+    "low.target_rate": 0.1,
+    "low.optimiser.learning_rate": 5e-3,
+    "low.optimiser.final_rate": 0.02,
+    "low.optimiser.weight_decay": 0.0,
+    "eval.every": 20,
+}
 
 SMOKE: Changes = {
     "env.num_nodes": 30,
@@ -54,12 +81,3 @@ SMOKE: Changes = {
     "eval.validation_episodes": 4,
     "eval.test_episodes": 8,
 }
-
-
-def build(problem: str, presets: dict[str, Changes], preset: str) -> ConfigDict:
-    if preset not in presets:
-        raise unknown("preset", preset, presets)
-    config = ConfigDict(dataclasses.asdict(RunConfig(env=PROBLEMS[problem])))
-    config.lock()
-    config.update_from_flattened_dict(presets[preset])
-    return config

@@ -2,7 +2,10 @@
 
 from ml_collections import ConfigDict
 
+from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
+from experiments.configs.presets import build
+from experiments.goalzero_runs.config import RunConfig
 
 _PAPER = {
     "train.games": 24,
@@ -19,10 +22,23 @@ _PAPER = {
     "low.optimiser.learning_rate": 5e-4,
 }
 
-_TUNED = {}
+TUNED = shared.TUNED | {
+    "train.epochs": 240,
+    "train.games": 8,
+    "high.reward_unit": 0.02,
+    "search.value_nats": 10.0,
+    "budget.span": 4.0,
+    "low.torso.width": 32,
+    "low.torso.layers": 0,
+    "low.hidden": 32,
+    "low.candidates": 4,
+    "low.candidate_noise": 0.05,
+    "low.look_ahead": True,
+    "low.level_weight": 0.1,
+}
 
 PRESETS = {
-    "tuned": shared.TUNED | _TUNED,
+    "tuned": TUNED,
     "paper": _PAPER,
     "paper-small": _PAPER | shared.PAPER_SMALL,
     "smoke": shared.SMOKE,
@@ -30,4 +46,4 @@ PRESETS = {
 
 
 def get_config(preset: str = "tuned") -> ConfigDict:
-    return shared.build("sop", PRESETS, preset)
+    return build(RunConfig(env=PROBLEMS["sop"]), PRESETS, preset)

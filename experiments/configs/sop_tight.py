@@ -2,9 +2,21 @@
 
 from ml_collections import ConfigDict
 
-from experiments.configs import goalzero_presets as shared
-from experiments.configs.sop import PRESETS
+from envs.problems import PROBLEMS
+from experiments.configs import sop
+from experiments.configs.presets import build
+from experiments.goalzero_runs.config import RunConfig
+
+# Where a day ends decides what the next can reach, so the low level looks around and ahead.
+_TUNED = sop.TUNED | {
+    "train.epochs": 140,
+    "low.torso.width": 16,
+    "low.torso.layers": 1,
+    "low.night_discount": 0.6,
+}
+
+PRESETS = sop.PRESETS | {"tuned": _TUNED}
 
 
 def get_config(preset: str = "tuned") -> ConfigDict:
-    return shared.build("sop-tight", PRESETS, preset)
+    return build(RunConfig(env=PROBLEMS["sop-tight"]), PRESETS, preset)

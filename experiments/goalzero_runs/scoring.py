@@ -19,7 +19,7 @@ _ACCELERATOR_NUMBERS = 2**23  # in a batch's instances
 
 
 class Scorer:
-    """Plays one kind of policy. It compiles once for all weights, splits and numbers of episodes."""
+    """Plays one kind of policy. It compiles once, whatever the weights and the worlds."""
 
     def __init__(
         self, name: str, env: Env, instances: Instances, policy: Callable[[Any], Policy]

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax import struct
 
+from envs.progress import progress_bar
 from experiments.analysis.estimates import Estimate
 from experiments.runner import machine, metrics_log
 from experiments.runner.checkpoints import Checkpoints
@@ -20,7 +21,6 @@ from experiments.runner.compiling import quick_jit
 from experiments.runner.dashboard import Dashboard, open_dashboard
 from experiments.runner.job import Job, RunOptions, RunStopped
 from experiments.runner.metrics_log import Record
-from envs.progress import progress_bar
 from experiments.runner.seeds import over_seeds, unstack
 from experiments.runner.workdir import Workdir
 
@@ -185,7 +185,9 @@ class _Run:
         for record, weights in zip(records, self._weights(), strict=True):
             figures = self.job.validate(weights) if self.job.validate else {}
             record |= {f"validation/{name}": value for name, value in figures.items()}
-            latest.append(_Kept(weights, np.array(figures.get("score", 0), float), np.array(self.epoch)))
+            latest.append(
+                _Kept(weights, np.array(figures.get("score", 0), float), np.array(self.epoch))
+            )
         self.kept = [
             old if self.job.keep_best and old.score > new.score else new
             for old, new in zip(self.kept or latest, latest, strict=True)

@@ -1,0 +1,19 @@
+"""A preset lists only what it changes from the defaults, which are the papers' settings."""
+
+import dataclasses
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from envs.validation import unknown
+
+Changes = dict[str, Any]  # by dotted key
+
+
+def build(defaults: Any, presets: dict[str, Changes], preset: str) -> ConfigDict:
+    if preset not in presets:
+        raise unknown("preset", preset, presets)
+    config = ConfigDict(dataclasses.asdict(defaults))
+    config.lock()
+    config.update_from_flattened_dict(presets[preset])
+    return config
