@@ -4,7 +4,8 @@
       --data_dir=data --seeds=0,1 --workdir=runs/maze
   arl-train --config=arl:cpu --config.task=none --dataset=mine.npz --workdir=runs/mine
 
-Presets: cpu (the default), cpu-plus, paper, smoke. Agents: iql, hiql1vr, hiql2v, hiql2vr, arli, arle.
+Presets: cpu (the default), cpu-plus, paper, smoke.
+Agents: iql, hiql1vr, hiql2v, hiql2vr, arli, arle.
 Any field can be set with --config.KEY=VALUE; --print_config lists them.
 """
 
@@ -43,6 +44,7 @@ flags.DEFINE_string("dataset", None, "an .npz file of your own, instead", FLAGS)
 flags.DEFINE_bool("download", False, "fetch the official data if it is missing", FLAGS)
 flags.DEFINE_string("download_url", OFFICIAL_URL, "the folder that holds it", FLAGS)
 
+_PICTURES = ("curve.png", "values.png", "rollouts.png")
 _PICTURED_GOAL = 4  # as in the paper
 
 
@@ -55,9 +57,7 @@ def _train(overrides: Overrides) -> None:
     summary = train(make_job(config, _dataset_path(task)), options)
     data = f"{summary['data']['source']} data"
     if task is None:
-        print(
-            f"{config.agent} is trained on {data}, in {options.workdir}; with no task it has no score"
-        )
+        print(f"{config.agent} is trained on {data}, in {options.workdir}; no task, so no score")
         return
     title = f"{config.agent} on {task.name} ({data})"
     _draw(Workdir(options.workdir), config, task, title)
@@ -74,9 +74,7 @@ def _dataset_path(task: Task | None) -> Path:
 
 
 def _draw(workdir: Workdir, config: RunConfig, task: Task, title: str) -> None:
-    curve, values, paths = (
-        workdir.path / f"{name}.png" for name in ("curve", "values", "rollouts")
-    )
+    curve, values, paths = (workdir.path / name for name in _PICTURES)
     if config.eval.validation_episodes and not curve.exists():
         records, unit = read_records(workdir.metrics_file), "success on random goals, %"
         draw_learning_curve(curve, records, title=title, agent=config.agent, unit=unit, levels={})

@@ -46,20 +46,18 @@ def _train(overrides: Overrides) -> None:
     instances = config.env.instances()
     workdir = Workdir(options.workdir)
     summary = train(make_job(config, instances), options)
-    curve = workdir.path / "curve.png"
+    setting, curve = describe(config.env, instances), workdir.path / "curve.png"
     if not curve.exists():
         draw_learning_curve(
             curve,
             read_records(workdir.metrics_file),
-            title=describe(config.env, instances),
+            title=setting,
             agent=config.agent,
             unit="validation return",
             levels=_yardstick(config, instances),
         )
     note(f"Trained on {describe(*training_problem(config, instances))}. Learning curve: {curve}")
-    print(
-        f"{config.agent} on {describe(config.env, instances)}: test return {describe_score(summary)}"
-    )
+    print(f"{config.agent} on {setting}: test return {describe_score(summary)}")
 
 
 def _yardstick(config: RunConfig, instances: Instances) -> dict[str, float]:

@@ -29,8 +29,8 @@ def share_multiples(config: BudgetConfig, subgoals: int) -> Array:
     if config.prior == "linear":
         return jnp.linspace(0, config.span, subgoals)
     # One subgoal rests. The others run from 1/span to span, closest together around 1.
-    half = max(subgoals // 2 - 1, 1)
-    position = (jnp.arange(subgoals - 1) - (subgoals - 2 - half)) / half
+    below = (subgoals - 2) // 2
+    position = (jnp.arange(subgoals - 1) - below) / max(subgoals - 2 - below, 1)
     return jnp.append(0.0, config.span ** (position * jnp.abs(position)))
 
 

@@ -80,7 +80,7 @@ def high_loss(
     for (sampler, batch), batch_key in zip(samplers, jax.random.split(key, 3), strict=True):
         terms |= jax.tree.map(jnp.mean, jax.vmap(sampler)(jax.random.split(batch_key, batch)))
 
-    term_weights = {
+    term_weights: dict[str, float | Array] = {
         "policy": 1.0,
         "value": high.value_weight,
         "reward": 1.0,
@@ -114,18 +114,17 @@ def sample_unroll(
         rewards, values, game.decisions.detour, config.high.td_steps, config.train.discount
     )
     days = jax.random.randint(day_key, (), 0, env.horizon) + jnp.arange(length)
-    chosen = at(
-        (
-            game.mornings,
-            game.decisions,
-            game.durations,
-            rewards,
-            returns,
-            jnp.append(values[1:], 0.0),
-        ),
-        jnp.minimum(days, env.horizon - 1),
+    chosen = jnp.minimum(days, env.horizon - 1)
+    return Unroll(
+        instance=source.draw(game.instance_key),
+        mornings=at(game.mornings, chosen),
+        decisions=at(game.decisions, chosen),
+        durations=game.durations[chosen],
+        rewards=rewards[chosen],
+        returns=returns[chosen],
+        next_values=jnp.append(values[1:], 0.0)[chosen],
+        inside=days < env.horizon,
     )
-    return Unroll(source.draw(game.instance_key), *chosen, inside=days < env.horizon)
 
 
 def unroll_terms(env: Env, model: WorldModel, unroll: Unroll) -> Terms:

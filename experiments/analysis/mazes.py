@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,8 +17,13 @@ from experiments.analysis.curves import save_figure
 
 _POINTS_PER_CELL = 8
 _POINTS_PER_ARROW = 3
-_WALLS = ListedColormap([(0, 0, 0, 0), "0.85"])
-_GOAL = {"marker": "*", "markersize": 15, "markeredgecolor": "black", "linestyle": "none"}
+_WALLS = ListedColormap(["none", "0.85"])
+_GOAL: dict[str, Any] = {
+    "marker": "*",
+    "markersize": 15,
+    "markeredgecolor": "black",
+    "linestyle": "none",
+}
 
 
 def draw_values(path: Path, task: Task, policy: Policy, goal: np.ndarray, title: str) -> None:

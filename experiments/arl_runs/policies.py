@@ -27,10 +27,8 @@ def load_arl(
         raise InputError(f"{workdir} has the seeds {seeds}, not {seed}")
     if graph_search and not config.graph_search.enabled:
         raise InputError(f"{workdir} was run without graph_search.enabled, so it kept no landmarks")
-    shapes = (header["data"]["observation_size"], action_size)
-    dataset = Dataset.on_device(
-        *(np.zeros((2, size), np.float32) for size in shapes), np.array([0, 1])
-    )
+    observations = np.zeros((2, header["data"]["observation_size"]), np.float32)
+    dataset = Dataset.on_device(observations, np.zeros((2, action_size)), np.array([0, 1]))
     like = jax.eval_shape(OfflineAgent(config).init, jax.random.key(0), dataset).weights
     weights = folder.read_weights(like)[0 if seed is None else seeds.index(seed)]
     if graph_search is not None:

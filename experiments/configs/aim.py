@@ -4,7 +4,7 @@ from ml_collections import ConfigDict
 
 from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
-from experiments.configs.presets import build
+from experiments.configs.presets import Changes, build
 from experiments.goalzero_runs.config import RunConfig
 
 _PAPER = {"low.torso.reach_hops": 8}
@@ -30,7 +30,7 @@ _TUNED = {
     "eval.validation_episodes": 128,
 }
 
-PRESETS = {
+PRESETS: dict[str, Changes] = {
     "tuned": shared.TUNED | _TUNED,
     "paper": _PAPER,
     "paper-small": _PAPER | shared.PAPER_SMALL,

@@ -41,14 +41,26 @@ _SMALL: Changes = _nets(64, 2) | {
     "eval.every": 10,
 }
 
-_GIANT: Changes = {"train.epochs": 60, "eval.every": 30}
+_GIANT: Changes = {
+    "value_net.layers": 3,
+    "actor_net.layers": 3,
+    "learning_rate": 3e-3,
+    "final_rate": 0.02,
+    "train.epochs": 60,
+    "eval.every": 20,
+}
 
 _MANIPULATION: Changes = _nets(128, 3) | {"train.epochs": 100, "eval.every": 25}
 
 _ADDITIONS: Changes = {
     "value_steps": 5,
+    # The graph spans long distances, so the value can spend all its precision on short ones.
+    "discount": 0.9,
+    "value_scale": 3.0,
     "graph_search.enabled": True,
     "graph_search.states": 1000,
+    "graph_search.edge_length": 12.0,
+    "graph_search.reach": 24.0,
 }
 
 _SMOKE: Changes = _nets(8, 1) | {

@@ -9,10 +9,12 @@ from experiments.goalzero_runs.config import RunConfig
 
 # Where a day ends decides what the next can reach, so the low level looks around and ahead.
 _TUNED = sop.TUNED | {
-    "train.epochs": 140,
+    "train.epochs": 200,
+    "budget.span": 2.0,
     "low.torso.width": 16,
     "low.torso.layers": 1,
     "low.night_discount": 0.6,
+    "low.updates": 24,
 }
 
 PRESETS = sop.PRESETS | {"tuned": _TUNED}

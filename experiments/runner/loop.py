@@ -185,9 +185,8 @@ class _Run:
         for record, weights in zip(records, self._weights(), strict=True):
             figures = self.job.validate(weights) if self.job.validate else {}
             record |= {f"validation/{name}": value for name, value in figures.items()}
-            latest.append(
-                _Kept(weights, np.array(figures.get("score", 0), float), np.array(self.epoch))
-            )
+            score = np.array(figures.get("score", 0), float)
+            latest.append(_Kept(weights, score, np.array(self.epoch)))
         self.kept = [
             old if self.job.keep_best and old.score > new.score else new
             for old, new in zip(self.kept or latest, latest, strict=True)

@@ -71,10 +71,10 @@ def beam(env: Sop) -> Policy:
 
         stay = jnp.full(env.max_picks(city_map), NO_PICK)
         stay_worth = env.route_reward(jnp.float32(0), jnp.int32(0), way_home[state.city])
-        stacked = jax.tree.map(
+        states, picks = jax.tree.map(
             lambda x: jnp.broadcast_to(x, (_BEAM_WIDTH, *x.shape)), (state, stay)
         )
-        start = _Routes(*stacked, alive=jnp.arange(_BEAM_WIDTH) == 0)
+        start = _Routes(states, picks, alive=jnp.arange(_BEAM_WIDTH) == 0)
         carry = (start, stay_worth - stranding[state.city], stay)
         return jax.lax.fori_loop(0, budget, grow, carry)[2]
 

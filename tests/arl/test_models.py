@@ -1,0 +1,146 @@
+"""How each agent wires the losses to its networks."""
+
+import dataclasses
+import math
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from arl import AgentConfig
+from arl.agent import make_model
+from arl.config import ActorConfig, MlpConfig
+from arl.flat import Flat
+from arl.hierarchical import Hierarchical
+from arl.sampling import Batch
+
+SIZE, ACTIONS, ROWS = 3, 2, 5
+NET = MlpConfig(width=8, layers=1)
+OPTION_TRAINERS = {
+    "iql": None,
+    "hiql1vr": "high_value",
+    "hiql2v": None,
+    "hiql2vr": "low_value",
+    "arli": "low_actor",
+    "arle": "low_actor",
+}
+
+
+def configure(agent, loss="awr", **fields):
+    actors = dict.fromkeys(["flat_actor", "low_actor", "high_actor"], ActorConfig(loss=loss))
+    nets = dict.fromkeys(["value_net", "actor_net", "option_net"], NET)
+    return AgentConfig(agent=agent, **(actors | nets | fields))
+
+
+def build(agent, loss="awr"):
+    model = make_model(configure(agent, loss), SIZE, ACTIONS)
+    return model, model.init(jax.random.key(0))
+
+
+@pytest.fixture(scope="module")
+def batch():
+    random = np.random.default_rng(0)
+    states = {
+        f.name: jnp.float32(random.normal(size=(ROWS, SIZE))) for f in dataclasses.fields(Batch)
+    }
+    success, action = jnp.arange(ROWS) == 0, jnp.float32(random.uniform(-1, 1, (ROWS, ACTIONS)))
+    return Batch(**states | {"action": action, "value_success": success, "low_success": success})
+
+
+@pytest.mark.parametrize("loss", ["awr", "ddpgbc"])
+@pytest.mark.parametrize("agent", OPTION_TRAINERS)
+def test_each_loss_trains_its_own_network_and_only_one_trains_phi(agent, loss, batch):
+    model, params = build(agent, loss)
+    slow = {name: params[name] for name in model.slow_networks()}
+    for name, function in model.losses().items():
+        gradients, slow_gradients = jax.grad(function, (0, 1))(params, slow, batch)
+        moved = {net for net in params if any(g.any() for g in jax.tree.leaves(gradients[net]))}
+        assert moved == ({name, "option"} if name == OPTION_TRAINERS[agent] else {name})
+        assert not any(gradient.any() for gradient in jax.tree.leaves(slow_gradients))
+    assert ("option" in params) == (OPTION_TRAINERS[agent] is not None)
+
+
+@pytest.mark.parametrize("method", ["low_value", "option"])
+@pytest.mark.parametrize(("agent", "invariant"), [("arle", True), ("arli", False)])
+def test_only_arle_ignores_a_shift_of_state_and_waypoint(agent, invariant, method, batch):
+    model, params = build(agent)
+    shift = jnp.array([3.0, -2, 1])
+    here, there = (
+        getattr(model, method)(params, batch.state + by, batch.low_goal + by) for by in (0, shift)
+    )
+    assert np.allclose(here, there, atol=1e-4) == invariant
+
+
+@pytest.mark.parametrize("loss", ["awr", "ddpgbc"])
+def test_arle_has_finite_gradients_where_the_waypoint_is_the_state(loss, batch):
+    model, params = build("arle", loss)
+    still = batch.replace(low_goal=batch.state, low_waypoint=batch.state, high_waypoint=batch.state)
+    for function in model.losses().values():
+        chex.assert_tree_all_finite(jax.grad(function)(params, params, still))
+
+
+class Sums:
+    """A network is its weight times the sum of its inputs. A second head is 1 higher."""
+
+    def run(self, params, name, *inputs):
+        output = params[name] * sum(inputs)
+        if name.endswith("actor"):
+            return output
+        return output[..., 0] + jnp.arange(self.networks()[name][0].heads)[:, None]
+
+
+ONE_ROW = Batch(
+    **{
+        name: jnp.array([[value]], jnp.float32)
+        for name, value in {
+            "state": 1,
+            "action": 0.5,
+            "next_state": 2,
+            "value_next": 2,
+            "value_goal": 3,
+            "low_goal": 4,
+            "low_waypoint": 5,
+            "actor_goal": 6,
+            "high_waypoint": 9,
+        }.items()
+    },
+    value_success=jnp.array([False]),
+    low_success=jnp.array([False]),
+)
+
+
+def losses_on_one_row(kind, agent):
+    actor = ActorConfig(alpha=0.1)
+    actors = dict.fromkeys(["flat_actor", "low_actor", "high_actor"], actor)
+    config = configure(agent, discount=0.5, waypoint_steps=4, **actors)
+    model = type("Linear", (Sums, kind), {})(config, 1, 1)
+    params, slow = (dict.fromkeys(model.networks(), weight) for weight in (1.0, 2.0))
+    return {name: float(loss(params, slow, ONE_ROW)) for name, loss in model.losses().items()}
+
+
+def test_the_hierarchical_losses_by_hand():
+    assert losses_on_one_row(Hierarchical, "hiql2v") == pytest.approx(
+        {
+            # V = (4, 5); the backups -1 + (10, 11) / 2 lie below the slow V = (8, 9).
+            "high_value": 0.3 * ((4 - 4) ** 2 + (4.5 - 5) ** 2),
+            "high_critic": (16 - 15.5) ** 2 + (17 - 15.5) ** 2,
+            "high_actor": math.exp(0.1 * (16 - 7.5)) * 0.5 * (7 - 9) ** 2,
+            "low_value": 0.7 * (11 - 5) ** 2,
+            "low_critic": (5.5 - 3.5) ** 2 + (6.5 - 3.5) ** 2,  # -1 + 0.75 * 6
+            "low_actor": math.exp(0.1 * (6.5 - 6)) * 0.5 * (6 - 0.5) ** 2,
+        },
+        rel=1e-5,
+    )
+
+
+def test_the_flat_losses_by_hand():
+    assert losses_on_one_row(Flat, "iql") == pytest.approx(
+        {
+            "value": 0.9 * (9 - 4) ** 2,
+            "critic": (4.5 - 1.5) ** 2 + (5.5 - 1.5) ** 2,  # -1 + 0.5 * 5
+            "actor": math.exp(0.1 * (7.5 - 7)) * 0.5 * (7 - 0.5) ** 2,
+        },
+        rel=1e-5,
+    )

@@ -1,0 +1,24 @@
+import os
+import shutil
+import tempfile
+
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Set before JAX is imported, and inherited by workers and by the commands that tests start."""
+    if hasattr(config, "workerinput"):
+        return
+    home = tempfile.mkdtemp(prefix="goalzero-arl-tests-")
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    os.environ |= {
+        "HOME": home,  # no test sees or changes the user's caches
+        "XDG_CACHE_HOME": f"{home}/.cache",
+        "JAX_PLATFORMS": "cpu",
+        "JAX_COMPILATION_CACHE_DIR": f"{home}/jax",
+        "WANDB_ERROR_REPORTING": "false",
+        "no_proxy": "127.0.0.1",
+    }

@@ -1,0 +1,52 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from envs import NO_PICK, CityMap, Sop, SopConfig, play
+
+
+@pytest.fixture
+def rectangle():
+    """Sides 0.8 and 0.6, once the diagonal is the unit."""
+    corners = jnp.array([[0.0, 0], [4, 0], [4, 3], [0, 3]])
+    return CityMap.from_positions(corners, jnp.array([9, 1.0, 0.7, 0.32]), neighbours=2)
+
+
+def rewards_of(env, city_map, days, step=0.0):
+    picks = jnp.array([day + [NO_PICK] * (3 - len(day)) for day in days])
+    chance = jnp.full((env.horizon, 4), step)
+    episode = play(env, lambda key, _, state: picks[state.day], city_map, chance, jax.random.key(0))
+    return episode.rewards.tolist()
+
+
+def test_a_day_pays_profit_less_crowding_and_length(rectangle):
+    rewards = rewards_of(Sop(horizon=2, budget=3), rectangle, [[1, 2, 3], []])
+    assert rewards == pytest.approx([2.02 - 0.1 * 2**2 - 5 * (2.2 - 1.5), 0], abs=1e-5)
+
+
+def test_the_last_day_ends_at_the_depot_even_without_picks(rectangle):
+    rewards = rewards_of(Sop(horizon=2, budget=3, limit=0.9), rectangle, [[2], []])
+    assert rewards == pytest.approx([0.7 - 5 * 0.1, -5 * 0.1], abs=1e-5)
+
+
+def test_a_route_goes_on_from_where_it_stood_and_profits_drift_to_a_floor(rectangle):
+    env = Sop(horizon=4, budget=3, limit=0.8)
+    rewards = rewards_of(env, rectangle, [[1], [2], [3], []], step=-0.05)
+    assert rewards == pytest.approx([1, 0.65, 0.3, 0], abs=1e-5)
+
+
+def test_the_depot_and_visited_cities_stay_at_zero(rectangle):
+    env = Sop()
+    state = env.pick(rectangle, env.reset(rectangle), jnp.int32(1))
+    state, _ = env.end_day(rectangle, state, jnp.full((10, 4), 0.05))
+    assert state.profits.tolist() == pytest.approx([0, 0, 0.75, 0.37])
+    assert env.legal(rectangle, state).tolist() == [False, False, True, True]
+
+
+def test_generated_maps_are_in_units_of_their_diameter():
+    city_map = SopConfig(num_nodes=300).instances().draw(jax.random.key(0))
+    distances = np.linalg.norm(city_map.positions[:, None] - city_map.positions, axis=-1)
+    assert distances.max() == pytest.approx(1)
+    np.testing.assert_array_equal(city_map.neighbours, distances.argsort()[:, 1:9])
+    assert 0.5 <= city_map.profits[1:].min() < city_map.profits.max() <= 1
