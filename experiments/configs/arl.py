@@ -50,7 +50,15 @@ _GIANT: Changes = {
     "eval.every": 20,
 }
 
-_MANIPULATION: Changes = _nets(128, 3) | {"train.epochs": 100, "eval.every": 25}
+_MANIPULATION: Changes = _nets(128, 3) | {
+    # DDPG+BC exploits the errors of so small a high-level critic.
+    "high_actor.loss": "awr",
+    "high_actor.alpha": 3.0,
+    "waypoint_steps": 10,
+    "clip_options": True,
+    "train.epochs": 60,
+    "eval.every": 30,
+}
 
 _ADDITIONS: Changes = {
     "value_steps": 5,

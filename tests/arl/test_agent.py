@@ -38,7 +38,7 @@ def train(dataset, agent, **fields):
 @pytest.mark.parametrize(
     ("agent", "fields"),
     [(agent, {}) for agent in ("iql", "hiql1vr", "hiql2v", "hiql2vr", "arli", "arle")]
-    + [("arle", {"high_actor": ActorConfig(loss="ddpgbc", alpha=0.1), "clip_options": True})],
+    + [("arle", {"high_actor": ActorConfig(loss="ddpgbc", alpha=1), "clip_options": True})],
 )
 def test_each_agent_heads_for_the_goal_though_the_data_does_not(walks, agent, fields):
     policy = train(walks, agent, **fields)
