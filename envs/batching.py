@@ -1,4 +1,4 @@
-"""Mapping over work of uneven length."""
+"""Mapping over a batch in the way that suits the device."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 import jax
 
 
-def map_uneven(function: Callable[..., Any], *batches: Any) -> Any:
-    """`jax.vmap(function)(*batches)`, for a function whose loops depend on the data.
+def map_batch(function: Callable[..., Any], *batches: Any) -> Any:
+    """`jax.vmap(function)(*batches)`, for a function that is large or has loops.
 
     A vmapped loop runs as long as its slowest member, and copies its whole carry at each turn.
-    An accelerator has the idle lanes to absorb that. A CPU does better one member at a time.
+    An accelerator has the idle lanes to absorb that. A CPU does better one member at a time,
+    which also keeps a graph's activations in its cache.
     """
     if jax.default_backend() == "cpu":
         return jax.lax.map(lambda member: function(*member), batches)

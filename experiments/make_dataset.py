@@ -6,7 +6,6 @@
 The same command resumes a collection. The result does not depend on the number of workers.
 """
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from envs.ogbench.download import OFFICIAL_URL, download_dataset
 from envs.ogbench.tasks import find_task
 from experiments.cli.command import run_command
 from experiments.cli.overrides import Overrides
+from experiments.runner.devices import count_cores
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_string("task", None, "as in pointmaze-giant-stitch-v0", FLAGS)
@@ -44,14 +44,10 @@ def _make(overrides: Overrides) -> None:
             raise InputError("--episodes is for collecting; the official data comes whole")
         path = download_dataset(task, folder or cache_dir(), FLAGS.download_url)
     else:
-        episodes, workers = FLAGS.episodes or task.episodes, FLAGS.workers or _cores()
+        episodes, workers = FLAGS.episodes or task.episodes, FLAGS.workers or count_cores()
         path = collect_dataset(task, folder or Path("data"), episodes, FLAGS.seed, workers)
     _, facts = read_dataset(path, task)
     print(f"{path}: {facts['source']} data, {facts['episodes']:,} episodes, {facts['rows']:,} rows")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -30,9 +30,10 @@ from experiments.cli.overrides import Overrides
 from experiments.cli.training import (
     define_training_flags,
     describe_score,
+    prepare_run,
     print_config,
-    run_options,
 )
+from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
 from experiments.runner.metrics_log import read_records
 from experiments.runner.workdir import Workdir
@@ -53,8 +54,10 @@ def _train(overrides: Overrides) -> None:
     if FLAGS.print_config:
         print_config(config)
         return
-    options, task = run_options(FLAGS), config.ogbench_task
+    options, task = prepare_run(FLAGS, config), config.ogbench_task
     summary = train(make_job(config, _dataset_path(task)), options)
+    if not is_leader():
+        return
     data = f"{summary['data']['source']} data"
     if task is None:
         print(f"{config.agent} is trained on {data}, in {options.workdir}; no task, so no score")

@@ -20,13 +20,14 @@ from experiments.cli.overrides import Overrides
 from experiments.cli.training import (
     define_training_flags,
     describe_score,
+    prepare_run,
     print_config,
-    run_options,
 )
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job, training_problem
 from experiments.goalzero_runs.policies import find_contestant
 from experiments.goalzero_runs.scoring import Scorer, describe
+from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
 from experiments.runner.metrics_log import read_records
 from experiments.runner.workdir import Workdir
@@ -42,10 +43,12 @@ def _train(overrides: Overrides) -> None:
     if FLAGS.print_config:
         print_config(config)
         return
-    options = run_options(FLAGS)
+    options = prepare_run(FLAGS, config)
     instances = config.env.instances()
     workdir = Workdir(options.workdir)
     summary = train(make_job(config, instances), options)
+    if not is_leader():
+        return
     setting, curve = describe(config.env, instances), workdir.path / "curve.png"
     if not curve.exists():
         draw_learning_curve(

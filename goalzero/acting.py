@@ -8,6 +8,7 @@ from flax import struct
 from jax import Array
 
 from envs.base import Env, Policy
+from envs.batching import map_batch
 from envs.episodes import pick_greedily
 from goalzero import budgets, schedules
 from goalzero.config import AgentConfig
@@ -23,6 +24,11 @@ class Weights(struct.PyTreeNode):
 
     high: Any
     low: Any
+
+
+def encode_states(env: Env, model: WorldModel, instances: Any, states: Any) -> Array:
+    """[B, latent]"""
+    return map_batch(lambda *pair: model.encode(env.observe(*pair)), instances, states)
 
 
 def budget_logits(

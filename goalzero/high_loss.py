@@ -1,6 +1,7 @@
 """Phase 2 of Algorithm 1: the high level's loss on samples from replay."""
 
 import functools
+import itertools
 from typing import Any
 
 import jax
@@ -9,9 +10,10 @@ from flax import struct
 from jax import Array
 
 from envs.base import Env
+from envs.batching import map_batch
 from envs.instances import Instances
 from goalzero import losses
-from goalzero.acting import budget_logits
+from goalzero.acting import budget_logits, encode_states
 from goalzero.config import AgentConfig
 from goalzero.networks.world_model import WorldModel
 from goalzero.replay import Decision, Replay, at, recall_pick, sample_pick_index
@@ -51,35 +53,38 @@ def high_loss(
         budget.entropy + (budget.final_entropy - budget.entropy) * epoch / config.train.epochs
     )
 
-    def on_unroll(key: Array) -> Terms:
-        unroll = sample_unroll(
-            env, config, shaping, replay, source, key, replay.capacity, high.unroll + 1
-        )
-        return unroll_terms(env, model, unroll)
+    unroll_key, pick_key, fresh_key = jax.random.split(key, 3)
+    sample = functools.partial(sample_unroll, env, config, shaping, replay, source)
+    unrolls = map_batch(
+        lambda key: sample(key, replay.capacity, high.unroll + 1),
+        jax.random.split(unroll_key, high.batch),
+    )
+    fresh_days = map_batch(
+        lambda key: sample(key, config.train.games, 1), jax.random.split(fresh_key, budget.batch)
+    )
+    pick_instances, before, after = map_batch(
+        functools.partial(sample_step, env, replay, source),
+        jax.random.split(pick_key, geometry.pull_batch),
+    )
+    roots, fresh, starts, ends = _encode_together(
+        env,
+        model,
+        (unrolls.instance, at(unrolls.mornings, jnp.s_[:, 0])),
+        (fresh_days.instance, at(fresh_days.mornings, jnp.s_[:, 0])),
+        (pick_instances, before),
+        (pick_instances, after),
+    )
+    frozen = WorldModel(config).bind(jax.lax.stop_gradient(weights))
+    later = [(unrolls.instance, at(unrolls.mornings, jnp.s_[:, 1 + i])) for i in range(high.unroll)]
+    futures = jnp.stack(_encode_together(env, frozen, *later), axis=1)
 
-    def on_pick(key: Array) -> Terms:
-        game_key, pick_key = jax.random.split(key)
-        game = replay.sample_game(game_key, replay.capacity)
-        instance = source.draw(game.instance_key)
-        pick = recall_pick(env, instance, game, sample_pick_index(pick_key, game))
-        after = env.pick(instance, pick.state, pick.node)
-        pair = jax.tree.map(lambda *leaves: jnp.stack(leaves), pick.state, after)
-        latents = _encode_each(env, model, instance, pair)
-        return {"pull": losses.pull_loss(latents[0], latents[1], geometry.cap)}
-
-    def on_fresh_day(key: Array) -> Terms:
-        day = sample_unroll(env, config, shaping, replay, source, key, config.train.games, 1)
-        return budget_terms(env, model, target_model, day, entropy_bonus)
-
-    terms: Terms = {}
-    samplers = [
-        (on_unroll, high.batch),
-        (on_pick, geometry.pull_batch),
-        (on_fresh_day, budget.batch),
-    ]
-    for (sampler, batch), batch_key in zip(samplers, jax.random.split(key, 3), strict=True):
-        terms |= jax.tree.map(jnp.mean, jax.vmap(sampler)(jax.random.split(batch_key, batch)))
-
+    actor_critic = functools.partial(budget_terms, env, model, target_model, entropy_bonus)
+    terms = jax.tree.map(
+        jnp.mean,
+        jax.vmap(functools.partial(unroll_terms, model))(unrolls, roots, futures)
+        | jax.vmap(actor_critic)(fresh_days, fresh)
+        | {"pull": jax.vmap(losses.pull_loss, (0, 0, None))(starts, ends, geometry.cap)},
+    )
     term_weights: dict[str, float | Array] = {
         "policy": 1.0,
         "value": high.value_weight,
@@ -127,10 +132,21 @@ def sample_unroll(
     )
 
 
-def unroll_terms(env: Env, model: WorldModel, unroll: Unroll) -> Terms:
-    """MuZero's losses along an imagined path, and push and order at its real start."""
+def sample_step(env: Env, replay: Replay, source: Instances, key: Array) -> tuple[Any, Any, Any]:
+    """An instance, and its states before and after one pick."""
+    game_key, pick_key = jax.random.split(key)
+    game = replay.sample_game(game_key, replay.capacity)
+    instance = source.draw(game.instance_key)
+    pick = recall_pick(env, instance, game, sample_pick_index(pick_key, game))
+    return instance, pick.state, env.pick(instance, pick.state, pick.node)
+
+
+def unroll_terms(model: WorldModel, unroll: Unroll, root: Array, encoded: Array) -> Terms:
+    """MuZero's losses along an imagined path, and push and order at its real start.
+
+    `root` is the first morning's latent, and `encoded` holds those of the later ones.
+    """
     decisions = unroll.decisions
-    root = model.encode(env.observe(unroll.instance, at(unroll.mornings, 0)))
 
     def imagine(latent: Array, subgoal: Array) -> tuple[Array, Array]:
         following = model.next_latent(latent, subgoal)
@@ -139,7 +155,6 @@ def unroll_terms(env: Env, model: WorldModel, unroll: Unroll) -> Terms:
 
     _, imagined = jax.lax.scan(imagine, root, decisions.subgoal[:-1])
     latents = jnp.concatenate([root[None], imagined])
-    encoded = _encode_each(env, model, unroll.instance, at(unroll.mornings, slice(1, None)))
 
     def over_days(terms: Array) -> Array:
         return jnp.mean(terms * unroll.inside[-len(terms) :])
@@ -161,12 +176,16 @@ def unroll_terms(env: Env, model: WorldModel, unroll: Unroll) -> Terms:
 
 
 def budget_terms(
-    env: Env, model: WorldModel, target_model: WorldModel, day: Unroll, entropy_bonus: Array
+    env: Env,
+    model: WorldModel,
+    target_model: WorldModel,
+    entropy_bonus: Array,
+    day: Unroll,
+    latent: Array,
 ) -> Terms:
     """Appendix G, on one day."""
     state, decision = at((day.mornings, day.decisions), 0)
     return_ = day.rewards[0] + model.config.train.discount * day.next_values[0]
-    latent = model.encode(env.observe(day.instance, state))
     logits = budget_logits(env, model, day.instance, state, latent, decision.subgoal)
     advantage = return_ - target_model.critic(latent, decision.subgoal)
     return {
@@ -175,5 +194,8 @@ def budget_terms(
     }
 
 
-def _encode_each(env: Env, model: WorldModel, instance: Any, states: Any) -> Array:
-    return jax.vmap(model.encode)(jax.vmap(functools.partial(env.observe, instance))(states))
+def _encode_together(env: Env, model: WorldModel, *batches: tuple[Any, Any]) -> list[Array]:
+    """The latents of several batches of (instances, states), so that one encoder is compiled."""
+    joined = jax.tree.map(lambda *leaves: jnp.concatenate(leaves), *batches)
+    ends = itertools.accumulate(len(states.day) for _, states in batches[:-1])
+    return jnp.split(encode_states(env, model, *joined), list(ends))

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from envs.base import Env, select
-from envs.batching import map_uneven
+from envs.batching import map_batch
 from envs.instances import Instances
 from goalzero import losses
 from goalzero.acting import Weights
@@ -36,9 +36,9 @@ def low_loss(
     low = config.low
     embed = WorldModel(config).bind(weights.high).embed
 
-    def values(params: Any, instance: Any, pick: Pick, nodes: Array | None = None) -> Array:
+    def values(params: Any, instance: Any, pick: Pick, *nodes: Array) -> Array:
         graph = env.observe(instance, pick.state)
-        return PickValues(low).bind(params)(graph, embed(pick.subgoal), pick.picks_left, nodes)
+        return PickValues(low).bind(params)(graph, embed(pick.subgoal), pick.picks_left, *nodes)
 
     def sample(key: Array) -> tuple[Any, Pick, Targets]:
         game_key, pick_key, target_key = jax.random.split(key, 3)
@@ -61,7 +61,7 @@ def low_loss(
         predicted = values(weights.low, instance, pick, nodes)
         return losses.pick_loss(predicted, wanted, valid & pick.made, low.level_weight)
 
-    return jax.vmap(loss)(*map_uneven(sample, jax.random.split(key, low.batch))).mean()
+    return map_batch(loss, *map_batch(sample, jax.random.split(key, low.batch))).mean()
 
 
 def bellman_targets(
@@ -100,9 +100,9 @@ def credit_targets(
     promise = jnp.where(legal, target_values(pick) + noise, -jnp.inf)
     _, nodes = jax.lax.top_k(promise, min(low.candidates, legal.size))
     credit_keys = jax.random.split(credit_key, low.credit_samples)
-    targets = map_uneven(
-        lambda key: env.credit(key, instance, pick.state, nodes), credit_keys
-    ).mean(0)
+    targets = map_batch(lambda key: env.credit(key, instance, pick.state, nodes), credit_keys).mean(
+        0
+    )
 
     def with_look_ahead(node: Array, credit: Array) -> Array:
         state, picks_left = env.pick(instance, pick.state, node), pick.picks_left - 1
@@ -123,5 +123,5 @@ def credit_targets(
 
     if low.look_ahead:
         chance = env.draw_chance(chance_key, instance)
-        targets = map_uneven(with_look_ahead, nodes, targets)
+        targets = map_batch(with_look_ahead, nodes, targets)
     return nodes, targets, legal[nodes]

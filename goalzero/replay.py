@@ -76,8 +76,8 @@ class Replay(struct.PyTreeNode):
         return at(self.games, slot)
 
 
-def at(tree: Any, index: Array | int | slice) -> Any:
-    """Indexes the leading axis of every leaf."""
+def at(tree: Any, index: Any) -> Any:
+    """Indexes every leaf."""
     return jax.tree.map(lambda leaf: leaf[index], tree)
 
 

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from envs.base import NO_PICK, Env
-from envs.batching import map_uneven
+from envs.batching import map_batch
 from envs.instances import Instances
 from goalzero import schedules
-from goalzero.acting import Weights, budget_logits, even_choice, execute
+from goalzero.acting import Weights, budget_logits, encode_states, even_choice, execute
 from goalzero.config import AgentConfig
 from goalzero.losses import chordal_distance
 from goalzero.networks.world_model import WorldModel
@@ -69,7 +69,7 @@ def self_play(
                 jax.vmap(functools.partial(_even_decision, env, config))(mornings),
                 {},
             )
-        states, *outcome = map_uneven(
+        states, *outcome = map_batch(
             execute_day, jax.random.split(pick_key, count), instances, chances, mornings, decisions
         )
         return states, (mornings, decisions, *outcome, metrics)
@@ -128,7 +128,7 @@ def _decide(
 ) -> tuple[Decision, Metrics]:
     search_key, rival_key, detour_key, budget_key = jax.random.split(key, 4)
     model = WorldModel(config).bind(weights.high)
-    latents = jax.vmap(model.encode)(jax.vmap(env.observe)(instances, mornings))
+    latents = encode_states(env, model, instances, mornings)
     days_left = env.days_left(mornings)
     plan = search(
         config.search,

@@ -18,6 +18,7 @@ def pytest_configure(config):
         "HOME": home,  # no test sees or changes the user's caches
         "XDG_CACHE_HOME": f"{home}/.cache",
         "JAX_PLATFORMS": "cpu",
+        "JAX_NUM_CPU_DEVICES": "2",
         "JAX_COMPILATION_CACHE_DIR": f"{home}/jax",
         "WANDB_ERROR_REPORTING": "false",
         "no_proxy": "127.0.0.1",

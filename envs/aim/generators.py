@@ -86,10 +86,17 @@ class RandomGraphs:
 def _simple_graph(num_nodes: int, tails: Array, heads: Array, thrown: Array) -> Graph:
     """Turns unused slots, loops and repeats into padding."""
     keep = thrown & (tails != heads)
-    tails, heads = jax.lax.sort(
-        (jnp.where(keep, tails, num_nodes), jnp.where(keep, heads, num_nodes)), num_keys=2
+    tails, heads = _sort_pairs(
+        jnp.where(keep, tails, num_nodes), jnp.where(keep, heads, num_nodes), num_nodes + 1
     )
     first = (jnp.diff(tails, prepend=-1) != 0) | (jnp.diff(heads, prepend=-1) != 0)
     return Graph.from_arcs(
         num_nodes, jnp.where(first, tails, num_nodes), jnp.where(first, heads, num_nodes)
     )
+
+
+def _sort_pairs(major: Array, minor: Array, bound: int) -> tuple[Array, ...]:
+    """As one integer where they fit in one: a CPU sorts that ten times faster."""
+    if bound**2 <= jnp.iinfo(jnp.int32).max:
+        return jnp.divmod(jnp.sort(major * bound + minor), bound)
+    return jax.lax.sort((major, minor), num_keys=2)

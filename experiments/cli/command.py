@@ -10,6 +10,8 @@ from absl import flags
 
 from envs.validation import InputError, unknown
 from experiments.cli.overrides import Overrides, split_overrides
+from experiments.runner.compiling import use_persistent_cache
+from experiments.runner.devices import make_cpu_devices
 from experiments.runner.job import RunStopped
 
 _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
@@ -29,6 +31,8 @@ def run_command(
     try:
         arguments, overrides = split_overrides(arguments)
         _parse(flag_values, arguments)
+        use_persistent_cache()
+        make_cpu_devices(flag_values.devices if "devices" in flag_values else None)
         command(overrides)
     except InputError as error:
         _fail(str(error), _BAD_INPUT)

@@ -1,18 +1,17 @@
 """A GoalZero run, as the runner's job."""
 
 import functools
-import hashlib
-
-import jax
-import numpy as np
 
 from envs import AimConfig, Instances, Pool, Split
 from envs.episodes import split_key
 from envs.problems import ProblemConfig
 from experiments.goalzero_runs.config import KIND, RunConfig
 from experiments.goalzero_runs.scoring import Scorer, count_nodes
+from experiments.runner.digests import digest_arrays
 from experiments.runner.job import Job
 from goalzero import GoalZero, Weights, make_policy
+
+_NARROW = 32  # the width up to which a run spends more on compiling than on matrix products
 
 
 def training_problem(config: RunConfig, instances: Instances) -> tuple[ProblemConfig, Instances]:
@@ -27,6 +26,7 @@ def make_job(config: RunConfig, instances: Instances) -> Job:
     if config.train_env.pool and not isinstance(source, Pool):
         source = Pool.generate(split_key(Split.TRAIN), source, config.train_env.pool)
     agent = GoalZero(env, config)
+    narrow = max(config.high.encoder.width, config.low.torso.width) <= _NARROW
     policy = functools.partial(make_policy, config.env, config)
     scorer = Scorer(config.agent, config.env, instances, policy)
 
@@ -45,13 +45,11 @@ def make_job(config: RunConfig, instances: Instances) -> Job:
         validate=functools.partial(score, Split.VALIDATION, config.eval.validation_episodes),
         test=functools.partial(score, Split.TEST, config.eval.test_episodes),
         keep_best=True,
-        many_small_kernels=True,
-        provenance={"instance_sha256": _digest(instances)} if isinstance(instances, Pool) else {},
+        many_small_kernels=narrow,
+        provenance=_provenance(instances),
     )
 
 
-def _digest(instances: Pool) -> str:
-    digest = hashlib.sha256()
-    for leaf in jax.tree.leaves(instances):
-        digest.update(np.asarray(leaf).tobytes())
-    return digest.hexdigest()
+def _provenance(instances: Instances) -> dict[str, str]:
+    from_a_file = isinstance(instances, Pool)
+    return {"instance_sha256": digest_arrays(instances).hex()} if from_a_file else {}

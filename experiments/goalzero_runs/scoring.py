@@ -7,15 +7,17 @@ import jax
 import numpy as np
 
 from envs import Env, Instances, Policy, Split, play_world
-from envs.batching import map_uneven
+from envs.batching import map_batch
 from envs.episodes import split_key
 from envs.problems import ProblemConfig
 from envs.progress import progress_bar
 from experiments.runner.compiling import quick_jit
+from experiments.runner.devices import Devices
 
 _CPU_BATCH = 4
 _ACCELERATOR_BATCH = 256
-_ACCELERATOR_NUMBERS = 2**23  # in a batch's instances
+_NUMBERS_AT_ONCE = 2**23  # in the instances of a batch
+_SMALL_ENOUGH = 128  # until this many fit, a world takes so long that batches save nothing
 
 
 class Scorer:
@@ -24,25 +26,28 @@ class Scorer:
     def __init__(
         self, name: str, env: Env, instances: Instances, policy: Callable[[Any], Policy]
     ) -> None:
-        def play_batch(
-            weights: Any, instances: Instances, root: jax.Array, worlds: jax.Array
-        ) -> jax.Array:
+        def play_batch(worlds: jax.Array, shared: tuple[Any, Instances, jax.Array]) -> jax.Array:
+            weights, instances, root = shared
+
             def play(world: jax.Array) -> jax.Array:
                 key = jax.random.fold_in(root, world)
                 return play_world(env, policy(weights), instances, key).rewards.sum()
 
-            return map_uneven(play, worlds)
+            return map_batch(play, worlds)
 
-        self._name, self._instances, self._play_batch = name, instances, quick_jit(play_batch)
-        self._batch = _batch_size(instances)
+        self._devices, self._batch = _spread(instances)
+        self._name, self._instances = name, self._devices.share(instances)
+        self._play_batch = quick_jit(self._devices.map(play_batch))
 
     def returns(self, weights: Any, split: Split, episodes: int) -> np.ndarray:
         """[episodes] on the split's first worlds."""
-        weights, root, batches = jax.device_put(weights), split_key(split), []
+        weights, root = self._devices.share((weights, jax.random.key_data(split_key(split))))
+        batches = []
         with progress_bar(self._name, episodes, "episode", leave=False, delay=3) as bar:
             for start in range(0, episodes, self._batch):
                 worlds = np.arange(start, start + self._batch, dtype=np.int32)
-                batches.append(np.array(self._play_batch(weights, self._instances, root, worlds)))
+                returns = self._play_batch(worlds, (weights, self._instances, root))
+                batches.append(np.array(returns))
                 bar.update(min(self._batch, episodes - start))
         return np.concatenate(batches)[:episodes].astype(float)
 
@@ -64,9 +69,13 @@ def describe(env: ProblemConfig, instances: Instances) -> str:
     return f"{what}, N={count_nodes(env, instances)}, T={env.horizon}, K={env.budget}"
 
 
-def _batch_size(instances: Instances) -> int:
-    if jax.default_backend() == "cpu":
-        return _CPU_BATCH
+def _spread(instances: Instances) -> tuple[Devices, int]:
+    """The devices to use and the worlds that they play at once: fewer of large instances."""
     instance = jax.eval_shape(lambda source: source.draw(jax.random.key(0)), instances)
     numbers = sum(leaf.size for leaf in jax.tree.leaves(instance))
-    return int(np.clip(_ACCELERATOR_NUMBERS // numbers, 1, _ACCELERATOR_BATCH))
+    fitting = max(_NUMBERS_AT_ONCE // numbers, 1)
+    if jax.default_backend() != "cpu":
+        devices = Devices()
+        return devices, devices.count * min(fitting, _ACCELERATOR_BATCH)
+    devices = Devices(fitting)  # they share one memory
+    return devices, devices.count * min(max(fitting // _SMALL_ENOUGH, 1), _CPU_BATCH)

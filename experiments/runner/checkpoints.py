@@ -1,17 +1,17 @@
 """Orbax checkpoints, one folder an epoch."""
 
+import contextlib
 import logging
 import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 import orbax.checkpoint as ocp
-from flax import serialization
 
 from envs.validation import InputError
+from experiments.runner.digests import digest_arrays
 from experiments.runner.job import RunStopped
 
 _KEPT = 2
@@ -20,7 +20,10 @@ _KEPT = 2
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()  # orbax needs an absolute path
-        self._checkpointer = ocp.Checkpointer(ocp.StandardCheckpointHandler())
+        # Only the leader saves, so orbax must not wait for the other processes.
+        alone = ocp.options.MultiprocessingOptions(primary_host=0, active_processes={0})
+        handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
+        self._checkpointer = ocp.Checkpointer(handler, multiprocessing_options=alone)
         logging.getLogger("absl").setLevel(logging.CRITICAL)  # its errors are raised as well
 
     def epochs(self) -> list[int]:
@@ -29,10 +32,12 @@ class Checkpoints:
             (int(p.name) for p in self.folder.glob("*") if p.name.isdecimal()), reverse=True
         )
 
-    def save(self, epoch: int, tree: Any) -> None:
+    def save(self, epoch: int, tree: dict[str, Any]) -> None:
+        """`tree` holds host arrays under names, so that the format outlives our classes."""
         self.folder.mkdir(exist_ok=True)
+        sealed = {"content": tree, "sha256": _digest(tree)}
         try:
-            self._checkpointer.save(self.folder / str(epoch), _to_plain(tree), force=True)
+            self._checkpointer.save(self.folder / str(epoch), sealed, force=True)
         except (OSError, ValueError) as error:
             reason = str(error).partition("[source locations")[0]
             raise RunStopped(
@@ -43,19 +48,18 @@ class Checkpoints:
             if path.name not in kept:
                 shutil.rmtree(path)
 
-    def restore(self, like: Any) -> tuple[int, Any]:
+    def restore(self, like: dict[str, Any]) -> tuple[int, dict[str, Any]]:
         """The latest checkpoint that can be read, with the structure of `like`."""
-        template = _to_plain(jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), like))
+        template = {"content": like, "sha256": _digest({})}
         for epoch in self.epochs():
-            try:
-                plain = self._checkpointer.restore(self.folder / str(epoch), template)
-            except Exception:  # orbax and tensorstore report damage in many types
-                print(f"warning: the checkpoint of epoch {epoch} is damaged", file=sys.stderr)
-                continue
-            return epoch, serialization.from_state_dict(like, plain)
+            with contextlib.suppress(Exception):  # damage is reported in many types
+                sealed = self._checkpointer.restore(self.folder / str(epoch), template)
+                if np.array_equal(sealed["sha256"], _digest(sealed["content"])):
+                    return epoch, sealed["content"]
+            print(f"warning: the checkpoint of epoch {epoch} is damaged", file=sys.stderr)
         raise InputError(f"no checkpoint in {self.folder} can be read; remove it to start again")
 
 
-def _to_plain(tree: Any) -> dict[str, Any]:
-    """Host arrays under their field names, so that the format outlives our classes."""
-    return serialization.to_state_dict(jax.tree.map(np.asarray, tree))
+def _digest(tree: Any) -> np.ndarray:
+    """Orbax does not notice every changed byte."""
+    return np.frombuffer(digest_arrays(tree), np.uint8)

@@ -1,7 +1,10 @@
-"""`jax.jit`, set for programs of many small kernels."""
+"""Spending less time in the compiler."""
 
 import functools
+import os
+import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -9,9 +12,26 @@ import jax
 # On a CPU these about halve the time to compile GoalZero, and cost it little at run time.
 # They leave tanh unvectorised, so they do not suit networks with GELU.
 _CPU_OPTIONS = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
+_CACHE_BYTES = 2**30
+
+
+def use_persistent_cache() -> None:
+    """Keeps compiled programs between commands. JAX's own environment variables come first."""
+    # The cache only saves time, so a cut entry or a full disk is no news to the user.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    defaults = {
+        "jax_compilation_cache_dir": str(Path(home, "goalzero-arl", "jax")),
+        "jax_compilation_cache_max_size": _CACHE_BYTES,
+        "jax_persistent_cache_min_compile_time_secs": 0.1,
+    }
+    for name, value in defaults.items():
+        if name.upper() not in os.environ:
+            jax.config.update(name, value)
 
 
 def quick_jit(function: Callable[..., Any], **options: Any) -> Any:
+    """`jax.jit`, set for programs of many small kernels."""
     return jax.jit(function, compiler_options=_compiler_options(), **options)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import hashlib
 import os
+import statistics
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,28 +14,38 @@ from experiments.runner.metrics_log import Record
 
 
 class Dashboard:
-    def __init__(self, runs: dict[int, Any]) -> None:
-        self._runs = runs
+    """Each run shows the mean of its seeds. Without runs, it shows nothing."""
+
+    def __init__(self) -> None:
+        self.runs: dict[tuple[int, ...], Any] = {}
 
     def log(self, records: list[Record]) -> None:
-        for record in records:
-            if run := self._runs.get(record["seed"]):
-                run.log({name: value for name, value in record.items() if name != "seed"})
+        for seeds, run in self.runs.items():
+            own = [record for record in records if record["seed"] in seeds]
+            names = own[0].keys() - {"seed"}
+            run.log({name: statistics.mean(record[name] for record in own) for name in names})
 
-    def log_test(self, seed: int, score: float) -> None:
-        if run := self._runs.get(seed):
-            run.summary["test/score"] = score
+    def log_test(self, scores: dict[int, float]) -> None:
+        for seeds, run in self.runs.items():
+            run.summary["test/score"] = statistics.fmean(scores[seed] for seed in seeds)
 
 
 @contextlib.contextmanager
-def open_dashboard(job: Job, options: RunOptions) -> Iterator[Dashboard]:
+def open_dashboard(dashboard: Dashboard, job: Job, options: RunOptions) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
-        seeds = () if options.wandb == "disabled" else options.seeds
-        yield Dashboard({seed: stack.enter_context(_run(job, options, seed)) for seed in seeds})
+        if options.wandb != "disabled":
+            # A sweep's agent names one run for each trial, and judges the trial by it.
+            for seeds in [options.seeds] if _in_sweep() else [(seed,) for seed in options.seeds]:
+                dashboard.runs[seeds] = stack.enter_context(_run(job, options, seeds))
+        yield
+
+
+def _in_sweep() -> bool:
+    return "WANDB_SWEEP_ID" in os.environ
 
 
 @contextlib.contextmanager
-def _run(job: Job, options: RunOptions, seed: int) -> Iterator[Any]:
+def _run(job: Job, options: RunOptions, seeds: tuple[int, ...]) -> Iterator[Any]:
     offline = options.wandb == "offline"
     # Offline mode alone does not stop all of wandb's reporting.
     os.environ["WANDB_ERROR_REPORTING"] = "false"
@@ -44,14 +55,17 @@ def _run(job: Job, options: RunOptions, seed: int) -> Iterator[Any]:
     # The same for a resumed run, and new for a new run in the same folder.
     started = (workdir / "config.json").stat().st_mtime_ns
     identity = hashlib.sha256(os.fsencode(f"{workdir} {started}")).hexdigest()[:12]
+    naming: dict[str, Any] = {
+        "project": options.wandb_project,
+        "name": f"{workdir.name}-seed{seeds[0]}",
+        "id": f"{identity}-{seeds[0]}",
+        "resume": None if offline else "allow",
+    }
     try:
         run = wandb.init(
-            project=options.wandb_project,
+            **({} if _in_sweep() else naming),
             group=workdir.name,
-            name=f"{workdir.name}-seed{seed}",
-            id=f"{identity}-{seed}",
-            resume=None if offline else "allow",
-            config=dataclasses.asdict(job.config) | {"seed": seed, "data": job.provenance},
+            config=dataclasses.asdict(job.config) | {"seeds": list(seeds), "data": job.provenance},
             dir=workdir,
             mode="offline" if offline else "online",
             reinit="create_new",

@@ -37,5 +37,6 @@ class RunOptions:
     workdir: Path
     seeds: tuple[int, ...] = (0,)
     seed_axis: str = "auto"
+    devices: int | None = None  # at most this many of each process's
     wandb: str = "disabled"
     wandb_project: str = "goalzero-arl"

@@ -1,232 +1,214 @@
-"""The host loop: jitted chunks of epochs, with logging and saving between them."""
+"""The host loop: one jitted epoch of all seeds at a time, with logging and saving in between."""
 
 import contextlib
 import math
-import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from flax import struct
+from flax import serialization
 
 from envs.progress import progress_bar
 from experiments.analysis.estimates import Estimate
-from experiments.runner import machine, metrics_log
+from experiments.runner import hosts, machine, metrics_log
 from experiments.runner.checkpoints import Checkpoints
 from experiments.runner.compiling import quick_jit
 from experiments.runner.dashboard import Dashboard, open_dashboard
 from experiments.runner.job import Job, RunOptions, RunStopped
 from experiments.runner.metrics_log import Record
-from experiments.runner.seeds import over_seeds, unstack
+from experiments.runner.seeds import SeedAxis, stack, unstack
+from experiments.runner.stopping import stop_at_once, stop_requests
 from experiments.runner.workdir import Workdir
 
-
-class _Kept(struct.PyTreeNode):
-    """One seed's weights for the test, and the validation that chose them."""
-
-    weights: Any
-    score: np.ndarray
-    epoch: np.ndarray
-
-
-class _Snapshot(struct.PyTreeNode):
-    """What a checkpoint holds."""
-
-    states: Any  # stacked over seeds
-    kept: list[_Kept]
-    cpu_seconds: np.ndarray
+# One seed's `weights` for the test, with the `score` and `epoch` of the validation that chose them.
+_Kept = dict[str, Any]
 
 
 def train(job: Job, options: RunOptions) -> dict[str, Any]:
     """Starts or resumes a run, takes it to its end, and returns its summary."""
-    workdir = Workdir(options.workdir)
-    with workdir.claim(job, options.seeds):
-        if not workdir.summary_file.exists():
-            with open_dashboard(job, options) as dashboard:
-                run = _Run(job, options, workdir, dashboard)
-                run.train()
-                run.summarise()
-        return workdir.read_summary()
+    workdir, dashboard = Workdir(options.workdir), Dashboard()
+    with stop_at_once(), contextlib.ExitStack() as stack:
+
+        def claim() -> bool:
+            stack.enter_context(workdir.claim(job, options.seeds))
+            if workdir.summary_file.exists():
+                return False
+            stack.enter_context(open_dashboard(dashboard, job, options))
+            return True
+
+        if hosts.on_leader(claim):
+            run = _Run(job, options, workdir, dashboard)
+            run.train()
+            run.summarise()
+        return hosts.on_leader(workdir.read_summary)
+
+
+def compile_functions(job: Job, axis: SeedAxis) -> tuple[Any, Any]:
+    """The job's `init` from seeds and its `step`, jitted for all of this process's seeds."""
+    jit = quick_jit if job.many_small_kernels else jax.jit
+    start = quick_jit(axis.map(lambda seed, data: job.init(jax.random.key(seed), data)))
+    return start, jit(axis.map(job.step), donate_argnums=0)
 
 
 class _Run:
+    """Every process runs this in step. Each holds the states of its own seeds only."""
+
     def __init__(
         self, job: Job, options: RunOptions, workdir: Workdir, dashboard: Dashboard
     ) -> None:
-        self.job, self.options, self.workdir, self.dashboard = job, options, workdir, dashboard
+        self.job, self.seeds, self.workdir, self.dashboard = job, options.seeds, workdir, dashboard
+        self.axis = SeedAxis(len(options.seeds), options.seed_axis, options.devices)
         self.checkpoints = Checkpoints(workdir.checkpoints)
-        self.epoch = 0
+        self.epoch = self.saved_epoch = 0
         self.states: Any = None
         self.kept: list[_Kept] = []
         self.earlier_cpu_seconds = 0.0
+        self.score: float | None = None  # the latest validation's, over all seeds
 
     def train(self) -> None:
-        job = self.job
-        # One length for every chunk means one compilation.
-        length = math.gcd(job.epochs, job.validate_every)
-
-        def chunk(state: Any, data: Any) -> tuple[Any, dict[str, jax.Array]]:
-            return jax.lax.scan(lambda state, _: job.step(state, data), state, length=length)
-
-        jit = quick_jit if job.many_small_kernels else jax.jit
-        advance = jit(over_seeds(chunk, self.options.seed_axis), donate_argnums=0)
-        with progress_bar("compiling", job.epochs, "epoch") as bar:
-            self._resume() if self.checkpoints.epochs() else self._start()
+        job, data = self.job, self.axis.devices.share(self.job.data)
+        start, advance = compile_functions(job, self.axis)
+        seeds = self.axis.to_devices(np.array(self.seeds, np.int32))
+        with progress_bar("compiling", job.epochs, "epoch", disable=not hosts.is_leader()) as bar:
+            if hosts.on_leader(self.checkpoints.epochs):
+                self._resume(start.eval_shape(seeds, data))
+            else:
+                self._start(start(seeds, data))
             if self.epoch < job.epochs:
-                advance.lower(self.states, job.data).compile()
+                advance = advance.lower(self.states, data).compile()
             bar.reset()
             bar.set_description_str("training", refresh=False)
             bar.update(self.epoch)
-            with _stop_requests() as stop:
+            with stop_requests() as stop:
                 while self.epoch < job.epochs:
-                    self.states, metrics = advance(self.states, job.data)
-                    self._finish_chunk(jax.device_get(metrics), length, stop)
-                    if job.validate:
-                        score = np.mean([kept.score for kept in self.kept])
-                        bar.set_postfix_str(f"validation {score:.2f}", refresh=False)
-                    bar.update(length)
+                    self.states, metrics = advance(self.states, data)
+                    self.epoch += 1
+                    self._finish_epoch(metrics, stop)
+                    if self.score is not None:
+                        bar.set_postfix_str(f"validation {self.score:.2f}", refresh=False)
+                    bar.update()
 
     def summarise(self) -> None:
-        self.workdir.write_summary(
-            {
-                "seeds": list(self.options.seeds),
-                **(self._test(self.job.test) if self.job.test else {}),
-                "weights_epoch": [int(kept.epoch) for kept in self.kept],
-                "data": self.job.provenance,
-                "hardware": machine.hardware(),
-                "cpu_seconds": round(self._cpu_seconds(), 1),
-                "peak_memory_mib": round(machine.peak_memory_mib()),
-            }
-        )
+        summary = {
+            "seeds": list(self.seeds),
+            **(self._test(self.job.test) if self.job.test else {}),
+            "weights_epoch": self.axis.collect([int(kept["epoch"]) for kept in self.kept]),
+            "data": self.job.provenance,
+            "hardware": machine.hardware(),
+            "cpu_seconds": round(self._cpu_seconds(), 1),
+            "peak_memory_mib": round(machine.peak_memory_mib()),
+        }
+        hosts.on_leader(lambda: self.workdir.write_summary(summary))
 
     def _test(self, test: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-        seeds, results = self.options.seeds, []
-        with progress_bar("testing", len(seeds), "seed") as bar:
-            for seed, kept in zip(seeds, self.kept, strict=True):
-                results.append(test(kept.weights))
-                self.dashboard.log_test(seed, results[-1]["score"])
-                bar.update()
+        bar = progress_bar("testing", len(self.kept), "seed", iterable=self.kept)
+        results = self.axis.collect([test(kept["weights"]) for kept in bar])
         figures = {name: [result[name] for result in results] for name in results[0]}
         scores = figures["score"]
+        self.dashboard.log_test(dict(zip(self.seeds, scores, strict=True)))
         return figures | {"score": {"per_seed": scores, **Estimate.of(scores).as_dict()}}
 
-    def _initial_states(self, data: Any) -> Any:
-        keys = jax.vmap(jax.random.key)(jnp.array(self.options.seeds))
-        return over_seeds(self.job.init, self.options.seed_axis)(keys, data)
-
-    def _start(self) -> None:
-        metrics_log.rewind(self.workdir.metrics_file, -1)
-        self.states = quick_jit(self._initial_states)(self.job.data)
-        records = [{"seed": seed, "epoch": 0} for seed in self.options.seeds]
-        self._validate(records)
-        self._log(records)
+    def _start(self, states: Any) -> None:
+        self.states = states
+        hosts.on_leader(lambda: metrics_log.rewind(self.workdir.metrics_file, -1))
+        self._log(self.axis.collect(self._validate()))
         self._save()
 
-    def _resume(self) -> None:
-        states = jax.eval_shape(self._initial_states, self.job.data)
-        weights = jax.eval_shape(
-            lambda s: jax.tree.map(lambda x: x[0], self.job.weights(s)), states
-        )
-        kept = [_Kept(weights, np.array(0.0), np.array(0))] * len(self.options.seeds)
-        self.epoch, snapshot = self.checkpoints.restore(_Snapshot(states, kept, np.array(0.0)))
-        self.states, self.kept = jax.tree.map(jnp.array, snapshot.states), snapshot.kept
-        self.earlier_cpu_seconds = float(snapshot.cpu_seconds)
-        metrics_log.rewind(self.workdir.metrics_file, self.epoch)
-        self.workdir.write_weights([kept.weights for kept in self.kept])
+    def _resume(self, shapes: Any) -> None:
+        def restore() -> list[Any]:
+            kept = {"weights": self.job.weights(shapes), "score": scalars, "epoch": scalars}
+            like = jax.tree.map(
+                lambda leaf: np.empty((len(self.seeds), *leaf.shape[1:]), leaf.dtype),
+                serialization.to_state_dict({"states": shapes, "kept": kept}),
+            )
+            epoch, stored = self.checkpoints.restore(like | {"cpu_seconds": np.zeros(())})
+            metrics_log.rewind(self.workdir.metrics_file, epoch)
+            self.workdir.write_weights(unstack(stored["kept"]["weights"]))
+            return [epoch, stored]
 
-    def _finish_chunk(
-        self, metrics: dict[str, np.ndarray], length: int, stop: threading.Event
-    ) -> None:
-        """`metrics` holds [seeds, length] arrays."""
-        seeds = self.options.seeds
-        records: list[Record] = [
-            {"seed": seed, "epoch": self.epoch + offset + 1}
-            | {name: float(values[index, offset]) for name, values in metrics.items()}
-            for offset in range(length)
-            for index, seed in enumerate(seeds)
-        ]
-        self.epoch += length
-        self._check_finite(records)
+        scalars = np.zeros(1)
+        self.epoch, stored = hosts.on_leader(restore)
+        self.saved_epoch, self.earlier_cpu_seconds = self.epoch, float(stored["cpu_seconds"])
+        self.states = self.axis.to_devices(serialization.from_state_dict(shapes, stored["states"]))
+        kept = stored["kept"]
+        kept["weights"] = serialization.from_state_dict(self.job.weights(shapes), kept["weights"])
+        self.kept = unstack(kept)[self.axis.own_seeds]
+
+    def _finish_epoch(self, metrics: dict[str, jax.Array], stop: threading.Event) -> None:
+        figures = self.axis.collect([jax.tree.map(float, own) for own in self.axis.own(metrics)])
+        stopping = any(hosts.exchange(stop.is_set()))
         due = self.epoch % self.job.validate_every == 0 or self.epoch == self.job.epochs
+        self._check_finite(figures)
+        if due or stopping:
+            self._check_finite(self.axis.collect([_largest(own) for own in self._weights()]))
         if due:
-            self._validate(records[-len(seeds) :])
-        self._log(records)
-        stopping = stop.is_set()
+            validated = self.axis.collect(self._validate())
+            figures = [own | more for own, more in zip(figures, validated, strict=True)]
+        self._log(figures)
         if due or stopping:
             self._save()
         if stopping:
             raise RunStopped(f"stopped and saved at epoch {self.epoch}; the same command resumes")
 
-    def _check_finite(self, records: list[Record]) -> None:
-        faults = [
-            (record["seed"], f"{name} is {value} in epoch {record['epoch']}")
-            for record in records
-            for name, value in record.items()
-            if not math.isfinite(value)
-        ] + [
-            (seed, f"the weights are not finite after epoch {self.epoch}")
-            for seed, weights in zip(self.options.seeds, self._weights(), strict=True)
-            if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(weights))
-        ]
-        if faults:
-            seed, fault = faults[0]
-            raise RunStopped(
-                f"seed {seed} diverged: {fault}; "
-                f"the checkpoint of epoch {self.checkpoints.epochs()[0]} is kept"
-            )
+    def _check_finite(self, figures: list[Record]) -> None:
+        for seed, record in zip(self.seeds, figures, strict=True):
+            for name, value in record.items():
+                if not math.isfinite(value):
+                    raise RunStopped(
+                        f"seed {seed} diverged: {name} is {value} in epoch {self.epoch}; "
+                        f"the checkpoint of epoch {self.saved_epoch} is kept"
+                    )
 
-    def _validate(self, records: list[Record]) -> None:
-        """Adds the figures to each seed's record, and keeps the weights that deserve it."""
-        latest = []
-        for record, weights in zip(records, self._weights(), strict=True):
+    def _validate(self) -> list[Record]:
+        """The figures of this process's seeds. Keeps the weights that deserve it."""
+        records, kept = [], []
+        for index, weights in enumerate(self._weights()):
             figures = self.job.validate(weights) if self.job.validate else {}
-            record |= {f"validation/{name}": value for name, value in figures.items()}
-            score = np.array(figures.get("score", 0), float)
-            latest.append(_Kept(weights, score, np.array(self.epoch)))
-        self.kept = [
-            old if self.job.keep_best and old.score > new.score else new
-            for old, new in zip(self.kept or latest, latest, strict=True)
-        ]
+            score, best = float(figures.get("score", 0)), self.kept[index] if self.kept else None
+            if best is None or not self.job.keep_best or score >= best["score"]:
+                best = {"weights": weights, "score": score, "epoch": float(self.epoch)}
+            if figures:
+                figures["kept"] = float(best["score"])
+            kept.append(best)
+            records.append({f"validation/{name}": value for name, value in figures.items()})
+        self.kept = kept
+        return records
 
     def _weights(self) -> list[Any]:
-        return unstack(self.job.weights(self.states))
+        return self.axis.own(self.job.weights(self.states))
 
-    def _log(self, records: list[Record]) -> None:
-        metrics_log.append_records(self.workdir.metrics_file, records)
+    def _log(self, figures: list[Record]) -> None:
+        clock = {"time/cpu_seconds": round(self._cpu_seconds(), 2)}
+        records = [
+            {"seed": seed, "epoch": self.epoch} | own | clock
+            for seed, own in zip(self.seeds, figures, strict=True)
+        ]
+        if "validation/score" in records[0]:
+            self.score = float(np.mean([record["validation/score"] for record in records]))
+        hosts.on_leader(lambda: metrics_log.append_records(self.workdir.metrics_file, records))
         self.dashboard.log(records)
 
     def _save(self) -> None:
-        snapshot = _Snapshot(self.states, self.kept, np.array(self._cpu_seconds()))
-        self.checkpoints.save(self.epoch, snapshot)
-        self.workdir.write_weights([kept.weights for kept in self.kept])
+        own = zip(self.axis.own(self.states), self.kept, strict=True)
+        seeds = self.axis.collect(
+            [serialization.to_state_dict({"states": state, "kept": kept}) for state, kept in own]
+        )
+
+        def write() -> None:
+            cpu_seconds = np.array(self._cpu_seconds())
+            self.checkpoints.save(self.epoch, stack(seeds) | {"cpu_seconds": cpu_seconds})
+            self.workdir.write_weights([seed["kept"]["weights"] for seed in seeds])
+
+        hosts.on_leader(write)
+        self.saved_epoch = self.epoch
 
     def _cpu_seconds(self) -> float:
         return self.earlier_cpu_seconds + time.process_time()
 
 
-@contextlib.contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Turns the first Ctrl-C or SIGTERM into a request. A second one acts at once."""
-    stop = threading.Event()
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-    previous = {number: signal.getsignal(number) for number in numbers}
-
-    def restore() -> None:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-
-    def request(*_: Any) -> None:
-        stop.set()
-        restore()
-
-    for number in numbers:
-        signal.signal(number, request)
-    try:
-        yield stop
-    finally:
-        restore()
+def _largest(weights: Any) -> Record:
+    sizes = [np.abs(leaf).max(initial=0) for leaf in jax.tree.leaves(weights)]
+    return {"the largest weight": float(np.max(sizes))}

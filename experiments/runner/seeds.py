@@ -1,25 +1,60 @@
-"""The seed axis."""
+"""The seed axis: over processes, over each one's devices, and within a device."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
 
+from experiments.runner import hosts
+from experiments.runner.devices import Devices
 
-def over_seeds(function: Callable[[Any, Any], Any], seed_axis: str) -> Callable[[Any, Any], Any]:
-    """Maps `function(one seed's, shared)` over the leading axis of its first argument.
 
-    On a CPU `auto` takes the seeds in turn, inside the compiled program: a vmapped loop waits
-    for its slowest member, and there are no idle lanes to make up for it.
-    """
-    if seed_axis == "vmap" or (seed_axis == "auto" and jax.default_backend() != "cpu"):
-        return jax.vmap(function, in_axes=(0, None))
-    return lambda stacked, shared: jax.lax.map(lambda one: function(one, shared), stacked)
+class SeedAxis:
+    """Gives this process its seeds. The last seed is repeated where they do not divide evenly."""
+
+    def __init__(self, count: int, mode: str, most_devices: int | None) -> None:
+        per_process = math.ceil(count / jax.process_count())
+        per_device = math.ceil(per_process / Devices(most_devices).count)
+        self.devices = Devices(math.ceil(per_process / per_device))
+        first = jax.process_index() * per_process
+        self.own_seeds = slice(first, first + per_process)
+        own = np.arange(count)[self.own_seeds]
+        self._own_count = own.size
+        slots = per_device * self.devices.count
+        self._slots = np.append(own, np.full(slots - own.size, count - 1))
+        # On a CPU `auto` takes a device's seeds in turn, inside the compiled program: a vmapped
+        # loop waits for its slowest member, and there are no idle lanes to make up for it.
+        self._vmapped = mode == "vmap" or (mode == "auto" and jax.default_backend() != "cpu")
+
+    def map(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        """Maps `function(one seed's, shared)` over the leading axis of its first argument."""
+
+        def in_turn(stacked: Any, shared: Any) -> Any:
+            return jax.lax.map(lambda one: function(one, shared), stacked)
+
+        return self.devices.map(jax.vmap(function, (0, None)) if self._vmapped else in_turn)
+
+    def to_devices(self, stacked: Any) -> Any:
+        """This process's part of a host tree that is stacked over all seeds."""
+        return self.devices.split(jax.tree.map(lambda leaf: leaf[self._slots], stacked))
+
+    def own(self, stacked: Any) -> list[Any]:
+        """One host tree for each of this process's seeds, from a tree on its devices."""
+        return unstack(stacked)[: self._own_count]
+
+    def collect(self, own: list[Any]) -> list[Any]:
+        """One value for each seed of the run, from one for each of this process's."""
+        return [value for values in hosts.exchange(own) for value in values]
+
+
+def stack(trees: list[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
 
 
 def unstack(tree: Any) -> list[Any]:
-    """One tree of host arrays for each seed."""
+    """Copies, since the next epoch is given the device's buffers to write over."""
     tree = jax.tree.map(np.array, tree)
     count = len(jax.tree.leaves(tree)[0])
     return [jax.tree.map(lambda leaf, i=index: leaf[i], tree) for index in range(count)]

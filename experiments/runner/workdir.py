@@ -46,6 +46,8 @@ class Workdir:
             raise InputError(f"another process is training in {self.path}") from None
         with lock:
             self._check_free_for(job, seeds)  # another run may have begun and ended meanwhile
+            for left_by_a_kill in self.path.glob(".*.partial"):
+                left_by_a_kill.unlink()
             if not self.config_file.exists():
                 version = importlib.metadata.version("goalzero-arl")
                 header = {"format": FORMAT, "version": version, "kind": job.kind}

@@ -7,6 +7,8 @@ from jax import Array
 
 from goalzero.config import TorsoConfig
 
+ALL_NODES = slice(None)
+
 
 class Mlp(nn.Module):
     """One hidden layer over several inputs, whose leading axes broadcast.
@@ -32,7 +34,10 @@ class Torso(nn.Module):
     config: TorsoConfig
 
     @nn.compact
-    def __call__(self, graph: jraph.GraphsTuple, context: Array) -> Array:
+    def __call__(
+        self, graph: jraph.GraphsTuple, context: Array, rows: Array | slice = ALL_NODES
+    ) -> Array:
+        """Returns the embeddings of `rows`, and spares the last layer the others."""
         width = self.config.width
         nodes = jnp.concatenate([graph.nodes, *_reach(graph, self.config.reach_hops)], axis=-1)
         if self.config.residual or self.config.layers == 0:
@@ -42,11 +47,13 @@ class Torso(nn.Module):
             )
         reverse = graph._replace(senders=graph.receivers, receivers=graph.senders)
         directions = (graph, reverse) if self.config.two_way else (graph,)
-        for _ in range(self.config.layers):
+        for layer in range(1, self.config.layers + 1):
             messages = [_gather_messages(direction, nodes) for direction in directions]
+            if layer == self.config.layers:
+                nodes, messages = nodes[rows], [message[rows] for message in messages]
             update = nn.relu(joint_dense(width, context, nodes, *messages))
             nodes = nodes + update if self.config.residual else update
-        return nodes
+        return nodes if self.config.layers else nodes[rows]
 
 
 def joint_dense(features: int, first: Array, *others: Array) -> Array:

@@ -6,7 +6,7 @@ import jraph
 from jax import Array
 
 from goalzero.config import LowConfig
-from goalzero.networks.layers import Mlp, Torso
+from goalzero.networks.layers import ALL_NODES, Mlp, Torso
 
 
 class PickValues(nn.Module):
@@ -18,7 +18,7 @@ class PickValues(nn.Module):
         graph: jraph.GraphsTuple,
         subgoal: Array,
         picks_left: Array,
-        nodes: Array | None = None,
+        nodes: Array | slice = ALL_NODES,
     ) -> Array:
         """Q(s, · | z), unmasked.
 
@@ -29,9 +29,7 @@ class PickValues(nn.Module):
         """
         picks_left = jnp.maximum(picks_left, 1)
         context = jnp.append(graph.globals[0], 1 / picks_left)
-        embeddings = Torso(self.config.torso)(graph, context)
-        if nodes is not None:
-            embeddings = embeddings[nodes]
+        embeddings = Torso(self.config.torso)(graph, context, nodes)
         values = Mlp(self.config.hidden, 1)(subgoal, embeddings)[:, 0]
         if self.config.look_ahead:
             # Each pick to come is worth about the same, so what they add is a rate times a count.

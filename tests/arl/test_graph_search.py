@@ -27,5 +27,7 @@ def test_the_guide_leads_round_a_wall_that_far_sighted_values_miss():
     guide = Guide(graph, goals)
     for _ in range(80):
         states = states + np.clip(guide(states) - states, -0.4, 0.4)
-        assert np.linalg.norm(states[:, None] - u, axis=-1).min(axis=1).max() < 2  # the wall is 8 wide
+        assert (
+            np.linalg.norm(states[:, None] - u, axis=-1).min(axis=1).max() < 2
+        )  # the wall is 8 wide
     np.testing.assert_allclose(states, goals)

@@ -13,7 +13,7 @@ class MarketState(State):
 
 @settings
 class Market(Env):
-    """An instance is the worth of each item. Items fetch it on market day, and a tenth on others."""
+    """An instance is the worth of each item. Items fetch it on market day, a tenth on others."""
 
     market_day: int = 0
 

@@ -1,0 +1,49 @@
+"""This process's devices. On a CPU, each core is one."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+_SPLIT, _WHOLE = PartitionSpec("devices"), PartitionSpec()
+
+
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def make_cpu_devices(count: int | None) -> None:
+    """One for each core by default. It has no effect once JAX has been used."""
+    chosen_elsewhere = jax.config.jax_num_cpu_devices > 0 or (  # type: ignore[attr-defined]
+        "host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
+    )
+    if count or not chosen_elsewhere:
+        with contextlib.suppress(RuntimeError):
+            jax.config.update("jax_num_cpu_devices", count or count_cores())
+
+
+class Devices:
+    """Spreads independent work over the first `most` local devices."""
+
+    def __init__(self, most: int | None = None) -> None:
+        # A plain mesh, and no check of varying axes: mctx fails otherwise.
+        self._mesh = Mesh(np.array(jax.local_devices()[:most]), ("devices",))
+        self.count = self._mesh.size
+
+    def map(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        """Runs `function(batch, shared)` on each device's part of the batch."""
+        return jax.shard_map(
+            function, mesh=self._mesh, in_specs=(_SPLIT, _WHOLE), out_specs=_SPLIT, check_vma=False
+        )
+
+    def split(self, batch: Any) -> Any:
+        return jax.device_put(batch, NamedSharding(self._mesh, _SPLIT))
+
+    def share(self, tree: Any) -> Any:
+        if jax.default_backend() == "cpu":
+            tree = jax.tree.map(np.asarray, tree)  # a view, which all CPU devices then share
+        return jax.device_put(tree, NamedSharding(self._mesh, _WHOLE))

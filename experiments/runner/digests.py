@@ -1,0 +1,22 @@
+"""Fingerprints of arrays and of settings."""
+
+import dataclasses
+import hashlib
+import json
+from typing import Any
+
+import jax
+import numpy as np
+
+
+def digest_arrays(tree: Any) -> bytes:
+    digest = hashlib.sha256()
+    for leaf in jax.tree.leaves(tree):
+        digest.update(np.ascontiguousarray(leaf))
+    return digest.digest()
+
+
+def digest_run(config: Any, seeds: tuple[int, ...]) -> str:
+    """A short name that differs between runs of different settings."""
+    text = json.dumps([dataclasses.asdict(config), seeds], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

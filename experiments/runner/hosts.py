@@ -1,0 +1,75 @@
+"""Several processes as one run. Each trains its own seeds, and only the leader writes."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from flax import serialization
+from jax.experimental import multihost_utils
+
+from envs.validation import InputError
+from experiments.runner.job import RunStopped
+
+_T = TypeVar("_T")
+
+_LOOPBACK = ("127.0.0.1:", "localhost:")
+_SMALLEST_MESSAGE = 4096  # bytes
+
+
+def connect(coordinator: str, count: int | None, index: int | None) -> None:
+    """Call it before JAX is used. `auto` takes all three from SLURM, Open MPI or a TPU pod."""
+    jax.config.update("jax_enable_preemption_service", False)  # it would swallow SIGTERM
+    try:
+        if coordinator == "auto":
+            jax.distributed.initialize(num_processes=count, process_id=index)
+        else:
+            jax.distributed.initialize(
+                coordinator,
+                count,
+                index,
+                cluster_detection_method="deactivate",
+                coordinator_bind_address=coordinator if coordinator.startswith(_LOOPBACK) else None,
+            )
+    except (ValueError, RuntimeError) as error:
+        raise InputError(f"--coordinator={coordinator}: no cluster was joined: {error}") from None
+
+
+def is_leader() -> bool:
+    return jax.process_index() == 0
+
+
+def exchange(value: Any) -> list[Any]:
+    """Every process's value, in their order. It may hold dicts, lists, arrays and scalars."""
+    if jax.process_count() == 1:
+        return [value]
+    content = np.frombuffer(serialization.msgpack_serialize({"value": value}), np.uint8)
+    try:
+        sizes = multihost_utils.process_allgather(np.array(divmod(content.size, 2**30))) @ [
+            2**30,
+            1,
+        ]
+        # A power of two, since each new length is compiled.
+        room = max(1 << int(sizes.max()).bit_length(), _SMALLEST_MESSAGE)
+        rows = multihost_utils.process_allgather(np.pad(content, (0, room - content.size)))
+    except (jax.errors.JaxRuntimeError, ValueError):
+        raise RunStopped("another process was lost; the same commands resume") from None
+    return [
+        serialization.msgpack_restore(row[:size].tobytes())["value"]
+        for row, size in zip(rows, sizes, strict=True)
+    ]
+
+
+def on_leader(action: Callable[[], _T]) -> _T:
+    """Runs `action` on the leader. Every process gets its result, or its error."""
+    if jax.process_count() == 1:
+        return action()
+    outcome: dict[str, Any] = {}
+    try:
+        outcome = {"result": action()} if is_leader() else {}
+    except (InputError, RunStopped, OSError) as error:
+        outcome = {"error": str(error), "bad_input": isinstance(error, InputError)}
+    outcome = exchange(outcome)[0]
+    if "error" in outcome:
+        raise (InputError if outcome["bad_input"] else RunStopped)(outcome["error"])
+    return outcome["result"]

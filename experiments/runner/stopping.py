@@ -1,0 +1,45 @@
+"""Ctrl-C and SIGTERM, which mean the same."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from experiments.runner.job import RunStopped
+
+
+@contextlib.contextmanager
+def stop_at_once() -> Iterator[None]:
+    """For where there is nothing new to save."""
+    try:
+        with _handled_by(signal.default_int_handler):
+            yield
+    except KeyboardInterrupt:
+        raise RunStopped("stopped; the same command resumes from the last checkpoint") from None
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """Turns the first signal into a request. A second one acts at once."""
+    stop = threading.Event()
+
+    def request(*_: Any) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    with _handled_by(request):
+        yield stop
+
+
+@contextlib.contextmanager
+def _handled_by(handler: Callable[..., Any]) -> Iterator[None]:
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+    previous = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, earlier in previous.items():
+            signal.signal(number, earlier)
