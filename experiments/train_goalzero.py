@@ -13,7 +13,6 @@ from absl import flags
 
 from envs import Instances, Split
 from envs.problems import PROBLEMS
-from experiments.analysis.curves import draw_learning_curve
 from experiments.cli.command import note, run_command
 from experiments.cli.config_files import load_config, validate
 from experiments.cli.overrides import Overrides
@@ -51,6 +50,8 @@ def _train(overrides: Overrides) -> None:
         return
     setting, curve = describe(config.env, instances), workdir.path / "curve.png"
     if not curve.exists():
+        from experiments.analysis.curves import draw_learning_curve  # matplotlib is slow to import
+
         draw_learning_curve(
             curve,
             read_records(workdir.metrics_file),

@@ -20,7 +20,7 @@ from goalzero.low_loss import low_loss
 from goalzero.networks.low_level import PickValues
 from goalzero.networks.world_model import WorldModel
 from goalzero.replay import Replay
-from goalzero.self_play import Metrics, self_play
+from goalzero.self_play import Metrics, blank_game, self_play
 from goalzero.shaping import Shaping, summarise
 
 
@@ -67,10 +67,7 @@ class GoalZero:
             jnp.zeros_like(summarise(self.env, instance, self.env.reset(instance))),
             jnp.float32(unit),
         )
-        games, _ = jax.eval_shape(
-            lambda: self_play(self.env, config, weights, shaping, source, key, epoch)
-        )
-        game = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape[1:], leaf.dtype), games)
+        game = jax.eval_shape(lambda: blank_game(self.env, config, key, instance))
         return TrainState(
             key=key,
             epoch=epoch,

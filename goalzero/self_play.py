@@ -116,6 +116,19 @@ def record_game(
     )
 
 
+def blank_game(env: Env, config: AgentConfig, key: Array, instance: Any) -> Game:
+    """A game without picks, of the shapes that `self_play` gives."""
+    state = env.reset(instance)
+    decision = _even_decision(env, config, state)
+    if config.has_high_level:
+        summary = summarise(env, instance, state)
+        decision = decision.replace(policy=jnp.zeros(config.high.subgoals), summary=summary)
+    picks = jnp.full(env.max_picks(instance), NO_PICK)
+    day = (state, decision, picks, jnp.zeros(picks.shape), jnp.float32(0))
+    days = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (env.horizon, *leaf.shape)), day)
+    return record_game(config.train.discount, key, *days)
+
+
 def _decide(
     env: Env,
     config: AgentConfig,

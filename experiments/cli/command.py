@@ -10,7 +10,7 @@ from absl import flags
 
 from envs.validation import InputError, unknown
 from experiments.cli.overrides import Overrides, split_overrides
-from experiments.runner.compiling import use_persistent_cache
+from experiments.runner.compiling import start_quickly
 from experiments.runner.devices import make_cpu_devices
 from experiments.runner.job import RunStopped
 
@@ -31,7 +31,7 @@ def run_command(
     try:
         arguments, overrides = split_overrides(arguments)
         _parse(flag_values, arguments)
-        use_persistent_cache()
+        start_quickly()
         make_cpu_devices(flag_values.devices if "devices" in flag_values else None)
         command(overrides)
     except InputError as error:

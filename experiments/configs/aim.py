@@ -27,7 +27,8 @@ _TUNED = {
     "low.credit_samples": 2,
     "low.level_weight": 0.3,
     "low.updates": 16,
-    "eval.validation_episodes": 128,
+    "eval.early": 3,
+    "eval.validation_episodes": 64,
 }
 
 PRESETS: dict[str, Changes] = {

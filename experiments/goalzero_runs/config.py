@@ -25,6 +25,7 @@ class TrainEnvConfig:
 @settings
 class EvalConfig:
     every: Size = 5  # epochs
+    early: Count = 0  # one more validation, after this epoch
     validation_episodes: Size = 32
     test_episodes: Size = 500
 

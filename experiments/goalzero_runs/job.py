@@ -42,6 +42,7 @@ def make_job(config: RunConfig, instances: Instances) -> Job:
         weights=lambda state: state.weights,
         epochs=config.train.epochs,
         validate_every=config.eval.every,
+        validate_early=config.eval.early,
         validate=functools.partial(score, Split.VALIDATION, config.eval.validation_episodes),
         test=functools.partial(score, Split.TEST, config.eval.test_episodes),
         keep_best=True,

@@ -140,7 +140,8 @@ class _Run:
     def _finish_epoch(self, metrics: dict[str, jax.Array], stop: threading.Event) -> None:
         figures = self.axis.collect([jax.tree.map(float, own) for own in self.axis.own(metrics)])
         stopping = any(hosts.exchange(stop.is_set()))
-        due = self.epoch % self.job.validate_every == 0 or self.epoch == self.job.epochs
+        job = self.job
+        due = self.epoch % job.validate_every == 0 or self.epoch in (job.validate_early, job.epochs)
         self._check_finite(figures)
         if due or stopping:
             self._check_finite(self.axis.collect([_largest(own) for own in self._weights()]))
