@@ -1,1 +1,1 @@
-"""Commands, configs, the runner and analysis. Only the commands and configs are public."""
+"""Commands, configs, the runner and analysis. Public: the commands, the configs and `trained`."""

@@ -74,30 +74,35 @@ def execute(
     return pick_greedily(env, instance, state, budget, score)[1]
 
 
+def decide(
+    env: Env, config: AgentConfig, weights: Weights, key: Array, instance: Any, state: Any
+) -> tuple[Array, Array]:
+    """Today's subgoal and budget, without exploration."""
+    if not config.has_high_level:
+        return even_choice(env, config, state)
+    search_key, budget_key = jax.random.split(key)
+    model = WorldModel(config).bind(weights.high)
+    latent = model.encode(env.observe(instance, state))
+    subgoal = search(
+        config.search,
+        model,
+        search_key,
+        latent[None],
+        env.days_left(state)[None],
+        discount=config.train.discount,
+        max_depth=env.horizon,
+    ).subgoal[0]
+    logits = budget_logits(env, model, instance, state, latent, subgoal)
+    if config.budget.sample_in_evaluation:
+        return subgoal, jax.random.categorical(budget_key, logits)
+    return subgoal, jnp.argmax(logits)
+
+
 def make_policy(env: Env, config: AgentConfig, weights: Weights) -> Policy:
     """The agent as it is evaluated: no root noise, the search's best subgoal, greedy picks."""
 
-    def decide(key: Array, instance: Any, state: Any) -> tuple[Array, Array]:
-        if not config.has_high_level:
-            return even_choice(env, config, state)
-        search_key, budget_key = jax.random.split(key)
-        model = WorldModel(config).bind(weights.high)
-        latent = model.encode(env.observe(instance, state))
-        subgoal = search(
-            config.search,
-            model,
-            search_key,
-            latent[None],
-            env.days_left(state)[None],
-            discount=config.train.discount,
-            max_depth=env.horizon,
-        ).subgoal[0]
-        logits = budget_logits(env, model, instance, state, latent, subgoal)
-        if config.budget.sample_in_evaluation:
-            return subgoal, jax.random.categorical(budget_key, logits)
-        return subgoal, jnp.argmax(logits)
-
     def policy(key: Array, instance: Any, state: Any) -> Array:
-        return execute(env, config, weights, instance, state, *decide(key, instance, state))
+        subgoal, budget = decide(env, config, weights, key, instance, state)
+        return execute(env, config, weights, instance, state, subgoal, budget)
 
     return policy

@@ -87,13 +87,13 @@ class GoalZero:
         state = state.replace(key=key, replay=replay, shaping=self._refit(state.shaping, replay))
         terms: Metrics = {}
         if self.config.has_high_level:
-            high, terms = self._train_high(state, source, high_key)
+            high, terms = self.train_high(state, source, high_key)
             state = state.replace(high=high)
-        low, low_terms = self._train_low(state, source, low_key)
+        low, low_terms = self.train_low(state, source, low_key)
         metrics |= {f"loss/{name}": term for name, term in (terms | low_terms).items()}
         return state.replace(low=low, epoch=state.epoch + 1), metrics
 
-    def _train_high(
+    def train_high(
         self, state: TrainState, source: Instances, key: Array
     ) -> tuple[Learner, Metrics]:
         config = self.config
@@ -116,7 +116,7 @@ class GoalZero:
             loss, self._optimiser(config.high), config.budget.target_rate, keys
         )
 
-    def _train_low(
+    def train_low(
         self, state: TrainState, source: Instances, key: Array
     ) -> tuple[Learner, Metrics]:
         config = self.config

@@ -1,5 +1,6 @@
 """What a run cost, and on what."""
 
+import importlib.util
 import platform
 import resource
 import sys
@@ -19,7 +20,16 @@ def hardware() -> str:
     return platform.processor() or platform.machine()
 
 
-def peak_memory_mib() -> float:
-    """Of this process, on the host."""
+def may_have_accelerator() -> bool:
+    """Answers without starting JAX's backend, which fixes its number of threads."""
+    return any(importlib.util.find_spec(plugin) for plugin in ("jax_plugins", "libtpu"))
+
+
+def peak_memory_mib(process: int | str = "self") -> float:
+    """On the host. Outside Linux, always of this process."""
+    status = Path(f"/proc/{process}/status")  # the figure below may be inherited from a parent
+    for line in status.read_text().splitlines() if status.exists() else []:
+        if line.startswith("VmHWM"):
+            return int(line.split()[1]) / 1024
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**20

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+# Add cuda or tpu for an accelerator: make install EXTRAS=dev,cuda
+EXTRAS ?= dev
+BIN := .venv/bin
+MAZE := pointmaze-medium-navigate-v0
+
+.PHONY: install quickstart quickstart-arl test lint bench
+
+.DEFAULT_GOAL := install
+
+.venv/installed: pyproject.toml
+	$(MAKE) install
+
+install:
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
+	touch .venv/installed
+
+quickstart: .venv/installed
+	$(BIN)/goalzero-train --config=aim:tuned --config.train.epochs=80 --config.eval.test_episodes=200 --workdir=runs/quickstart
+	$(BIN)/goalzero-evaluate --episodes=200 --policies=average-score,runs/quickstart,even-learned:runs/quickstart,mean-field,average-degree,static-score,static-degree,normal-score,normal-degree
+
+quickstart-arl: .venv/installed
+	$(BIN)/arl-dataset --task=$(MAZE) --episodes=300 --data_dir=data
+	$(BIN)/arl-train --config=arl:cpu --config.agent=arli --config.task=$(MAZE) --data_dir=data --workdir=runs/quickstart-arl
+
+test: .venv/installed
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m experiments.bench $(if $(ONLY),--only=$(ONLY))

@@ -1,0 +1,1 @@
+"""What `make bench` measures. Each benchmark yields the rows of a table."""
