@@ -4,7 +4,7 @@ EXTRAS ?= dev
 BIN := .venv/bin
 MAZE := pointmaze-medium-navigate-v0
 
-.PHONY: install quickstart quickstart-arl test lint bench
+.PHONY: install quickstart quickstart-arl test lint bench weights
 
 .DEFAULT_GOAL := install
 
@@ -32,6 +32,11 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+weights: .venv/installed
+	$(BIN)/goalzero-train --config=aim:tuned --seeds=0,1,2,3,4 --workdir=runs/aim
+	$(BIN)/goalzero-train --config=sop:tuned --seeds=0,1,2,3,4 --workdir=runs/sop
+	$(BIN)/python -m experiments.ship_weights runs/aim runs/sop
 
 bench: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'

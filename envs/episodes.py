@@ -31,7 +31,7 @@ def split_key(split: Split) -> Array:
     return jax.random.fold_in(jax.random.fold_in(jax.random.key(0), 0x5EED), split.value)
 
 
-def world_key(split: Split, index: Array) -> Array:
+def world_key(split: Split, index: Array | int) -> Array:
     """The key of a stream's `index`-th world, however many worlds are asked for."""
     return jax.random.fold_in(split_key(split), index)
 
@@ -47,11 +47,16 @@ def play(env: Env, policy: Policy, instance: Any, chance: Array, key: Array) -> 
     return jax.lax.scan(day, env.reset(instance), jax.random.split(key, env.horizon))[1]
 
 
-def play_world(env: Env, policy: Policy, instances: Instances, key: Array) -> Episode:
-    """Plays the world that `key` names: its instance and its chance depend on nothing else."""
+def open_world(env: Env, instances: Instances, key: Array) -> tuple[Any, Array, Array]:
+    """The instance, the chance and the policy's key, which depend on nothing but `key`."""
     instance_key, chance_key, policy_key = jax.random.split(key, 3)
     instance = instances.draw(instance_key)
-    return play(env, policy, instance, env.draw_chance(chance_key, instance), policy_key)
+    return instance, env.draw_chance(chance_key, instance), policy_key
+
+
+def play_world(env: Env, policy: Policy, instances: Instances, key: Array) -> Episode:
+    """Plays the world that `key` names."""
+    return play(env, policy, *open_world(env, instances, key))
 
 
 def pick_greedily(

@@ -8,6 +8,7 @@ import pydantic
 from pydantic import Field
 
 _T = TypeVar("_T")
+_MOST_TO_LIST = 30
 
 # The upper bounds keep every product of two sizes that we index with inside an int32.
 Count = Annotated[int, Field(ge=0, le=100_000_000)]
@@ -30,9 +31,10 @@ def settings(cls: type[_T]) -> type[_T]:
     return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)  # type: ignore[return-value]
 
 
-def unknown(what: str, given: str, known: Iterable[str]) -> InputError:
-    """The error for a mistyped name, with the nearest known one or else all of them."""
+def unknown(what: str, given: str, known: Iterable[str], nearest: int = 1) -> InputError:
+    """The error for a mistyped name, with the nearest known ones or else all of them."""
     names = list(known)
-    nearest = difflib.get_close_matches(given, names, n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    cutoff = 0.6 if len(names) <= _MOST_TO_LIST and nearest == 1 else 0.0
+    alike = " or ".join(map(repr, difflib.get_close_matches(given, names, nearest, cutoff)))
+    hint = f"did you mean {alike}?" if alike else f"choose from {', '.join(names)}"
     return InputError(f"unknown {what} {given!r}; {hint}")

@@ -22,7 +22,7 @@ from experiments.cli.training import (
     prepare_run,
     print_config,
 )
-from experiments.goalzero_runs.config import RunConfig
+from experiments.goalzero_runs.config import RunConfig, follow_map
 from experiments.goalzero_runs.job import make_job, training_problem
 from experiments.goalzero_runs.policies import find_contestant
 from experiments.goalzero_runs.scoring import Scorer, describe
@@ -38,7 +38,9 @@ _YARDSTICKS = {"aim": "average-score", "sop": "greedy"}
 
 
 def _train(overrides: Overrides) -> None:
-    config = validate(RunConfig, load_config(FLAGS.config, overrides, list(PROBLEMS)).to_dict())
+    fields = load_config(FLAGS.config, overrides, list(PROBLEMS)).to_dict()
+    follow_map(fields.get("env", {}), [key.removeprefix("env.") for key in overrides])
+    config = validate(RunConfig, fields)
     if FLAGS.print_config:
         print_config(config)
         return

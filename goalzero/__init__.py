@@ -2,7 +2,8 @@
 
 from goalzero.acting import Weights, make_policy
 from goalzero.agent import GoalZero
+from goalzero.campaign.campaign import Campaign
 from goalzero.config import AgentConfig
 from goalzero.planners.registry import make_planners
 
-__all__ = ["AgentConfig", "GoalZero", "Weights", "make_planners", "make_policy"]
+__all__ = ["AgentConfig", "Campaign", "GoalZero", "Weights", "make_planners", "make_policy"]

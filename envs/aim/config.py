@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -11,7 +10,8 @@ from envs.aim.generators import GraphKind, RandomGraphs
 from envs.aim.graph import Graph
 from envs.aim.rules import Aim
 from envs.instances import Instances, Pool
-from envs.readers.edge_list import read_edge_list
+from envs.readers.files import read_network
+from envs.readers.network import GraphOptions, Network
 from envs.validation import Fraction, InputError, NodeCount, Positive, Size, settings
 
 
@@ -20,7 +20,9 @@ class AimConfig(Aim):
     """The environment, and its instances."""
 
     problem: Literal["aim"] = "aim"
-    instance: str = ""  # an edge-list file, which replaces the generator
+    instance: str = ""  # a graph's file, which replaces the generator
+    undirected: bool = False  # whatever that file says
+    probability: str = ""  # of its arcs: a column's name, a number, or in-degree
     num_nodes: NodeCount = 500
     generator: GraphKind = "erdos-renyi"
     mean_degree: Positive = 5.0
@@ -36,7 +38,7 @@ class AimConfig(Aim):
 
     def instances(self) -> Instances:
         if self.instance:
-            arcs = read_edge_list(Path(self.instance))
+            arcs = self.network()
             graph = Graph.from_arcs(len(arcs.labels), arcs.tails, arcs.heads, arcs.probabilities)
             return Pool.of(graph)
         return RandomGraphs(
@@ -47,6 +49,10 @@ class AimConfig(Aim):
             self.communities,
             self.mixing,
         )
+
+    def network(self) -> Network:
+        """The contents of `instance`."""
+        return read_network(self.instance, GraphOptions(self.undirected, self.probability or None))
 
     def resized(self, num_nodes: int, real_nodes: int) -> "AimConfig":
         """The like problem on generated graphs of another size: the same seeds per node."""

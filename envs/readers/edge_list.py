@@ -1,150 +1,167 @@
 """Edge lists: SNAP, KONECT, CSV and TSV, with or without a header or an `n m` first line."""
 
-import dataclasses
+import array
 import itertools
-import math
 import re
-import unicodedata
-from pathlib import Path
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from envs.readers.table import Row, is_comment, split_rows
-from envs.readers.text import read_lines
-from envs.validation import InputError
-
-_TAIL_NAMES = re.compile(r"(from|source|src|tail|sender|start)(node)?(id)?|(node|id)[1a]")
-_HEAD_NAMES = re.compile(
-    r"(to|target|dst|dest|destination|head|receiver|end)(node)?(id)?|(node|id)[2b]"
+from envs.readers.labels import normalise
+from envs.readers.network import MAX_NODES, PROBABILITY_NAMES, Edges, GraphOptions
+from envs.readers.table import (
+    PREAMBLE_ROWS,
+    Row,
+    count_rows,
+    find_column,
+    is_comment,
+    number,
+    split_rows,
 )
-_PROBABILITY_NAMES = re.compile(r"p|prob|probability")
-_OTHER_FORMATS = re.compile(
-    r"%+MatrixMarket|<\?xml|<graphml|graph\s*(\[|$)|\{\s*(\"|$)|\*vertices", re.IGNORECASE
+from envs.validation import InputError, unknown
+
+_TAIL_NAMES = (
+    r"(from|source|src|tail|sender|start|origin)(node|user)?(id|name)?"
+    r"|(node|id|user|person|name|vertex)[1a]|followee|influencer|u"
 )
-_PREAMBLE_ROWS = 20
+_HEAD_NAMES = (
+    r"(to|target|dst|dest|destination|head|receiver|recipient|end)(node|user)?(id|name)?"
+    r"|(node|id|user|person|name|vertex)[2b]|follower|v"
+)
+_SAYS_UNDIRECTED = re.compile(r"\s*(%\s*sym\b|[#%]\s*undirected\b)", re.IGNORECASE)
+_SAYS_BIPARTITE = re.compile(r"\s*%\s*bip\b")
 
 
-@dataclasses.dataclass(frozen=True)
-class EdgeList:
-    """Distinct arcs without loops. Nodes are numbered in the order of their first mention."""
-
-    labels: list[str]
-    tails: np.ndarray  # [E]
-    heads: np.ndarray  # [E]
-    probabilities: np.ndarray | None  # [E], if the file gives them
-
-
-class _Columns(NamedTuple):
+class Columns(NamedTuple):
     tail: int = 0
     head: int = 1
-    probability: int | None = None
+    weight: int | None = 2
+    weight_name: str = ""  # if there is one, the column must hold probabilities
+    direction: int | None = None  # Gephi's
 
 
-def read_edge_list(path: Path) -> EdgeList:
-    """Reads a directed graph, or an undirected one where KONECT's `% sym` says so."""
-    lines = read_lines(path)
-    try:
-        return _parse(lines)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+def parse_edge_list(lines: list[str], options: GraphOptions) -> Edges:
+    comments = [line for line in lines[:PREAMBLE_ROWS] if is_comment(line)]
+    if any(map(_SAYS_BIPARTITE.match, comments)):
+        raise InputError("it is bipartite, and its two sides share their numbers; relabel one side")
+    rows = split_rows(lines)
+    opening = list(itertools.islice(rows, PREAMBLE_ROWS))
+    header = find_header(opening)
+    if header:
+        later = itertools.chain(opening[opening.index(header) + 1 :], rows)
+        body = (row for row in later if row.cells != header.cells)  # files get joined
+        edges = read_rows(body, _named_columns(header, options), lines, options)
+        edges.notes.insert(0, f"line {header.line} is the header")
+    elif options.column:
+        raise InputError(
+            f"it has no header such as from,to,{options.column} to find that column by"
+        )
+    else:
+        edges = _without_names(opening, rows, lines, options)
+    if said := next(filter(_SAYS_UNDIRECTED.match, comments), None):
+        edges.both_ways, edges.direction = True, f"undirected, since it says {said.strip()[:40]!r}"
+    return edges
 
 
-def _parse(lines: list[str]) -> EdgeList:
-    opening = [line.strip() for line in lines[:_PREAMBLE_ROWS]]
-    if any(_OTHER_FORMATS.match(line) for line in opening):
-        raise InputError("this is not an edge list; save it with one arc a line, as 'from to'")
-    columns, rows = _strip_preamble(list(split_rows(lines)))
-    if not rows:
-        raise InputError("there are no arcs in it")
-
-    numbers: dict[str, int] = {}
-    ends = np.empty((len(rows), 2), np.int64)
-    for index, row in enumerate(rows):
-        ends[index] = [numbers.setdefault(label, len(numbers)) for label in _ends(row, columns)]
-    probabilities = _probabilities(rows, columns)
-
-    source_rows = np.arange(len(rows))
-    if any(is_comment(line) and re.match(r"%\s*sym\b", line) for line in opening):
-        ends, source_rows = np.concatenate([ends, ends[:, ::-1]]), np.tile(source_rows, 2)
-    _, first = np.unique(ends[:, 0] * len(numbers) + ends[:, 1], return_index=True)
-    kept = first[ends[first, 0] != ends[first, 1]]
-    return EdgeList(
-        labels=list(numbers),
-        tails=ends[kept, 0],
-        heads=ends[kept, 1],
-        probabilities=None if probabilities is None else probabilities[source_rows[kept]],
-    )
+def find_header(opening: list[Row]) -> Row | None:
+    for row in opening:
+        if None not in (find_column(row, _TAIL_NAMES), find_column(row, _HEAD_NAMES)):
+            named_like_nodes = row is not opening[0] and len(max(row.cells, key=len)) == 1
+            if not named_like_nodes:
+                return row
+    return None
 
 
-def _strip_preamble(rows: list[Row]) -> tuple[_Columns, list[Row]]:
-    """Drops a header with all that stands above it, or a line of counts."""
-    for index, row in enumerate(rows[:_PREAMBLE_ROWS]):
-        if columns := _named_columns(row):
-            return columns, [later for later in rows[index + 1 :] if later.cells != row.cells]
-    if len(rows) > 1 and (_is_counts(rows[0], rows[1:]) or _is_words_above_numbers(rows)):
-        rows = rows[1:]
-    return _Columns(probability=2 if _third_column_is_probabilities(rows) else None), rows
+def read_rows(
+    rows: Iterable[Row], columns: Columns, lines: list[str], options: GraphOptions
+) -> Edges:
+    """Keeps no row whole, since there may be millions."""
+    indices: dict[str, int] = {}
+    ends, weights, line_numbers = array.array("i"), array.array("d"), array.array("i")
+    both_ways = bytearray()
+    tail, head, weight, _, direction = columns
+    for line, cells in rows:
+        size = len(cells)
+        if size <= tail or size <= head or not cells[tail] or not cells[head]:
+            raise InputError(f"line {line}: expected two nodes, found {' '.join(cells)[:60]!r}")
+        ends.append(indices.setdefault(cells[tail], len(indices)))
+        ends.append(indices.setdefault(cells[head], len(indices)))
+        line_numbers.append(line)
+        weights.append(number(cells[weight]) if weight is not None and weight < size else np.nan)
+        if direction is not None:
+            both_ways.append(direction < size and cells[direction].casefold() == "undirected")
+
+    labels: dict[str, int] = {}
+    merged = np.array([labels.setdefault(normalise(label), len(labels)) for label in indices], int)
+    edges = Edges(list(labels), merged[np.array(ends, np.int32)].reshape(-1, 2))
+    if any(both_ways):
+        edges.both_ways = np.array(both_ways, bool)
+        edges.direction = "undirected where its type column says so"
+    if options.probability is None or options.column:
+        _take_probabilities(edges, np.array(weights), columns.weight_name, line_numbers, lines)
+    return edges
 
 
-def _named_columns(row: Row) -> _Columns | None:
-    names = [re.sub(r"[\W_]", "", cell.casefold()) for cell in row.cells]
-
-    def find(pattern: re.Pattern[str]) -> int | None:
-        return next((i for i, name in enumerate(names) if pattern.fullmatch(name)), None)
-
-    tail, head = find(_TAIL_NAMES), find(_HEAD_NAMES)
-    if tail is None or head is None:
-        return None
-    return _Columns(tail, head, find(_PROBABILITY_NAMES))
-
-
-def _is_counts(first: Row, rest: list[Row]) -> bool:
-    if len(first.cells) != 2 or not all(re.fullmatch(r"\d{1,12}", c) for c in first.cells):
-        return False
-    nodes, arcs = map(int, first.cells)
-    return arcs == len(rest) and nodes >= len({cell for row in rest for cell in row.cells[:2]})
+def _take_probabilities(
+    edges: Edges, weights: np.ndarray, name: str, line_numbers: array.array, lines: list[str]
+) -> None:
+    """An unnamed column counts if it is mostly fractions, rather than counts, weights or dates."""
+    valid, given = (weights >= 0) & (weights <= 1), ~np.isnan(weights)
+    fractions = np.any((weights > 0) & (weights < 1)) and 2 * valid.sum() > given.sum() - 1
+    if not (name or fractions):
+        edges.probability_source = "column 3 does not hold probabilities" if given.any() else ""
+        return
+    if not valid.all():
+        line = line_numbers[int(np.argmin(valid))]
+        raise InputError(f"line {line}: {lines[line - 1][:60]!r} has no probability from 0 to 1")
+    edges.probabilities, edges.probability_source = weights, f"column {repr(name) if name else 3}"
 
 
-def _is_words_above_numbers(rows: list[Row]) -> bool:
-    below = itertools.islice(rows, 1, None)
-    return not any(cell.isdecimal() for cell in rows[0].cells[:2]) and all(
-        cell.isdecimal() for row in below for cell in row.cells[:2]
-    )
+def _named_columns(header: Row, options: GraphOptions) -> Columns:
+    tail, head = find_column(header, _TAIL_NAMES), find_column(header, _HEAD_NAMES)
+    assert tail is not None
+    assert head is not None
+    if options.column:
+        names = [cell.casefold() for cell in header.cells]
+        if options.column.casefold() not in names:
+            raise unknown("column", options.column, header.cells)
+        weight: int | None = names.index(options.column.casefold())
+    else:
+        weight = find_column(header, "|".join(PROBABILITY_NAMES))
+    name = "" if weight is None else header.cells[weight]
+    return Columns(tail, head, weight, name, find_column(header, "type"))
 
 
-def _third_column_is_probabilities(rows: list[Row]) -> bool:
-    """Whether an unnamed third column is mostly fractions, rather than counts, weights or dates."""
-    values = [_number(row.cells[2]) for row in rows if len(row.cells) > 2]
-    return any(0 < v < 1 for v in values) and 2 * sum(0 <= v <= 1 for v in values) >= len(values)
+def _without_names(
+    opening: list[Row], rows: Iterable[Row], lines: list[str], options: GraphOptions
+) -> Edges:
+    """Words above numbers are a header, and so is a first line of counts that fit the rest."""
+    numeric = [all(cell.isdecimal() for cell in row.cells[:2]) for row in opening]
+    start = numeric.index(True) if True in numeric else 0
+    words = [cell for row in opening[:start] for cell in row.cells[:2]]
+    titled = 0 < start <= 2 and all(numeric[start:]) and not any(map(str.isdecimal, words))
+    start = start if titled else 0
+    first = opening[start : start + 1]
+    rest: Iterable[Row] = itertools.chain(opening[start + 1 :], rows)
+    counts = [int(c) for row in first for c in row.cells if re.fullmatch(r"[0-9]{1,12}", c)]
+    if len(counts) == 2 == len(first[0].cells) and counts[1] == count_rows(lines) - start - 1 > 0:
+        edges = read_rows(rest, Columns(), lines, options)
+        if len(edges.labels) <= counts[0] <= MAX_NODES:
+            edges.notes.append(f"line {first[0].line} is a header, since both of its counts fit")
+            _add_unmentioned(edges, counts[0])
+            return edges
+        rest = itertools.islice(split_rows(lines), start + 1, None)
+    edges = read_rows(itertools.chain(first, rest), Columns(), lines, options)
+    edges.notes.append(f"line {opening[start - 1].line} is the header" if titled else "no header")
+    return edges
 
 
-def _ends(row: Row, columns: _Columns) -> tuple[str, str]:
-    tail, head = _cell(row, columns.tail), _cell(row, columns.head)
-    if not tail or not head:
-        raise InputError(f"line {row.line}: expected two nodes, found {' '.join(row.cells)[:60]!r}")
-    return unicodedata.normalize("NFC", tail), unicodedata.normalize("NFC", head)
-
-
-def _probabilities(rows: list[Row], columns: _Columns) -> np.ndarray | None:
-    if columns.probability is None:
-        return None
-    values = np.empty(len(rows), np.float32)
-    for index, row in enumerate(rows):
-        cell = _cell(row, columns.probability)
-        if not 0 <= (value := _number(cell)) <= 1:
-            raise InputError(f"line {row.line}: {cell[:60]!r} is not a probability from 0 to 1")
-        values[index] = value
-    return values
-
-
-def _cell(row: Row, column: int) -> str:
-    return row.cells[column] if column < len(row.cells) else ""
-
-
-def _number(cell: str) -> float:
-    """Takes a decimal comma and a percent sign. NaN if the cell is no number."""
-    try:
-        return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
-    except ValueError:
-        return math.nan
+def _add_unmentioned(edges: Edges, count: int) -> None:
+    """Nodes without arcs, where the labels show how they are numbered."""
+    known = set(edges.labels)
+    if len(known) < count:
+        lowest = 0 if "0" in known else 1
+        missing = [str(n) for n in range(lowest, lowest + count) if str(n) not in known]
+        if len(known) + len(missing) == count:
+            edges.labels += missing

@@ -3,11 +3,14 @@
 import collections
 import csv
 import itertools
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from envs.validation import InputError
+
+PREAMBLE_ROWS = 20  # a header stands among these
 
 _DELIMITERS = ("\t", ";", ",", "|")
 _SAMPLE_LINES = 200
@@ -17,6 +20,23 @@ _EXCEL_HINT = re.compile(r"sep=.", re.IGNORECASE)
 class Row(NamedTuple):
     line: int  # from 1
     cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def find_column(header: Row, pattern: str) -> int | None:
+    """Ignores case, spaces and punctuation."""
+    names = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header.cells]
+    return next((i for i, name in enumerate(names) if re.fullmatch(pattern, name)), None)
+
+
+def number(cell: str) -> float:
+    """Takes a decimal comma and a percent sign. NaN if the cell is no number."""
+    try:
+        return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
+    except ValueError:
+        return math.nan
 
 
 def is_comment(line: str) -> bool:
@@ -28,21 +48,27 @@ def split_rows(lines: list[str]) -> Iterator[Row]:
     delimiter = _find_delimiter(
         [text for _, text in itertools.islice(_content(lines), _SAMPLE_LINES)]
     )
-    for number, text in _content(lines):
+    for line, text in _content(lines):
         try:
             cells = _split(text, delimiter)
         except csv.Error as error:
-            raise InputError(f"line {number}: {error}") from None
+            raise InputError(f"line {line}: {error}") from None
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield Row(number, cells)
+            yield Row(line, cells)
+
+
+def count_rows(lines: list[str]) -> int:
+    """As many as `split_rows` gives, but sooner."""
+    return sum(bool(text.strip(" \t;,|")) for _, text in _content(lines))
 
 
 def _content(lines: list[str]) -> Iterator[tuple[int, str]]:
-    for number, text in enumerate(lines, start=1):
-        if text.strip() and not is_comment(text) and not _EXCEL_HINT.fullmatch(text):
-            yield number, text
+    for line, text in enumerate(lines, start=1):
+        first = text.lstrip()[:1]
+        if first and first not in "#%" and not (line == 1 and _EXCEL_HINT.fullmatch(text)):
+            yield line, text
 
 
 def _find_delimiter(sample: list[str]) -> str:
@@ -50,7 +76,10 @@ def _find_delimiter(sample: list[str]) -> str:
     unquoted = [re.sub(r'"[^"]*"', "x", text).strip() for text in sample]
     lines_with = collections.Counter(d for text in unquoted for d in _DELIMITERS if d in text)
     for delimiter in _DELIMITERS:
-        if 2 * lines_with[delimiter] > len(sample):
+        # Under a long title, a short table's lines may be the fewer.
+        if 2 * lines_with[delimiter] > len(sample) or (
+            lines_with[delimiter] > 1 and delimiter in unquoted[-1]
+        ):
             if delimiter == "," and all(map(_has_only_a_decimal_comma, unquoted[-5:])):
                 break
             return delimiter

@@ -4,6 +4,7 @@ import dataclasses
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import struct
 from jax import Array
 
@@ -36,9 +37,25 @@ class CityMap(struct.PyTreeNode):
         spacing = distance(positions[nearest], positions[:, None])
         return cls(positions, profits.at[DEPOT].set(0.0), nearest, spacing)
 
+    @classmethod
+    def from_any_units(
+        cls, positions: np.ndarray, profits: np.ndarray, neighbours: int
+    ) -> "CityMap":
+        """Also scales the largest profit to 1, and does so before float32 can lose digits."""
+        positions = positions - positions.mean(axis=0)
+        scaled = (
+            jnp.asarray(x / (np.abs(x).max() or 1), jnp.float32) for x in (positions, profits)
+        )
+        return jax.jit(cls.from_positions, static_argnums=2)(*scaled, neighbours)
+
     def distances_from(self, city: Array | int) -> Array:
         """[N]"""
         return distance(self.positions, self.positions[city])
+
+
+def depot_first(count: int, depot: int) -> np.ndarray:
+    """An order of a user's places that makes their depot ours."""
+    return np.append(depot, np.delete(np.arange(count), depot))
 
 
 def distance(a: Array, b: Array) -> Array:

@@ -13,12 +13,12 @@ import numpy as np
 from jax import Array
 
 from envs import Policy, play_world
+from envs.compiling import quick_jit
 from experiments.benchmarks.commands import launch
 from experiments.benchmarks.timing import Row, count_products, measure, time_calls
 from experiments.cli.config_files import load_config, validate
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job, training_problem
-from experiments.runner.compiling import quick_jit
 from experiments.runner.loop import compile_functions
 from experiments.runner.machine import peak_memory_mib
 from experiments.runner.metrics_log import read_records

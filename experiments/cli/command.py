@@ -9,8 +9,8 @@ import jax
 from absl import flags
 
 from envs.validation import InputError, unknown
-from experiments.cli.overrides import Overrides, split_overrides
-from experiments.runner.compiling import start_quickly
+from experiments.cli.overrides import split_overrides
+from experiments.cli.startup import start_quickly
 from experiments.runner.devices import make_cpu_devices
 from experiments.runner.job import RunStopped
 
@@ -18,22 +18,29 @@ _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
 
 
 def run_command(
-    command: Callable[[Overrides], None],
+    command: Callable[..., None],
     flag_values: flags.FlagValues,
     usage: str | None,
     argv: Sequence[str] | None,
+    positional: bool = False,
 ) -> None:
-    """Parses the flags, then calls `command` with the `--config.key=value` overrides."""
+    """Parses the flags, then calls `command` with the `--config.key=value` overrides.
+
+    With `positional`, the arguments that are not flags follow them.
+    """
     arguments = list(sys.argv[1:] if argv is None else argv)
     if {"-h", "-help", "--help"} & set(arguments):
         print(usage, _describe(flag_values), sep="\n")
         return
     try:
         arguments, overrides = split_overrides(arguments)
-        _parse(flag_values, arguments)
+        words = _parse(flag_values, arguments)
+        if words and not positional:
+            hint = f"write --{words[0]}" if "=" in words[0] else "flags look like --name=value"
+            raise InputError(f"unexpected argument {words[0]!r}; {hint}")
         start_quickly()
         make_cpu_devices(flag_values.devices if "devices" in flag_values else None)
-        command(overrides)
+        command(overrides, *words)
     except InputError as error:
         _fail(str(error), _BAD_INPUT)
     except RunStopped as error:
@@ -55,18 +62,15 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _parse(flag_values: flags.FlagValues, arguments: list[str]) -> None:
+def _parse(flag_values: flags.FlagValues, arguments: list[str]) -> list[str]:
     flag_values.unparse_flags()
     flag_values.set_gnu_getopt()
     try:
-        _, *stray = flag_values(["command", *arguments])
+        return flag_values(["command", *arguments])[1:]
     except flags.UnrecognizedFlagError as error:
         raise unknown("flag", f"--{error.flagname}", [f"--{n}" for n in flag_values]) from None
     except flags.Error as error:
         raise InputError(str(error)) from None
-    if stray:
-        hint = f"write --{stray[0]}" if "=" in stray[0] else "flags look like --name=value"
-        raise InputError(f"unexpected argument {stray[0]!r}; {hint}")
 
 
 def _describe(flag_values: flags.FlagValues) -> str:
@@ -76,7 +80,7 @@ def _describe(flag_values: flags.FlagValues) -> str:
         default = (
             "" if flag.default in (None, "", False) else f" (default: {flag.default_unparsed})"
         )
-        lines.append(f"  --{name:<16}{flag.help}{default}")
+        lines.append(f"  --{name:<17}{flag.help}{default}")
     return "\n".join(lines)
 
 

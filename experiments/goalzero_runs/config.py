@@ -1,11 +1,12 @@
 """The settings of one GoalZero run."""
 
 import dataclasses
-from typing import Literal
+from typing import Any, Literal
 
 from envs import AimConfig, InputError, settings
 from envs.aim.generators import GraphKind
 from envs.problems import ProblemConfig
+from envs.sop.config import settings_of_map
 from envs.validation import Count, Size
 from goalzero import AgentConfig
 
@@ -53,3 +54,9 @@ class RunConfig(AgentConfig):
         if wanted.generator and isinstance(env, AimConfig):
             env = dataclasses.replace(env, generator=wanted.generator)
         return env
+
+
+def follow_map(env: dict[str, Any], given: list[str]) -> None:
+    """Lets a map's file set those of an environment's fields that the user did not."""
+    if env.get("problem") == "sop" and env.get("instance"):
+        env |= {k: v for k, v in settings_of_map(env["instance"]).items() if k not in given}

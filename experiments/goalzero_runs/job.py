@@ -2,7 +2,7 @@
 
 import functools
 
-from envs import AimConfig, Instances, Pool, Split
+from envs import Instances, Pool, Split
 from envs.episodes import split_key
 from envs.problems import ProblemConfig
 from experiments.goalzero_runs.config import KIND, RunConfig
@@ -17,8 +17,7 @@ _NARROW = 32  # the width up to which a run spends more on compiling than on mat
 def training_problem(config: RunConfig, instances: Instances) -> tuple[ProblemConfig, Instances]:
     """`instances` are those of `config.env`."""
     env = config.training_env(count_nodes(config.env, instances))
-    on_the_file = isinstance(env, AimConfig) and env.instance
-    return env, instances if on_the_file else env.instances()
+    return env, instances if env.instance else env.instances()
 
 
 def make_job(config: RunConfig, instances: Instances) -> Job:

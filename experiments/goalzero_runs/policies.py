@@ -15,6 +15,8 @@ from experiments.goalzero_runs.config import KIND, RunConfig
 from experiments.runner.workdir import Workdir
 from goalzero import Weights, make_planners, make_policy
 from goalzero.agent import init_weights
+from goalzero.campaign.choice import policy_names
+from goalzero.shipped import SHIPPED, load_shipped
 
 _CONTROL = "even-learned"
 _SMALL = 16  # nodes: weights have the same shapes at any size
@@ -50,6 +52,9 @@ def find_contestant(name: str, env: ProblemConfig) -> Contestant:
     named = make_planners(env)
     if name in named:
         return Contestant(lambda _: named[name], [None])
+    if name == SHIPPED:
+        shipped, weights = load_shipped(env.problem)
+        return Contestant(functools.partial(make_policy, env, shipped), [weights])
     if others := _problems_with(name):
         raise InputError(f"{name} plays {others[0]}, not {env.problem}; pass --problem={others[0]}")
     if not _path(name).exists():
@@ -60,7 +65,7 @@ def find_contestant(name: str, env: ProblemConfig) -> Contestant:
             )
         if "/" in name or name.startswith(f"{_CONTROL}:"):
             raise InputError(f"the workdir {_path(name)} does not exist")
-        raise unknown("policy or workdir", name, named)
+        raise unknown("policy or workdir", name, policy_names(env.problem))
     config, per_seed = load_goalzero(_path(name))
     if config.env.problem != env.problem:
         raise InputError(f"{name} was trained on {config.env.problem}, not on {env.problem}")
@@ -74,4 +79,4 @@ def _path(name: str) -> Path:
 
 
 def _problems_with(planner: str) -> list[str]:
-    return [name for name, env in PROBLEMS.items() if planner in make_planners(env)]
+    return [name for name, env in PROBLEMS.items() if planner in policy_names(env.problem)]

@@ -8,10 +8,10 @@ import numpy as np
 
 from envs import Env, Instances, Policy, Split, play_world
 from envs.batching import map_batch
+from envs.compiling import quick_jit
 from envs.episodes import split_key
 from envs.problems import ProblemConfig
 from envs.progress import progress_bar
-from experiments.runner.compiling import quick_jit
 from experiments.runner.devices import Devices
 
 _CPU_BATCH = 4
@@ -65,7 +65,7 @@ def describe(env: ProblemConfig, instances: Instances) -> str:
     if env.problem == "aim":
         what = f"AIM on {env.instance or f'{env.generator} graphs'}"
     else:
-        what = f"SOP with limit {env.limit:g}"
+        what = f"SOP{f' on {env.instance}' * bool(env.instance)} with limit {env.limit:g}"
     return f"{what}, N={count_nodes(env, instances)}, T={env.horizon}, K={env.budget}"
 
 

@@ -1,12 +1,16 @@
 """Orbax checkpoints, one folder an epoch."""
 
 import contextlib
+import errno
 import logging
+import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
@@ -15,6 +19,7 @@ from experiments.runner.digests import digest_arrays
 from experiments.runner.job import RunStopped
 
 _KEPT = 2
+_METADATA_BYTES = 2**19
 
 
 class Checkpoints:
@@ -37,6 +42,7 @@ class Checkpoints:
         self.folder.mkdir(exist_ok=True)
         sealed = {"content": tree, "sha256": _digest(tree)}
         try:
+            self._check_room(sum(leaf.nbytes for leaf in jax.tree.leaves(sealed)))
             self._checkpointer.save(self.folder / str(epoch), sealed, force=True)
         except (OSError, ValueError) as error:
             reason = str(error).partition("[source locations")[0]
@@ -58,6 +64,16 @@ class Checkpoints:
                     return epoch, sealed["content"]
             print(f"warning: the checkpoint of epoch {epoch} is damaged", file=sys.stderr)
         raise InputError(f"no checkpoint in {self.folder} can be read; remove it to start again")
+
+    def _check_room(self, size: int) -> None:
+        """If orbax itself runs out of room, its threads print tracebacks that we cannot catch."""
+        if hasattr(os, "posix_fallocate"):
+            with tempfile.TemporaryFile(dir=self.folder) as probe:
+                try:
+                    os.posix_fallocate(probe.fileno(), 0, size + _METADATA_BYTES)
+                except OSError as error:
+                    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                        raise
 
 
 def _digest(tree: Any) -> np.ndarray:

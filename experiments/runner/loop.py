@@ -11,11 +11,11 @@ import jax
 import numpy as np
 from flax import serialization
 
+from envs.compiling import quick_jit
 from envs.progress import progress_bar
 from experiments.analysis.estimates import Estimate
 from experiments.runner import hosts, machine, metrics_log
 from experiments.runner.checkpoints import Checkpoints
-from experiments.runner.compiling import quick_jit
 from experiments.runner.dashboard import Dashboard, open_dashboard
 from experiments.runner.job import Job, RunOptions, RunStopped
 from experiments.runner.metrics_log import Record
@@ -112,7 +112,8 @@ class _Run:
         return figures | {"score": {"per_seed": scores, **Estimate.of(scores).as_dict()}}
 
     def _start(self, states: Any) -> None:
-        self.states = states
+        # Placed as a resumed run's are, so that both find the same program in the cache.
+        self.states = self.axis.devices.split(states)
         hosts.on_leader(lambda: metrics_log.rewind(self.workdir.metrics_file, -1))
         self._log(self.axis.collect(self._validate()))
         self._save()

@@ -1,18 +1,12 @@
-"""Spending less time in the compiler."""
+"""Spending less time before the work begins."""
 
-import functools
 import gc
 import os
 import warnings
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import jax
 
-# On a CPU these about halve the time to compile GoalZero, and cost it little at run time.
-# They leave tanh unvectorised, so they do not suit networks with GELU.
-_CPU_OPTIONS = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
 _CACHE_BYTES = 2**30
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -34,21 +28,3 @@ def start_quickly() -> None:
     for name, value in defaults.items():
         if name.upper() not in os.environ:
             jax.config.update(name, value)
-
-
-def quick_jit(function: Callable[..., Any], **options: Any) -> Any:
-    """`jax.jit`, set for programs of many small kernels."""
-    return jax.jit(function, compiler_options=_compiler_options(), **options)
-
-
-@functools.cache
-def _compiler_options() -> dict[str, Any]:
-    """XLA's options come and go, so each is tried first."""
-    accepted = {}
-    for name, value in _CPU_OPTIONS.items() if jax.default_backend() == "cpu" else ():
-        try:
-            jax.jit(lambda: 0, compiler_options={name: value}).lower().compile()
-        except jax.errors.JaxRuntimeError:
-            continue
-        accepted[name] = value
-    return accepted

@@ -1,0 +1,90 @@
+"""Tells from its contents what a file holds, and reads it."""
+
+import itertools
+import re
+from pathlib import Path
+from typing import Any
+
+from envs.readers import edge_list, places
+from envs.readers.matrix_market import parse_matrix_market
+from envs.readers.network import Edges, GraphOptions, Network, make_network
+from envs.readers.places import Places
+from envs.readers.table import PREAMBLE_ROWS, split_rows
+from envs.readers.text import naming_errors, read_lines
+from envs.readers.tsplib import parse_tsplib
+from envs.validation import InputError
+
+_SIGNS = {
+    "matrix-market": r"\A\s*%+\s*MatrixMarket",
+    "graphml": r"\A\s*<(\?xml|graphml|!--)",
+    "gml": r"^(Creator\s+\".*\"\s+)?[ \t]*graph\s*\[",
+    "tsplib": r"^[ \t]*(DIMENSION|EDGE_WEIGHT_TYPE)[ \t]*:",
+    "other": r"\A\s*(\{\s*\"|\[\s*[\[{]|\*vertices\s|<!doctype|<html)",
+}
+_OPENING_LINES = 200
+_DEFAULTS = GraphOptions()
+
+
+def read_instance(
+    source: Any, problem: str | None = None, options: GraphOptions = _DEFAULTS
+) -> Network | Places:
+    """`source` is a path or a networkx graph. Without `problem`, the contents decide."""
+    if not isinstance(source, str | Path):
+        from envs.readers.attributed import from_networkx  # networkx is slow to import
+
+        if problem == "sop":
+            raise InputError("a map must be given as the path of a file")
+        return make_network(from_networkx(source, options), options)
+    path = Path(source).expanduser()
+    lines = read_lines(path)
+    with naming_errors(path):
+        form = _form(lines)
+        if form == "other":
+            raise InputError("this format is not read; save one arc or one place a line, as CSV")
+        is_map = form in ("tsplib", "places")
+        if (problem == "aim" and is_map) or (problem == "sop" and not is_map and form != "table"):
+            raise InputError(
+                f"it holds a {'map' if is_map else 'graph'}, which {problem} is not for"
+            )
+        if form == "tsplib":
+            return parse_tsplib(lines)
+        if is_map or problem == "sop":
+            return places.parse_places(lines)
+        return make_network(_parse_edges(form, lines, options), options)
+
+
+def read_network(source: Any, options: GraphOptions = _DEFAULTS) -> Network:
+    network = read_instance(source, "aim", options)
+    assert isinstance(network, Network)
+    return network
+
+
+def read_places(path: str | Path) -> Places:
+    found = read_instance(path, "sop")
+    assert isinstance(found, Places)
+    return found
+
+
+def _form(lines: list[str]) -> str:
+    opening = "\n".join(line[:1000] for line in lines[:_OPENING_LINES] if line.strip())
+    for form, sign in _SIGNS.items():
+        if re.search(sign, opening, re.IGNORECASE | re.MULTILINE):
+            return form
+    rows = list(itertools.islice(split_rows(lines), PREAMBLE_ROWS))
+    header = places.find_header(rows)
+    if not header or edge_list.find_header(rows):
+        return "table"
+    # Nodes may be called x and y, but then no numbers stand below them.
+    below = rows[rows.index(header) + 1 :]
+    numbers = bool(below) and sum(bool(re.search(r"\d", cell)) for cell in below[0].cells) >= 2
+    return "places" if numbers else "table"
+
+
+def _parse_edges(form: str, lines: list[str], options: GraphOptions) -> Edges:
+    if form == "table":
+        return edge_list.parse_edge_list(lines, options)
+    if form == "matrix-market":
+        return parse_matrix_market(lines, options)
+    from envs.readers import attributed
+
+    return (attributed.parse_gml if form == "gml" else attributed.parse_graphml)(lines, options)

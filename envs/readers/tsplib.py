@@ -1,0 +1,141 @@
+"""TSPLIB and OPLib, with each distance rounded as Reinelt's specification says."""
+
+import re
+
+import numpy as np
+
+from envs.readers.places import (
+    LARGEST,
+    Places,
+    check_count,
+    describe_profits,
+    distances_between,
+    on_the_globe,
+)
+from envs.readers.table import number
+from envs.validation import InputError, unknown
+
+# The specification's own constants, on which published tour lengths depend.
+_PI, _RADIUS = 3.141592, 6378.388
+_METRICS = {"EUC": 2, "MAN": 1, "MAX": np.inf}
+_KINDS = ["CEIL_2D", "ATT", "GEO", "EXPLICIT", *(f"{m}_{d}D" for m in _METRICS for d in "23")]
+# Each triangle by columns lists the same numbers as the other by rows.
+_TRIANGLES = {
+    f"{side}_{diagonal}{order}": ((side == "UPPER") == (order == "ROW"), bool(diagonal))
+    for side in ("UPPER", "LOWER")
+    for diagonal in ("", "DIAG_")
+    for order in ("ROW", "COL")
+}
+
+_Sections = dict[str, list[float]]
+
+
+def parse_tsplib(lines: list[str]) -> Places:
+    fields, sections = _split(lines)
+    if not re.fullmatch(r"[0-9]{1,12}", fields.get("DIMENSION", "")):
+        raise InputError("its DIMENSION is missing, or is not a whole number")
+    count, kind = int(fields["DIMENSION"]), fields.get("EDGE_WEIGHT_TYPE", "").upper()
+    check_count(count)
+    if kind not in _KINDS:
+        raise unknown("EDGE_WEIGHT_TYPE", kind[:60], _KINDS)
+    if kind == "EXPLICIT":
+        distances = _matrix(sections, fields.get("EDGE_WEIGHT_FORMAT", "").upper(), count)
+        drawn = "DISPLAY_DATA_SECTION" in sections
+        positions = (
+            _by_node(sections, "DISPLAY_DATA_SECTION", count, 2) if drawn else _embed(distances)
+        )
+    else:
+        coordinates = _by_node(sections, "NODE_COORD_SECTION", count, 3 if "3D" in kind else 2)
+        positions, distances = _measure(kind, coordinates)
+    np.fill_diagonal(distances, 0)
+
+    scores = "NODE_SCORE_SECTION" if "NODE_SCORE_SECTION" in sections else None
+    profits = _by_node(sections, scores, count, 1)[:, 0] if scores else np.ones(count)
+    depot = next((node for node in sections.get("DEPOT_SECTION", []) if node != -1), 1)
+    limit = number(fields["COST_LIMIT"]) if "COST_LIMIT" in fields else None
+    if depot not in range(1, count + 1):
+        raise InputError(f"its depot {depot:g} is not a node from 1 to {count}")
+    if limit is not None and not 0 <= limit <= LARGEST:
+        raise InputError(f"its COST_LIMIT {fields['COST_LIMIT'][:60]!r} is not a length")
+    if min(distances.min(), profits.min()) < 0:
+        raise InputError("it has a negative distance or score")
+    notes = [f"{count:,} places", f"distances: TSPLIB's {kind}", describe_profits(scores)]
+    labels = [str(node) for node in range(1, count + 1)]
+    return Places(labels, positions, distances, profits, notes, int(depot) - 1, limit)
+
+
+def _split(lines: list[str]) -> tuple[dict[str, str], _Sections]:
+    fields: dict[str, str] = {}
+    sections: _Sections = {}
+    section = None
+    for line, text in enumerate(lines, start=1):
+        key, colon, value = (part.strip() for part in text.partition(":"))
+        if key.upper() == "EOF":
+            break
+        if key.upper().endswith("_SECTION"):
+            section = sections.setdefault(key.upper(), [])
+        elif colon:
+            fields[key.upper()], section = value, None
+        elif key:
+            values = list(map(number, key.split()))
+            if section is None or not all(abs(value) <= LARGEST for value in values):
+                raise InputError(
+                    f"line {line}: {text[:60]!r} is neither a field nor a section's numbers"
+                )
+            section += values
+    return fields, sections
+
+
+def _by_node(sections: _Sections, name: str, count: int, width: int) -> np.ndarray:
+    values = np.array(sections.get(name, []))
+    if values.size == count * (1 + width):
+        rows = values.reshape(count, -1)
+        rows = rows[np.argsort(rows[:, 0])]
+        if np.array_equal(rows[:, 0], np.arange(1, count + 1)):
+            return rows[:, 1:]
+    raise InputError(f"its {name} must have one row for each node from 1 to {count}")
+
+
+def _matrix(sections: _Sections, layout: str, count: int) -> np.ndarray:
+    if layout == "FULL_MATRIX":
+        cells = np.unravel_index(np.arange(count**2), (count, count))
+    elif layout in _TRIANGLES:
+        upper, diagonal = _TRIANGLES[layout]
+        cells = (
+            np.triu_indices(count, 1 - diagonal) if upper else np.tril_indices(count, diagonal - 1)
+        )
+    else:
+        raise unknown("EDGE_WEIGHT_FORMAT", layout[:60], ["FULL_MATRIX", *_TRIANGLES])
+    values = sections.get("EDGE_WEIGHT_SECTION", [])
+    if len(values) != cells[0].size:
+        raise InputError(f"its {layout} needs {cells[0].size:,} distances and has {len(values):,}")
+    distances = np.zeros((count, count))
+    distances[cells[::-1]] = values
+    distances[cells] = values
+    return distances
+
+
+def _measure(kind: str, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if kind == "GEO":
+        degrees = np.trunc(coordinates)  # what follows the point is minutes
+        latitude, longitude = (_PI * (degrees + 5 * (coordinates - degrees) / 3) / 180).T
+        across = np.cos(longitude[:, None] - longitude)
+        apart, together = (np.cos(latitude[:, None] + sign * latitude) for sign in (-1, 1))
+        cosine = np.clip(((1 + across) * apart - (1 - across) * together) / 2, -1, 1)
+        return on_the_globe(longitude, latitude)[0], np.floor(_RADIUS * np.arccos(cosine) + 1)
+    if kind in ("ATT", "CEIL_2D"):
+        squares = np.sum((coordinates[:, None] - coordinates) ** 2, axis=-1) / (
+            10 if kind == "ATT" else 1
+        )
+        return coordinates, np.ceil(np.sqrt(squares))
+    return coordinates[:, :2], np.floor(distances_between(coordinates, _METRICS[kind[:3]]) + 0.5)
+
+
+def _embed(distances: np.ndarray) -> np.ndarray:
+    """Classical scaling: the points on a plane whose distances come nearest to these."""
+    squares = ((distances + distances.T) / 2) ** 2
+    np.fill_diagonal(squares, 0)
+    inner = -(squares - squares.mean(0) - squares.mean(1, keepdims=True) + squares.mean()) / 2
+    values, vectors = np.linalg.eigh(inner)
+    largest = [-1, -min(2, len(values))]
+    return vectors[:, largest] * np.sqrt(np.maximum(values[largest], 0))

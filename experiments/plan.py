@@ -1,0 +1,243 @@
+"""Plans a campaign on your own network or map, day by day.
+
+  goalzero-plan inspect FILE                           what is read from a file
+  goalzero-plan start FILE --horizon=10 --budget=60    writes campaign.json, and prints day 1
+  goalzero-plan next                                   today's picks
+  goalzero-plan observe --chosen=Ann,Bo --activated=Cy ends the day with what happened
+  goalzero-plan undo                                   takes back the latest day
+  goalzero-plan report --figure=plan.png               the forecast, and what more would buy
+
+Lists are comma-separated, with "double quotes" around a label that holds a comma. Each also comes
+as a file of one label a line, as in --activated_file=joined.txt.
+"""
+
+import contextlib
+import csv
+import json
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import filelock
+from absl import flags
+
+from envs.readers.files import read_instance
+from envs.readers.network import GraphOptions, Network
+from envs.readers.text import read_lines
+from envs.validation import InputError, unknown
+from experiments.analysis import reports
+from experiments.cli.command import note, run_command
+from experiments.cli.overrides import Overrides
+from goalzero import Campaign
+
+FLAGS = flags.FlagValues()
+_READING: list[str] = []
+_MODEL: list[str] = []
+_OBSERVED: list[str] = []
+
+
+def _define(group: list[str], define: Callable, name: str, text: str, **options: Any) -> None:
+    define(name, None, text, flag_values=FLAGS, **options)
+    group.append(name)
+
+
+def _define_labels(group: list[str], name: str, text: str) -> None:
+    _define(group, flags.DEFINE_string, name, text)
+    _define(group, flags.DEFINE_string, f"{name}_file", "the same, from a file")
+
+
+flags.DEFINE_string("campaign", "campaign.json", "the campaign's file", FLAGS)
+flags.DEFINE_bool("json", False, "print JSON", FLAGS)
+_define(_READING, flags.DEFINE_string, "problem", "aim or sop; by default, what the file holds")
+_define(_READING, flags.DEFINE_bool, "undirected", "network: each edge goes both ways")
+_define(_READING, flags.DEFINE_string, "probability", "network: a column, a number or in-degree")
+_define(_MODEL, flags.DEFINE_integer, "horizon", "days; 10 on a network, 1 on a map")
+_define(_MODEL, flags.DEFINE_integer, "budget", "picks in all; 10 on a network, any on a map")
+_define(_MODEL, flags.DEFINE_integer, "daily_cap", "the most picks in a day")
+_define(_MODEL, flags.DEFINE_string, "policy", "auto, or a planner's name")
+_define(_MODEL, flags.DEFINE_integer, "seed", "of the planner's randomness")
+_define(_MODEL, flags.DEFINE_string, "values", "network: a file of label,value, or Ann=2,Bo=5")
+_define_labels(_MODEL, "reached", "network: reached long ago, and no longer spreading")
+_define_labels(_MODEL, "active", "network: just reached, so spreading on day 1")
+_define_labels(_MODEL, "excluded", "network: may not be picked")
+_define(_MODEL, flags.DEFINE_string, "depot", "map: the first place by default")
+_define(_MODEL, flags.DEFINE_string, "profits", "map: a file of label,profit, or Graz=0.8,Linz=2")
+_define(_MODEL, flags.DEFINE_float, "limit", "map: a day's length; km for latitude and longitude")
+_define(_MODEL, flags.DEFINE_float, "penalty", "map: a unit past the limit costs this; else hard")
+_define(_MODEL, flags.DEFINE_float, "drift", "map: the most that a profit moves in a night")
+_define(_MODEL, flags.DEFINE_float, "crowding", "map: a day costs this times (places - 1) squared")
+_define(_MODEL, flags.DEFINE_bool, "home_each_night", "map: every day ends at the depot")
+_define_labels(_OBSERVED, "chosen", "observe: what was really picked; by default, as suggested")
+_define_labels(_OBSERVED, "activated", "observe: the others who joined today")
+_define_labels(_OBSERVED, "declined", "observe: asked, and said no")
+flags.DEFINE_bool("csv", False, "next, report: print CSV", FLAGS)
+flags.DEFINE_string("figure", None, "report: also draw it, into this PNG file", FLAGS)
+flags.DEFINE_integer("simulations", None, "report: for the forecast", 1, 10**5, FLAGS)
+
+
+def _inspect(source: Path) -> None:
+    options = GraphOptions(bool(FLAGS.undirected), FLAGS.probability)
+    if FLAGS.problem not in (None, "aim", "sop"):
+        raise unknown("problem", FLAGS.problem, ["aim", "sop"])
+    found = read_instance(source, FLAGS.problem, options)
+    facts: dict[str, Any] = {"nodes": len(found.labels), "notes": found.notes}
+    if isinstance(found, Network):
+        facts |= {"problem": "aim", "arcs": found.tails.size}
+    else:
+        facts |= {"problem": "sop", "depot": found.labels[found.depot], "limit": found.limit}
+    print(json.dumps(facts) if FLAGS.json else "\n".join(found.notes))
+
+
+def _start(source: Path) -> None:
+    path = Path(FLAGS.campaign).expanduser()
+    with _locked(path):
+        if path.exists():
+            raise InputError(f"{path} exists; go on with it, or name another with --campaign")
+        campaign = Campaign.start(source, **_given(_READING + _MODEL))
+        campaign.save(path)
+    note(f"Read {source}: {'; '.join(campaign.notes)}")
+    note(f"Policy: {campaign.policy}; {campaign.reason}")
+    note(f"Saved {path}")
+    _print_today(campaign)
+
+
+def _next(path: Path) -> None:
+    _print_today(Campaign.load(path))
+
+
+def _observe(path: Path) -> None:
+    with _changing(path) as campaign:
+        happened = _given([*_OBSERVED, "profits"])
+        if "chosen" not in happened:
+            others = {*happened.get("declined", ())}
+            happened["chosen"] = [pick for pick in campaign.suggest() if pick not in others]
+        campaign.observe(**happened)
+    _print_standing(campaign, f"Day {campaign.day - 1} is recorded")
+
+
+def _undo(path: Path) -> None:
+    with _changing(path) as campaign:
+        campaign.undo()
+    _print_standing(campaign, f"Day {campaign.day} is taken back")
+
+
+def _report(path: Path) -> None:
+    figure = Path(FLAGS.figure).expanduser() if FLAGS.figure else None
+    if figure and (figure.suffix.lower() != ".png" or not figure.parent.is_dir()):
+        raise InputError(f"--figure={figure}: must be a .png file in a folder that exists")
+    campaign = Campaign.load(path)
+    report = campaign.report(FLAGS.simulations)
+    print(
+        json.dumps(report)
+        if FLAGS.json
+        else (reports.as_csv if FLAGS.csv else reports.as_text)(report)
+    )
+    if figure:
+        from experiments.analysis.campaign_figures import (
+            draw_report,
+        )  # matplotlib is slow to import
+
+        draw_report(figure, report)
+
+
+_COMMANDS: dict[str, tuple[Callable[[Path], None], list[str]]] = {
+    "inspect": (_inspect, _READING),
+    "start": (_start, [*_READING, *_MODEL, "csv", "campaign"]),
+    "next": (_next, ["csv", "campaign"]),
+    "observe": (_observe, [*_OBSERVED, "profits", "campaign"]),
+    "undo": (_undo, ["campaign"]),
+    "report": (_report, ["csv", "figure", "simulations", "campaign"]),
+}
+
+
+def _plan(overrides: Overrides, name: str = "", *paths: str) -> None:
+    if name not in _COMMANDS:
+        raise unknown("command", name, _COMMANDS)
+    command, allowed = _COMMANDS[name]
+    foreign = [flag for flag in FLAGS if FLAGS[flag].present and flag not in [*allowed, "json"]]
+    for flag in foreign + [f"config.{key}" for key in overrides]:
+        raise InputError(f"--{flag} does not apply to {name}")
+    if FLAGS.json and FLAGS.csv:
+        raise InputError("give --json or --csv, not both")
+    if len(paths) > 1:
+        raise InputError(f"unexpected argument {paths[1]!r}; flags look like --name=value")
+    if name in ("inspect", "start") and not paths:
+        raise InputError(f"{name} needs a file, as in: goalzero-plan {name} edges.csv")
+    command(Path(paths[0] if paths else FLAGS.campaign).expanduser())
+
+
+def _given(names: list[str]) -> dict[str, Any]:
+    given = {}
+    for name in names:
+        if (value := FLAGS[name].value) is None:
+            continue
+        if name.endswith("_file"):
+            labels = [line.strip() for line in read_lines(Path(value).expanduser()) if line.strip()]
+            name = name.removesuffix("_file")
+            value = given.get(name, []) + labels
+        elif f"{name}_file" in FLAGS:
+            value = _split(value)
+        elif name in ("values", "profits") and "=" in value and not Path(value).exists():
+            pairs = [pair.rpartition("=")[::2] for pair in _split(value)]
+            if len(value := dict(pairs)) < len(pairs):
+                raise InputError(f"--{name} gives a label twice")
+        given[name] = value
+    return given
+
+
+def _split(text: str) -> list[str]:
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [cell for row in rows for cell in row if cell.strip()]
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    if not path.parent.is_dir():
+        raise InputError(f"the folder of {path} does not exist")
+    try:
+        lock = filelock.FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"another process is changing {path}") from None
+    with lock:
+        yield
+
+
+@contextlib.contextmanager
+def _changing(path: Path) -> Iterator[Campaign]:
+    with _locked(path):
+        campaign = Campaign.load(path)
+        yield campaign
+        campaign.save(path)
+
+
+def _standing(campaign: Campaign) -> dict[str, Any]:
+    names = ("day", "horizon", "finished", "budget_left", "score", "policy")
+    return {name: getattr(campaign, name) for name in names}
+
+
+def _print_standing(campaign: Campaign, event: str) -> None:
+    text = f"{event}. The score is {campaign.score:,.6g}, with {campaign.budget_left} picks left."
+    print(json.dumps(_standing(campaign)) if FLAGS.json else text)
+
+
+def _print_today(campaign: Campaign) -> None:
+    """The picks alone go to standard output, one a line."""
+    picks = campaign.suggest()
+    if campaign.finished:
+        note(f"The campaign is over, with a score of {campaign.score:,.6g}")
+    else:
+        note(f"Day {campaign.day} of {campaign.horizon}: {campaign.describe(picks)}")
+    if FLAGS.json:
+        print(json.dumps(_standing(campaign) | {"picks": picks}))
+    elif FLAGS.csv:
+        print(reports.to_csv([["day", "node"], *([campaign.day, pick] for pick in picks)]))
+    elif picks:
+        print(*picks, sep="\n")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    run_command(_plan, FLAGS, __doc__, argv, positional=True)
+
+
+if __name__ == "__main__":
+    main()

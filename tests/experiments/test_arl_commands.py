@@ -1,0 +1,134 @@
+import dataclasses
+import shutil
+
+import jax
+import numpy as np
+import pytest
+
+from arl import Dataset, OfflineAgent, Policy
+from arl.config import MlpConfig
+from envs.compiling import quick_jit
+from envs.ogbench import simulator
+from envs.ogbench.success import reached
+from envs.ogbench.tasks import TASKS
+from experiments import make_dataset, train_arl
+from experiments.arl_runs.config import RunConfig
+from experiments.cli.config_files import load_config, validate
+from experiments.trained import load_arl
+from tests.experiments.helpers import (
+    FIXTURES,
+    assert_same_run,
+    metrics,
+    on_two_hosts,
+    refusal,
+    summary,
+)
+
+MAZE = "pointmaze-medium-stitch-v0"
+SMOKE = ["--config=arl:smoke", f"--config.task={MAZE}", "--seeds=0,1"]
+OWN = ["--config=arl:smoke", "--config.task=none", "--config.agent=iql", "--seeds=0,1"]
+PAPERS_TASKS = [name for name in TASKS if not any(s in name for s in ("medium", "large", "single"))]
+
+
+def save_own(path, **changes):
+    random = np.random.default_rng(0)
+    arrays = {
+        "observations": random.normal(size=(60, 3)),
+        "actions": random.uniform(-1, 1, (60, 1)),
+        "terminals": np.arange(60) % 20 == 19,
+    }
+    np.savez(path, **arrays | changes)
+    return f"--dataset={path}"
+
+
+def test_collecting_training_scoring_and_drawing(tmp_path, capsys):
+    make_dataset.main([f"--task={MAZE}", "--episodes=3", "--workers=1", f"--data_dir={tmp_path}"])
+    train_arl.main(
+        [*SMOKE, "--devices=1", f"--data_dir={tmp_path}", f"--workdir={tmp_path / 'run'}"]
+    )
+    assert f"arli on {MAZE} (collected data): success in percent" in capsys.readouterr().out
+    result = summary(tmp_path / "run")
+    assert result["score"]["per_seed"] == np.mean(result["success_by_goal"], axis=1).tolist()
+    assert {path.stem for path in tmp_path.glob("run/*.png")} == {"curve", "values", "rollouts"}
+
+
+def test_a_workdir_and_a_dataset_of_format_1_load_and_resume(tmp_path, capsys):
+    workdir = shutil.copytree(FIXTURES / "arl-1", tmp_path / "run")
+    recorded = np.load(FIXTURES / "arl-1-actions.npy")
+    np.testing.assert_allclose(load_arl(workdir, seed=1).act([0, 0], [4, 8]), recorded, rtol=1e-3)
+    train_arl.main([*SMOKE, "--devices=1", f"--data_dir={FIXTURES}", f"--workdir={workdir}"])
+    assert "warning" not in capsys.readouterr().err
+    assert [record["epoch"] for record in metrics(workdir)] == [0, 0, 1, 1, 2, 2]
+    assert summary(workdir)["data"]["source"] == "collected"
+
+
+def test_ones_own_file_trains_alike_on_devices_and_hosts_and_its_policy_loads(tmp_path):
+    dataset = save_own(tmp_path / "own.npz")
+    for devices in (1, 2):
+        train_arl.main(
+            [*OWN, dataset, f"--devices={devices}", f"--workdir={tmp_path / str(devices)}"]
+        )
+    results = on_two_hosts(
+        "experiments.train_arl", *OWN, dataset, f"--workdir={tmp_path / 'hosts'}"
+    )
+    assert [status for status, _ in results] == [0, 0], results
+    actions = load_arl(tmp_path / "1", seed=1).act(np.eye(3), np.ones(3))
+    assert actions.shape == (3, 1)
+    assert not np.allclose(actions, load_arl(tmp_path / "1", seed=0).act(np.eye(3), np.ones(3)))
+    for other in (tmp_path / "2", tmp_path / "hosts"):
+        assert_same_run(other, tmp_path / "1", 1e-4)
+        np.testing.assert_allclose(
+            load_arl(other, 1).act(np.eye(3), np.ones(3)), actions, atol=1e-6
+        )
+
+
+def test_the_paper_has_fifteen_tasks():
+    assert len(PAPERS_TASKS) == 15
+
+
+@pytest.mark.parametrize("name", PAPERS_TASKS)
+def test_each_paper_config_updates_and_steps_its_environment(name):
+    config = validate(RunConfig, load_config("arl:paper", {"task": name}, ["arl"]).to_dict())
+    assert (config.value_steps, config.graph_search.enabled, config.batch) == (1, False, 1024)
+    narrow = dict.fromkeys(("value_net", "actor_net", "option_net"), MlpConfig(width=4, layers=1))
+    config, task = dataclasses.replace(config, batch=4, **narrow), TASKS[name]
+    env = simulator.make_simulator(task)
+    observation, info = simulator.reset(env, 0, {"task_id": 1})
+    actions = np.random.default_rng(0).uniform(-1, 1, (4, task.action_size)).astype(np.float32)
+    observations = np.float32([env.step(action)[0] for action in actions])
+    dataset = Dataset.on_device(observations, actions, np.arange(4) == 3)
+    agent = OfflineAgent(config, lambda *pair: reached(task.family, *pair))
+    # Compiling takes all of this test's time, so the weights come from NumPy.
+    random = np.random.default_rng(1)
+    state = jax.tree.map(
+        lambda leaf: random.uniform(0.1, 1, leaf.shape).astype(leaf.dtype),
+        jax.eval_shape(agent.init, jax.random.key(0), dataset),
+    )
+    step = quick_jit(agent.step)
+    after, losses = step(state, dataset)
+    assert np.isfinite(list(losses.values())).all()
+    assert not np.array_equal(*(jax.tree.leaves(s.weights.params)[0] for s in (state, after)))
+    action = Policy(config, after.weights, task.action_size).act(observation, info["goal"])
+    assert env.action_space.contains(action)
+    assert np.isfinite(env.step(action)[0]).all()
+
+
+def test_bad_data_is_one_line_that_says_what_to_do(tmp_path, capsys):
+    def line(*arguments):
+        return refusal(train_arl.main, capsys, *arguments, f"--workdir={tmp_path / 'run'}")
+
+    path = tmp_path / "own.npz"
+    assert "collect one with: arl-dataset" in line(*SMOKE, f"--data_dir={tmp_path}")
+    assert "drop that episode" in line(*OWN, save_own(path, actions=np.full((60, 1), np.nan)))
+    assert "save them as" in line(*OWN, save_own(path, actions=np.zeros((59, 1))))
+    assert "set --config.task" in line(*SMOKE, save_own(path))
+    path.write_bytes(path.read_bytes()[:500])
+    assert "is cut short" in line(*OWN, f"--dataset={path}")
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("task", ["antmaze-giant-stitch-v0", "humanoidmaze-giant-stitch-v0"])
+def test_ant_and_humanoid_data_cannot_be_collected(tmp_path, capsys, task):
+    line = refusal(make_dataset.main, capsys, f"--task={task}", f"--data_dir={tmp_path}")
+    assert "expert" in line
+    assert "--download" in line

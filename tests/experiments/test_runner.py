@@ -1,0 +1,171 @@
+import json
+import resource
+import shutil
+import signal
+
+import filelock
+import pytest
+
+from tests.experiments import toy
+from tests.experiments.helpers import (
+    assert_same_run,
+    contents,
+    finish,
+    launch,
+    metrics,
+    on_two_hosts,
+    refusal,
+    summary,
+)
+
+TOY, SEEDS = "tests.experiments.toy", "--seeds=5,6,7"
+LOGGING = "experiments.runner.metrics_log.append_records"
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("unbroken")
+    toy.main([SEEDS, "--devices=1", f"--workdir={workdir}"])
+    return workdir
+
+
+@pytest.fixture
+def unfinished(unbroken, tmp_path):
+    """It has the checkpoints of epochs 10 and 12."""
+    workdir = shutil.copytree(unbroken, tmp_path / "run")
+    (workdir / "summary.json").unlink()
+    return workdir
+
+
+def test_the_weights_of_the_best_validation_are_tested(unbroken):
+    records, result = metrics(unbroken), summary(unbroken)
+    assert [(r["epoch"], r["seed"]) for r in records] == [
+        (e, s) for e in range(13) for s in (5, 6, 7)
+    ]
+    for index, seed in enumerate(result["seeds"]):
+        own = [r for r in records if r["seed"] == seed and "validation/score" in r]
+        best = max(own, key=lambda record: record["validation/score"])
+        assert result["score"]["per_seed"][index] == best["validation/score"]
+        assert result["weights_epoch"][index] == best["epoch"]
+    assert len(set(result["weights_epoch"])) > 1
+
+
+@pytest.mark.parametrize("layout", [["--devices=2"], ["--devices=2", "--seed_axis=vmap"]])
+def test_seeds_that_do_not_divide_evenly_give_the_same_on_several_devices(
+    unbroken, tmp_path, layout
+):
+    toy.main([SEEDS, *layout, f"--workdir={tmp_path}"])
+    assert_same_run(tmp_path, unbroken, 1e-5)
+
+
+def test_two_hosts_stop_together_resume_and_give_the_same(unbroken, tmp_path):
+    arguments = (TOY, SEEDS, f"--workdir={tmp_path}")
+    signalled = {"KILL_IN": "experiments.runner.hosts.exchange:25:SIGTERM"}
+    for status, errors in on_two_hosts(*arguments, second=signalled):
+        assert status == 1
+        assert "stopped and saved at epoch" in errors
+    assert [status for status, _ in on_two_hosts(*arguments)] == [0, 0]
+    assert_same_run(tmp_path, unbroken, 1e-5)
+
+
+def test_a_host_may_have_no_seed_and_hears_of_the_leaders_refusal(unbroken, tmp_path):
+    assert [s for s, _ in on_two_hosts(TOY, "--seeds=6", f"--workdir={tmp_path}")] == [0, 0]
+    assert summary(tmp_path)["score"]["per_seed"] == summary(unbroken)["score"]["per_seed"][1:2]
+    for status, errors in on_two_hosts(TOY, "--seeds=1", f"--workdir={tmp_path}"):
+        assert status == 2
+        assert "holds another run" in errors
+
+
+def test_kills_at_every_stage_of_a_save_change_nothing(unbroken, tmp_path):
+    arguments = (TOY, SEEDS, f"--workdir={tmp_path}")
+    for trap in (
+        "os.rename:1",  # the first checkpoint is written, and not yet named
+        "os.rename:3",  # likewise a later one
+        f"{LOGGING}:2",  # between checkpoints
+        "shutil.rmtree:1",  # the checkpoint is named, and the weights are still the old ones
+        "os.fsync:6",  # the weights are written, and not yet named
+    ):
+        assert finish(launch(*arguments, KILL_IN=f"{trap}:SIGKILL"))[0] == -signal.SIGKILL
+        with (tmp_path / "metrics.jsonl").open("a") as file:
+            file.write('{"seed": 5, "epo')
+    toy.main(list(arguments[1:]))
+    assert_same_run(tmp_path, unbroken)
+    assert {path.name for path in tmp_path.iterdir()} == {path.name for path in unbroken.iterdir()}
+    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["10", "12"]
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_saves_and_says_how_to_resume(unbroken, tmp_path, name):
+    status, errors = finish(
+        launch(TOY, SEEDS, f"--workdir={tmp_path}", KILL_IN=f"{LOGGING}:3:{name}")
+    )
+    assert status == 1
+    assert errors.endswith("error: stopped and saved at epoch 3; the same command resumes\n")
+    toy.main([SEEDS, f"--workdir={tmp_path}"])
+    assert_same_run(tmp_path, unbroken)
+
+
+@pytest.mark.parametrize("damage", ["cut", "flipped", "missing"])
+def test_a_damaged_checkpoint_gives_way_to_the_one_before(unbroken, unfinished, capsys, damage):
+    path, content = max(
+        contents(unfinished / "checkpoints" / "12").items(), key=lambda f: len(f[1])
+    )
+    middle = len(content) // 2
+    path.unlink()
+    if damage != "missing":
+        rest = bytes([content[middle] ^ 1]) + content[middle + 1 :] if damage == "flipped" else b""
+        path.write_bytes(content[:middle] + rest)
+    toy.main([SEEDS, f"--workdir={unfinished}"])
+    assert "warning: the checkpoint of epoch 12 is damaged" in capsys.readouterr().err
+    assert_same_run(unfinished, unbroken)
+
+
+def test_a_full_disk_is_one_line_and_spoils_nothing(unbroken, unfinished):
+    shutil.rmtree(unfinished / "checkpoints" / "12")
+    before = contents(unfinished / "checkpoints" / "10")
+    process = launch(TOY, SEEDS, f"--workdir={unfinished}")
+    # Room for the metrics and the weights, and not for a checkpoint.
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (30_000, 30_000))
+    status, errors = finish(process)
+    assert status == 1
+    assert "Traceback" not in errors
+    assert errors.splitlines()[-1].startswith("error: cannot save a checkpoint")
+    assert contents(unfinished / "checkpoints" / "10") == before
+    toy.main([SEEDS, f"--workdir={unfinished}"])
+    assert_same_run(unfinished, unbroken)
+
+
+def test_a_nan_names_its_seed_and_keeps_the_last_good_checkpoint(tmp_path, capsys):
+    line = refusal(toy.main, capsys, SEEDS, "--config.nan_seed=6", f"--workdir={tmp_path}")
+    assert "seed 6 diverged: loss is nan in epoch 5; the checkpoint of epoch 4 is kept" in line
+    assert (tmp_path / "checkpoints" / "4").is_dir()
+    assert metrics(tmp_path)[-1]["epoch"] == 4
+
+
+def test_a_workdir_in_use_or_of_another_run_is_left_alone(unfinished, capsys):
+    workdir, before = f"--workdir={unfinished}", contents(unfinished)
+    with filelock.FileLock(unfinished / ".lock"):
+        assert "another process is training" in refusal(toy.main, capsys, SEEDS, workdir)
+    other = refusal(toy.main, capsys, SEEDS, workdir, "--config.epochs=20")
+    assert "its config.epochs is 12, not 20" in other
+    assert "its seeds is [5, 6, 7]" in refusal(toy.main, capsys, workdir)
+    assert contents(unfinished) | {unfinished / ".lock": b""} == before | {
+        unfinished / ".lock": b""
+    }
+
+
+def test_a_later_format_asks_for_an_upgrade(unfinished, capsys):
+    header = json.loads((unfinished / "config.json").read_text())
+    (unfinished / "config.json").write_text(json.dumps(header | {"format": 99}))
+    assert "upgrade goalzero-arl" in refusal(toy.main, capsys, SEEDS, f"--workdir={unfinished}")
+
+
+def test_wandb_gets_one_run_a_seed_and_one_for_a_trial_of_a_sweep(tmp_path):
+    for name, sweep, runs in [("plain", {}, 3), ("sweep", {"WANDB_SWEEP_ID": "abc"}, 1)]:
+        arguments = (SEEDS, "--wandb=offline", f"--workdir={tmp_path / name}")
+        status, errors = finish(launch(TOY, *arguments, **sweep))
+        assert status == 0, errors
+        logs = list((tmp_path / name).glob("wandb/offline-run-*/*.wandb"))
+        assert len(logs) == runs
+        for log in logs:
+            assert all(key in log.read_bytes() for key in (b"validation/kept", b"test/score"))
