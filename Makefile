@@ -40,4 +40,4 @@ weights: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'
-	$(BIN)/python -m experiments.bench $(if $(ONLY),--only=$(ONLY))
+	$(BIN)/python -m experiments.bench $(if $(ONLY),--only=$(ONLY)) $(if $(GRAPH),--graph=$(GRAPH))

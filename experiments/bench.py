@@ -11,7 +11,7 @@ import dataclasses
 import json
 import multiprocessing
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
@@ -19,21 +19,24 @@ import jax
 from absl import flags
 
 from envs.progress import progress_bar
+from envs.readers.files import read_network
 from envs.validation import InputError, unknown
-from experiments.benchmarks import environments, goalzero_agent, offline_agents
-from experiments.benchmarks.timing import Row, products_per_second
+from experiments.benchmarks import environments, goalzero_agent, offline_agents, own_data
+from experiments.benchmarks.timing import Benchmarks, Row, products_per_second
 from experiments.cli.command import run_command
 from experiments.cli.overrides import Overrides
 from experiments.runner import machine
 
-BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
+BENCHMARKS: Benchmarks = {
     **environments.BENCHMARKS,
     **goalzero_agent.BENCHMARKS,
     **offline_agents.BENCHMARKS,
+    **own_data.BENCHMARKS,
 }
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_list("only", None, f"some of {', '.join(BENCHMARKS)}", FLAGS)
+flags.DEFINE_string("graph", None, "a file for `campaign`, instead of a random graph", FLAGS)
 flags.DEFINE_bool("json", False, "print JSON instead of a table", FLAGS)
 
 _HEADER = ("Benchmark", "Compile, CPU s", "CPU ms", "Wall ms", "Peak MiB", "")
@@ -46,9 +49,12 @@ def _bench(overrides: Overrides) -> None:
     for name in names:
         if name not in BENCHMARKS:
             raise unknown("benchmark", name, BENCHMARKS)
+    if FLAGS.graph:
+        read_network(FLAGS.graph)  # refused now, if at all
     hardware, rows = _in_new_process(_describe_machine), []
     for name in progress_bar("measuring", len(names), "benchmark", iterable=names):
-        rows += _in_new_process(_measure, name)
+        graph = [FLAGS.graph] if name == "campaign" and FLAGS.graph else []
+        rows += _in_new_process(_measure, name, *graph)
     if FLAGS.json:
         print(json.dumps({"hardware": hardware, "rows": list(map(dataclasses.asdict, rows))}))
         return
@@ -75,8 +81,8 @@ def _describe_machine() -> str:
     return f"{machine.hardware()}, jax {jax.__version__}; matrix products at {rate:,.0f} GFLOP/s"
 
 
-def _measure(name: str) -> list[Row]:
-    return list(BENCHMARKS[name]())
+def _measure(name: str, *arguments: str) -> list[Row]:
+    return list(BENCHMARKS[name](*arguments))
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -167,7 +167,7 @@ def _plan(overrides: Overrides, name: str = "", *paths: str) -> None:
 
 
 def _given(names: list[str]) -> dict[str, Any]:
-    given = {}
+    given: dict[str, Any] = {}
     for name in names:
         if (value := FLAGS[name].value) is None:
             continue

@@ -42,17 +42,23 @@ def _draw_spread(axes: Axes, report: dict[str, Any]) -> None:
 
 def _draw_routes(axes: Axes, report: dict[str, Any]) -> None:
     places = report["positions"]
-    axes.scatter(*np.array(list(places.values())).T, s=14, color="0.7")
+    axes.plot(*np.array(list(places.values())).T, "o", markersize=4, color="0.7")
     for day in report["days"]:
         style, label = ("-", "") if day["observed"] else ("--", ", planned")
         route = np.array([places[stop] for stop in day["stops"]])
         axes.plot(*route.T, f"o{style}", markersize=4, label=f"day {day['day']}{label}")
     depot = report["days"][0]["stops"][0]
-    axes.scatter(*places[depot], marker="s", s=60, color="black", zorder=3, label="depot")
+    axes.plot(*places[depot], "s", markersize=8, color="black", zorder=3, label="depot")
     visited = dict.fromkeys(stop for day in report["days"] for stop in day["stops"])
     for label in visited if len(visited) <= _MOST_LABELS else [depot]:
-        style = {"xytext": (4, 4), "textcoords": "offset points", "fontsize": 7}
-        axes.annotate(label[:30], places[label], parse_math=False, **style)
+        axes.annotate(
+            label[:30],
+            places[label],
+            (4, 4),
+            textcoords="offset points",
+            fontsize=7,
+            parse_math=False,
+        )
     axes.set(aspect="equal", adjustable="datalim", xticks=[], yticks=[])
     axes.set_title(f"Routes under {report['policy']}")
     if len(report["days"]) <= _MOST_IN_LEGEND:

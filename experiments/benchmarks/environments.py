@@ -12,7 +12,7 @@ from jax import Array
 from envs import AimConfig, Graph, play
 from envs.batching import map_batch
 from envs.problems import PROBLEMS
-from experiments.benchmarks.timing import Row, measure, time_calls
+from experiments.benchmarks.timing import Benchmarks, Row, measure, time_calls
 
 _EPISODES = 1024
 _SEEDS = 50
@@ -90,4 +90,4 @@ def _cynetdiff(graph: Graph, days: int) -> Row:
     return Row("the same in cynetdiff", None, cpu, wall, remark=remark)
 
 
-BENCHMARKS = {"steps": steps, "cascades": cascades}
+BENCHMARKS: Benchmarks = {"steps": steps, "cascades": cascades}

@@ -15,7 +15,7 @@ from jax import Array
 from envs import Policy, play_world
 from envs.compiling import quick_jit
 from experiments.benchmarks.commands import launch
-from experiments.benchmarks.timing import Row, count_products, measure, time_calls
+from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure, time_calls
 from experiments.cli.config_files import load_config, validate
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job, training_problem
@@ -105,8 +105,7 @@ def episodes(num_nodes: int) -> Iterator[Row]:
         return play_world(config.env, policy, config.env.instances(), key).rewards
 
     name = f"tuned: an episode at N={num_nodes:,}"
-    row = measure(name, quick_jit(episode), _weights(config), jax.random.key(0))
-    yield row.noting(f"{num_nodes * config.env.mean_degree:,.0f} arcs")
+    yield measure(name, quick_jit(episode), _weights(config), jax.random.key(0))
 
 
 def first_score() -> Iterator[Row]:
@@ -155,13 +154,13 @@ def _config(preset: str, changes: dict[str, int]) -> RunConfig:
     return validate(RunConfig, load_config(f"aim:{preset}", overrides, ["aim"]).to_dict())
 
 
-BENCHMARKS = {
+BENCHMARKS: Benchmarks = {
     "decisions": decisions,
     "paper-phases": functools.partial(phases, "paper"),
     "paper-epoch": functools.partial(epochs, "paper", 1),
     "tuned-phases": functools.partial(phases, "tuned"),
     "one-seed": functools.partial(epochs, "tuned", 1),
     "ten-seeds": functools.partial(epochs, "tuned", 10),
-    **{f"nodes-{n}": functools.partial(episodes, n) for n in (2_500, 25_000, 200_000)},
+    **{f"nodes-{n}": functools.partial(episodes, n) for n in (2_500, 25_000)},
     "first-score": first_score,
 }

@@ -15,7 +15,7 @@ from arl.config import AgentName
 from envs.ogbench.success import reached
 from experiments.arl_runs.config import RunConfig
 from experiments.benchmarks.commands import launch
-from experiments.benchmarks.timing import Row, count_products, measure
+from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure
 from experiments.cli.config_files import load_config, validate
 from experiments.runner.workdir import Workdir
 
@@ -64,7 +64,7 @@ def _random_rows(rows: int, observation_size: int, action_size: int) -> dict[str
     }
 
 
-BENCHMARKS = {
+BENCHMARKS: Benchmarks = {
     "arl-cpu": functools.partial(updates, "cpu", "pointmaze-medium-navigate-v0", "arli", 200),
     **{
         f"{agent}-paper": functools.partial(updates, "paper", "puzzle-4x6-play-v0", agent, 1)

@@ -5,7 +5,7 @@ import functools
 import math
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
@@ -51,6 +51,9 @@ class Row:
             f"{self.peak_memory_mib:,.0f}",
             self.remark,
         ]
+
+
+Benchmarks = dict[str, Callable[..., Iterator[Row]]]
 
 
 def measure(name: str, jitted: Any, *arguments: Any) -> Row:

@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from envs import NO_PICK, InputError, Instances, Pool, Split, world_key
+from envs import NO_PICK, Env, InputError, Instances, Pool, Split, world_key
 from envs.episodes import open_world
 from envs.problems import ProblemConfig
 from envs.progress import progress_bar
@@ -28,7 +28,7 @@ HostPolicy = Callable[[Any, Any, np.random.Generator], list[int]]
 
 def host_returns(
     name: str,
-    env: ProblemConfig,
+    env: Env,
     instances: Instances,
     policy: HostPolicy,
     split: Split,

@@ -12,7 +12,7 @@ import numpy as np
 def digest_arrays(tree: Any) -> bytes:
     digest = hashlib.sha256()
     for leaf in jax.tree.leaves(tree):
-        digest.update(np.ascontiguousarray(leaf))
+        digest.update(np.ascontiguousarray(leaf).data)
     return digest.digest()
 
 

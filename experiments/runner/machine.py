@@ -31,5 +31,8 @@ def peak_memory_mib(process: int | str = "self") -> float:
     for line in status.read_text().splitlines() if status.exists() else []:
         if line.startswith("VmHWM"):
             return int(line.split()[1]) / 1024
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**20
+    return to_mib(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+
+
+def to_mib(maxrss: int) -> float:
+    return maxrss / (2**20 if sys.platform == "darwin" else 2**10)

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from envs import NO_PICK, Aim, AimState, CityMap, Env, Graph, Policy, Sop, SopState
+from envs import NO_PICK, Aim, AimState, CityMap, Env, Graph, Sop, SopState
 from envs.compiling import quick_jit
 from envs.sop.city_map import DEPOT, depot_first
 from goalzero.acting import make_policy
@@ -86,7 +86,7 @@ def as_morning(state: AimState | SopState) -> Morning:
 
 
 @functools.lru_cache(maxsize=16)
-def _compile(name: str, env: Env) -> Policy:
+def _compile(name: str, env: Env) -> Callable[..., Any]:
     if name == SHIPPED:
         config, weights = load_shipped("sop" if isinstance(env, Sop) else "aim")
         return quick_jit(make_policy(env, config, weights))
