@@ -100,7 +100,7 @@ def _setting(names: list[str], overrides: Overrides) -> ProblemConfig:
     config = ConfigDict({"env": values | given})
     apply_overrides(config, overrides)
     fields = config.env.to_dict()
-    if fields["instance"] != base.instance:
+    if fields.get("instance") != base.instance:
         follow_map(fields, [*given, *(key.removeprefix("env.") for key in overrides)])
     return validate(type(base), fields, "env")
 

@@ -75,9 +75,9 @@ def _form(lines: list[str]) -> str:
     if not header or edge_list.find_header(rows):
         return "table"
     # Nodes may be called x and y, but then no numbers stand below them.
-    below = rows[rows.index(header) + 1 :]
-    numbers = bool(below) and sum(bool(re.search(r"\d", cell)) for cell in below[0].cells) >= 2
-    return "places" if numbers else "table"
+    below = "".join(cell for row in rows[rows.index(header) + 1 :] for cell in row.cells[:2])
+    bare = sorted(header.cells[:2]) == ["x", "y"] and not re.search(r"\d", below)
+    return "table" if bare else "places"
 
 
 def _parse_edges(form: str, lines: list[str], options: GraphOptions) -> Edges:

@@ -8,20 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from envs.readers.table import number, split_rows
+from envs.readers.table import PREAMBLE_ROWS, check_unambiguous, find_column, number, split_rows
 from envs.readers.text import naming_errors, read_lines
 from envs.validation import InputError, unknown
 
+AMOUNT_NAMES = "profits?|scores?|prizes?|rewards?|values?"
+LARGEST = 1e15  # of an amount, a coordinate or a distance
+
 _MOST_TO_COMPARE = 20_000  # labels, in the search for the nearest
-_LARGEST_AMOUNT = 1e15
 
 # By label, or the path of a table of labels and numbers.
 Amounts = Mapping[Any, float] | str | Path
 
 
 def normalise(label: str) -> str:
-    """One spelling for accents, which systems encode differently."""
-    return unicodedata.normalize("NFC", label)
+    """One spelling for accents and spaces, which systems encode differently."""
+    return unicodedata.normalize("NFC", label).replace("\N{NO-BREAK SPACE}", " ")
 
 
 class Labels:
@@ -57,7 +59,8 @@ class Labels:
     def amounts(self, given: Amounts) -> dict[int, float]:
         pairs = list(given.items()) if isinstance(given, Mapping) else _read_amounts(Path(given))
         for label, amount in pairs:
-            if not 0 <= number(str(amount)) <= _LARGEST_AMOUNT:
+            check_unambiguous(str(amount))
+            if not 0 <= number(str(amount)) <= LARGEST:
                 raise InputError(f"{label!r} is given {amount!r}, which is not a number from 0 up")
         indices = self.indices(label for label, _ in pairs)
         return {i: number(str(amount)) for i, (_, amount) in zip(indices, pairs, strict=True)}
@@ -66,8 +69,11 @@ class Labels:
 def _read_amounts(path: Path) -> list[tuple[str, Any]]:
     lines = read_lines(path)
     with naming_errors(path):
-        pairs = [(row.cell(0), row.cell(1)) for row in split_rows(lines)]
-        if not pairs:
+        rows = list(split_rows(lines))
+        for index, row in enumerate(rows[:PREAMBLE_ROWS]):
+            if len(row.cells) > 1 and (column := find_column(row, AMOUNT_NAMES)) is not None:
+                return [(r.cell(int(column == 0)), r.cell(column)) for r in rows[index + 1 :]]
+        if not rows:
             raise InputError("it is empty; give a label and a number on each line")
-    has_header = pairs[0][1] and math.isnan(number(pairs[0][1]))
-    return list(pairs[1:] if has_header else pairs)
+    has_header = rows[0].cell(1) and math.isnan(number(rows[0].cell(1)))
+    return [(row.cell(0), row.cell(1)) for row in rows[bool(has_header) :]]

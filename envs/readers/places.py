@@ -6,18 +6,23 @@ import math
 
 import numpy as np
 
-from envs.readers.labels import normalise
-from envs.readers.table import PREAMBLE_ROWS, Row, find_column, number, split_rows
+from envs.readers.labels import AMOUNT_NAMES, LARGEST, normalise
+from envs.readers.table import (
+    PREAMBLE_ROWS,
+    Row,
+    check_unambiguous,
+    find_column,
+    number,
+    split_rows,
+)
 from envs.validation import InputError
 
 MAX_PLACES = 2_000  # routes are planned on the matrix of all distances
-LARGEST = 1e15  # of a coordinate, a distance or a profit
 
 _EARTH_RADIUS_KM = 6371.0088
 _DEGREES = (r"(lon|lng|long|longitude)(deg|degrees)?", r"(lat|latitude)(deg|degrees)?")
 _PLANE = tuple(rf"{axis}(coord|coordinate|pos|m|km)?|(coord|pos){axis}" for axis in "xy")
 _LABELS = ("name|label", "city|place|town|location|site|stop|customer", "id|node")
-_PROFITS = "profits?|scores?|prizes?|rewards?|values?"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,14 +65,18 @@ def parse_places(lines: list[str]) -> Places:
         axes = _axes(header, _PLANE) or ()
         positions = np.stack([column(axis, -LARGEST, LARGEST) for axis in axes], axis=1)
         distances, measure = distances_between(positions), "straight lines, in the file's units"
-    profit = find_column(header, _PROFITS)
+    profit = find_column(header, AMOUNT_NAMES)
     labels, naming = _labels(header, body, {*axes, profit})
     notes = [f"{len(body):,} places", f"line {header.line} is the header", naming]
     notes += [
         f"distances: {measure}",
         describe_profits(None if profit is None else header.cells[profit]),
     ]
-    profits = np.ones(len(body)) if profit is None else column(profit, 0, LARGEST)
+    profits = np.ones(len(body))
+    if profit is not None:
+        for row in body:
+            check_unambiguous(row.cell(profit))
+        profits = column(profit, 0, LARGEST)
     return Places(labels, positions, distances, profits, notes)
 
 

@@ -5,6 +5,7 @@ import csv
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ PREAMBLE_ROWS = 20  # a header stands among these
 
 _DELIMITERS = ("\t", ";", ",", "|")
 _SAMPLE_LINES = 200
+_GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 _EXCEL_HINT = re.compile(r"sep=.", re.IGNORECASE)
 
 
@@ -36,7 +38,17 @@ def number(cell: str) -> float:
     try:
         return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
     except ValueError:
-        return math.nan
+        plain = unicodedata.normalize("NFKC", cell).replace("−", "-")
+        if grouped := _GROUPED.fullmatch(plain):
+            plain = plain.replace(grouped["mark"], "")
+        return math.nan if plain == cell else number(plain)
+
+
+def check_unambiguous(cell: str) -> None:
+    """For amounts, which unlike coordinates and probabilities may well run to thousands."""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+        thousands, decimal = cell.replace(",", ""), cell.replace(",", ".")
+        raise InputError(f"{cell!r} could mean two things; write {thousands} or {decimal}")
 
 
 def is_comment(line: str) -> bool:

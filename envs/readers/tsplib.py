@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from envs.readers.labels import LARGEST
 from envs.readers.places import (
-    LARGEST,
     Places,
     check_count,
     describe_profits,

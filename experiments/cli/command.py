@@ -1,5 +1,6 @@
 """Runs a command so that bad input ends in one line and a non-zero exit."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -28,6 +29,8 @@ def run_command(
 
     With `positional`, the arguments that are not flags follow them.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label that the terminal cannot show
     arguments = list(sys.argv[1:] if argv is None else argv)
     if {"-h", "-help", "--help"} & set(arguments):
         print(usage, _describe(flag_values), sep="\n")

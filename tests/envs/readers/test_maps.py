@@ -45,6 +45,12 @@ def test_a_table_gives_labels_distances_and_profits(read):
     assert (places.distances[0, 1], places.profits.tolist()) == (5, [1.5, 2])
 
 
+@pytest.mark.parametrize("profit", ["1,200.5", "1.200,5", "1\xa0200,5", "１２００．５"])
+def test_numbers_may_be_spelled_as_spreadsheets_do(read, profit):
+    places = read(f"x;y;profit\n−1,250;0;{profit}\n")
+    assert (places.positions[0, 0], places.profits[0]) == (-1.25, 1200.5)
+
+
 def test_degrees_give_kilometres_across_the_date_line_and_no_profits_give_ones(read):
     places = read("lat,lon\n0,179.5\n0,-179.5\n")
     assert places.distances[0, 1] == pytest.approx(111.195, abs=0.001)
@@ -85,6 +91,8 @@ def test_explicit_matrices_get_positions_that_fit(read, layout, numbers):
         ("a,b\n1,2\n", "needs a header"),
         ("x,y\n1,2\n3,\n", "line 3: y must be a number"),
         ("lat,lon\n1,2\n95,3\n", "line 3: lat must be a number from -90 to 90"),
+        ('x,y,profit\n1,2,"1,500"\n', "write 1500 or 1.500"),
+        ("name,lat,lon\n", "no places"),
         ("x,y\n" + "1,2\n" * 2001, "limit of 2,000 places"),
         (OPLIB.format("EUC_2D").replace("3 1 0\n", ""), "one row for each node"),
         (EXPLICIT.format("UPPER_ROW", "3 4"), "needs 3 distances and has 2"),

@@ -48,6 +48,14 @@ def test_seeds_follow_the_deadline_the_values_and_the_exclusions():
     assert len(on(CHAIN_AND_STAR, horizon=1, budget=5, daily_cap=2).suggest()) == 2
 
 
+@pytest.mark.parametrize("table", ["x,9\n", "who,worth\nx,9\n", "Our list\nValue;Node\n9;x\n2;y\n"])
+def test_values_may_come_from_a_file(tmp_path, table):
+    (tmp_path / "values.csv").write_text(table)
+    campaign = on(CHAIN_AND_STAR, values=tmp_path / "values.csv")
+    campaign.observe(["x", "a"])
+    assert campaign.score == 10
+
+
 def test_reality_may_depart_from_the_plan_and_a_day_can_be_taken_back():
     campaign = on(CHAIN_AND_STAR, horizon=5, budget=3)
     assert campaign.suggest() == campaign.suggest() == ["a"]
