@@ -1,7 +1,8 @@
 """GoalZero as pure functions of one seed (Algorithm 1)."""
 
 import dataclasses
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -35,6 +36,17 @@ class TrainState(struct.PyTreeNode):
     @property
     def weights(self) -> Weights:
         return Weights(self.high.weights, self.low.weights)
+
+
+class _EpochKeys(NamedTuple):
+    following: Array
+    play: Array
+    high: Array
+    low: Array
+
+    @classmethod
+    def of(cls, state: TrainState) -> "_EpochKeys":
+        return cls(*jax.random.split(state.key, 4))
 
 
 def init_weights(env: Env, config: AgentConfig, key: Array, instance: Any) -> Weights:
@@ -78,56 +90,54 @@ class GoalZero:
         )
 
     def step(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        """One epoch: self-play, then the high level's updates, then the low level's."""
-        key, play_key, high_key, low_key = jax.random.split(state.key, 4)
+        """One epoch."""
+        metrics: Metrics = {}
+        for phase in self.phases:
+            state, more = phase(state, source)
+            metrics |= more
+        return state, metrics
+
+    @property
+    def phases(self) -> list[Callable[[TrainState, Instances], tuple[TrainState, Metrics]]]:
+        """The parts of `step`, which take less memory to compile one by one."""
+        return [self._play, *[self._train_high] * self.config.has_high_level, self._train_low]
+
+    def _play(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        key = _EpochKeys.of(state).play
         games, metrics = self_play(
-            self.env, self.config, state.weights, state.shaping, source, play_key, state.epoch
+            self.env, self.config, state.weights, state.shaping, source, key, state.epoch
         )
         replay = state.replay.add(games)
-        state = state.replace(key=key, replay=replay, shaping=self._refit(state.shaping, replay))
-        terms: Metrics = {}
-        if self.config.has_high_level:
-            high, terms = self.train_high(state, source, high_key)
-            state = state.replace(high=high)
-        low, low_terms = self.train_low(state, source, low_key)
-        metrics |= {f"loss/{name}": term for name, term in (terms | low_terms).items()}
-        return state.replace(low=low, epoch=state.epoch + 1), metrics
+        return state.replace(replay=replay, shaping=self._refit(state.shaping, replay)), metrics
 
-    def train_high(
-        self, state: TrainState, source: Instances, key: Array
-    ) -> tuple[Learner, Metrics]:
-        config = self.config
+    def _train_high(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        env, config, shaping, replay = self.env, self.config, state.shaping, state.replay
 
         def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
             return high_loss(
-                self.env,
-                config,
-                weights,
-                targets,
-                state.shaping,
-                state.replay,
-                source,
-                key,
-                state.epoch,
+                env, config, weights, targets, shaping, replay, source, key, state.epoch
             )
 
-        keys = jax.random.split(key, config.high.updates)
-        return state.high.minimise(
-            loss, self._optimiser(config.high), config.budget.target_rate, keys
-        )
+        keys = jax.random.split(_EpochKeys.of(state).high, config.high.updates)
+        optimiser = self._optimiser(config.high)
+        high, terms = state.high.minimise(loss, optimiser, config.budget.target_rate, keys)
+        return state.replace(high=high), {f"loss/{name}": term for name, term in terms.items()}
 
-    def train_low(
-        self, state: TrainState, source: Instances, key: Array
-    ) -> tuple[Learner, Metrics]:
-        config = self.config
+    def _train_low(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        """Also ends the epoch."""
+        config, epoch_keys = self.config, _EpochKeys.of(state)
 
         def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
             both = state.weights.replace(low=weights)
             value = low_loss(self.env, config, both, targets, state.replay, source, key)
-            return value, {"pick": value}
+            return value, {"loss/pick": value}
 
-        keys = jax.random.split(key, config.low.updates)
-        return state.low.minimise(loss, self._optimiser(config.low), config.low.target_rate, keys)
+        keys, optimiser = (
+            jax.random.split(epoch_keys.low, config.low.updates),
+            self._optimiser(config.low),
+        )
+        low, terms = state.low.minimise(loss, optimiser, config.low.target_rate, keys)
+        return state.replace(key=epoch_keys.following, low=low, epoch=state.epoch + 1), terms
 
     def _refit(self, shaping: Shaping, replay: Replay) -> Shaping:
         """Fits the potential to the returns of all the games held."""

@@ -75,8 +75,7 @@ def high_loss(
         (pick_instances, after),
     )
     frozen = WorldModel(config).bind(jax.lax.stop_gradient(weights))
-    later = [(unrolls.instance, at(unrolls.mornings, jnp.s_[:, 1 + i])) for i in range(high.unroll)]
-    futures = jnp.stack(_encode_together(env, frozen, *later), axis=1)
+    futures = map_batch(functools.partial(_encode_futures, env, frozen), unrolls)
 
     actor_critic = functools.partial(budget_terms, env, model, target_model, entropy_bonus)
     terms = jax.tree.map(
@@ -199,3 +198,16 @@ def _encode_together(env: Env, model: WorldModel, *batches: tuple[Any, Any]) -> 
     joined = jax.tree.map(lambda *leaves: jnp.concatenate(leaves), *batches)
     ends = itertools.accumulate(len(states.day) for _, states in batches[:-1])
     return jnp.split(encode_states(env, model, *joined), list(ends))
+
+
+def _encode_futures(env: Env, model: WorldModel, unroll: Unroll) -> Array:
+    """[days − 1, latent] Days past the end count in no loss, so they are spared the encoder."""
+
+    def encode(state: Any, inside: Array) -> Array:
+        return jax.lax.cond(
+            inside,
+            lambda: model.encode(env.observe(unroll.instance, state)),
+            lambda: jnp.zeros(model.config.high.latent),
+        )
+
+    return map_batch(encode, *at((unroll.mornings, unroll.inside), jnp.s_[1:]))

@@ -39,7 +39,7 @@ def number(cell: str) -> float:
         return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
     except ValueError:
         plain = unicodedata.normalize("NFKC", cell).replace("−", "-")
-        if grouped := _GROUPED.fullmatch(plain):
+        if plain == cell and (grouped := _GROUPED.fullmatch(plain)):
             plain = plain.replace(grouped["mark"], "")
         return math.nan if plain == cell else number(plain)
 

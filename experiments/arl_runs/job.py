@@ -34,7 +34,7 @@ def make_job(config: RunConfig, dataset_path: Path) -> Job:
         config=config,
         data=Dataset.on_device(data.observations, data.actions, data.terminals),
         init=agent.init,
-        step=functools.partial(agent.step, updates=config.train.updates),
+        phases=[functools.partial(agent.step, updates=config.train.updates)],
         weights=lambda state: state.weights,
         epochs=config.train.epochs,
         validate_every=config.eval.every,

@@ -19,15 +19,15 @@ from experiments.benchmarks.timing import Benchmarks, Row, count_products, measu
 from experiments.cli.config_files import load_config, validate
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job, training_problem
-from experiments.runner.loop import compile_functions
 from experiments.runner.machine import peak_memory_mib
 from experiments.runner.metrics_log import read_records
+from experiments.runner.programs import Advance, compile_phase, jit_start
 from experiments.runner.seeds import SeedAxis
-from goalzero import GoalZero, Weights, schedules
+from goalzero import Weights, schedules
 from goalzero.acting import decide, execute
 from goalzero.agent import TrainState, init_weights
-from goalzero.self_play import self_play
 
+_PHASES = ("self-play", "high-level updates", "low-level updates")
 _PAPERS_SCORE = 324
 _STEADY_EPOCH = 25  # past the warm-up, and with little exploration left
 
@@ -47,54 +47,46 @@ def decisions() -> Iterator[Row]:
         )
 
 
-def phases(preset: str) -> Iterator[Row]:
-    config = _config(preset, {})
-    job = make_job(config, config.env.instances())
-    env, _ = training_problem(config, config.env.instances())
-    agent, jit = GoalZero(env, config), quick_jit if job.many_small_kernels else jax.jit
-    state = quick_jit(agent.init)(jax.random.key(0), job.data).replace(
-        epoch=jnp.int32(_STEADY_EPOCH)
-    )
-
-    def play(state: TrainState, source: Any) -> TrainState:
-        games, _ = self_play(
-            env, config, state.weights, state.shaping, source, state.key, state.epoch
-        )
-        return state.replace(replay=state.replay.add(games))
-
-    jitted = jit(play)
-    row = measure(f"{preset}: self-play", jitted, state, job.data)
-    state = jitted(state, job.data)
-    # Only the picks are counted. Their number depends on the games.
-    graph, picks = job.data.draw(state.key), int(state.replay.games.durations.sum())
-    one_pick = functools.partial(execute, env, config, state.weights, graph, env.reset(graph))
-    operations = picks * count_products(one_pick, jnp.int32(0), jnp.int32(1))
-    yield row.noting(f"{picks:,} picks").with_share(operations)
-    for level, train in (("high", agent.train_high), ("low", agent.train_low)):
-        arguments = (state, job.data, state.key)
-        row = measure(f"{preset}: {level}-level updates", jit(train), *arguments)
-        yield row.with_share(count_products(train, *arguments))
-
-
 def epochs(preset: str, seeds: int) -> Iterator[Row]:
-    """As the runner does them, on one device."""
+    """Each phase as the runner runs it on one device, and their sum."""
     config = _config(preset, {})
     job, axis = make_job(config, config.env.instances()), SeedAxis(seeds, "auto", 1)
-    start, advance = compile_functions(job, axis)
     data = axis.devices.share(job.data)
-    states = start(axis.to_devices(np.arange(seeds, dtype=np.int32)), data)
-    states = states.replace(epoch=states.epoch + _STEADY_EPOCH)
-    before = time.process_time()
-    advance = advance.lower(states, data).compile()
-    compiling = time.process_time() - before
+    states = jit_start(job, axis)(axis.to_devices(np.arange(seeds, dtype=np.int32)), data)
+    states = axis.devices.split(states.replace(epoch=states.epoch + _STEADY_EPOCH))
+    rows, title = [], f"{preset}, {seeds} seed{'s' * (seeds > 1)}"
+    for name, phase in zip(_PHASES, job.phases, strict=True):
+        before = time.process_time()
+        advance = compile_phase(job, axis, phase, states, data)
+        compiling = time.process_time() - before
 
-    def epoch() -> None:
-        nonlocal states
-        states, _ = jax.block_until_ready(advance(states, data))
+        def run(advance: Advance = advance) -> None:
+            nonlocal states
+            states, _ = jax.block_until_ready(advance(states, data))
 
-    yield Row(
-        f"{preset}: an epoch of {seeds} seed{'s' * (seeds > 1)}", compiling, *time_calls(epoch)
-    )
+        rows.append(Row(f"{title}: {name}", compiling, *time_calls(run)))
+        if seeds == 1:
+            state = axis.own(states)[0]
+            playing = name == _PHASES[0]
+            products = (
+                _in_picks(config, state) if playing else count_products(phase, state, job.data)
+            )
+            yield rows[-1].with_share(products)
+    costs = [(row.compile_cpu_seconds, row.cpu_seconds, row.wall_seconds) for row in rows]
+    yield Row(f"{title}: an epoch", *np.sum(np.array(costs), axis=0).tolist())
+
+
+def _in_picks(config: RunConfig, state: TrainState) -> float:
+    """The products of the low level in an epoch's games. The search's are left out."""
+    env, source = training_problem(config, config.env.instances())
+    held = min(int(state.replay.added), state.replay.capacity)
+    picks = state.replay.games.durations.sum() / held * config.train.games
+
+    def one_pick(key: Array) -> Array:
+        graph, one = source.draw(key), jnp.int32(1)
+        return execute(env, config, state.weights, graph, env.reset(graph), one, one)
+
+    return float(picks) * count_products(one_pick, jax.random.key(0))
 
 
 def episodes(num_nodes: int) -> Iterator[Row]:
@@ -156,9 +148,7 @@ def _config(preset: str, changes: dict[str, int]) -> RunConfig:
 
 BENCHMARKS: Benchmarks = {
     "decisions": decisions,
-    "paper-phases": functools.partial(phases, "paper"),
     "paper-epoch": functools.partial(epochs, "paper", 1),
-    "tuned-phases": functools.partial(phases, "tuned"),
     "one-seed": functools.partial(epochs, "tuned", 1),
     "ten-seeds": functools.partial(epochs, "tuned", 10),
     **{f"nodes-{n}": functools.partial(episodes, n) for n in (2_500, 25_000)},

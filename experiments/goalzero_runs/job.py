@@ -37,7 +37,7 @@ def make_job(config: RunConfig, instances: Instances) -> Job:
         config=config,
         data=source,
         init=agent.init,
-        step=agent.step,
+        phases=agent.phases,
         weights=lambda state: state.weights,
         epochs=config.train.epochs,
         validate_every=config.eval.every,

@@ -33,6 +33,7 @@ class Devices:
         # A plain mesh, and no check of varying axes: mctx fails otherwise.
         self._mesh = Mesh(np.array(jax.local_devices()[:most]), ("devices",))
         self.count = self._mesh.size
+        self.sharding = NamedSharding(self._mesh, _SPLIT)
 
     def map(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         """Runs `function(batch, shared)` on each device's part of the batch."""
@@ -41,7 +42,7 @@ class Devices:
         )
 
     def split(self, batch: Any) -> Any:
-        return jax.device_put(batch, NamedSharding(self._mesh, _SPLIT))
+        return jax.device_put(batch, self.sharding)
 
     def share(self, tree: Any) -> Any:
         if jax.default_backend() == "cpu":

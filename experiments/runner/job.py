@@ -1,7 +1,7 @@
 """What the runner is given."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ class Job:
     config: Any  # validated settings
     data: Any  # shared by all seeds, and passed as an argument
     init: Callable[[Array, Any], Any]  # (key, data) -> state
-    step: Callable[[Any, Any], tuple[Any, dict[str, Array]]]  # one epoch: (state, data)
+    # An epoch runs these in turn. Each is (state, data) -> (state, metrics).
+    phases: Sequence[Callable[[Any, Any], tuple[Any, dict[str, Array]]]]
     weights: Callable[[Any], Any]  # the part of the state that playing needs
     epochs: int
     validate_every: int  # epochs; each validation is followed by a checkpoint

@@ -11,7 +11,6 @@ import jax
 import numpy as np
 from flax import serialization
 
-from envs.compiling import quick_jit
 from envs.progress import progress_bar
 from experiments.analysis.estimates import Estimate
 from experiments.runner import hosts, machine, metrics_log
@@ -19,6 +18,7 @@ from experiments.runner.checkpoints import Checkpoints
 from experiments.runner.dashboard import Dashboard, open_dashboard
 from experiments.runner.job import Job, RunOptions, RunStopped
 from experiments.runner.metrics_log import Record
+from experiments.runner.programs import compile_epoch, jit_start
 from experiments.runner.seeds import SeedAxis, stack, unstack
 from experiments.runner.stopping import stop_at_once, stop_requests
 from experiments.runner.workdir import Workdir
@@ -46,13 +46,6 @@ def train(job: Job, options: RunOptions) -> dict[str, Any]:
         return hosts.on_leader(workdir.read_summary)
 
 
-def compile_functions(job: Job, axis: SeedAxis) -> tuple[Any, Any]:
-    """The job's `init` from seeds and its `step`, jitted for all of this process's seeds."""
-    jit = quick_jit if job.many_small_kernels else jax.jit
-    start = quick_jit(axis.map(lambda seed, data: job.init(jax.random.key(seed), data)))
-    return start, jit(axis.map(job.step), donate_argnums=0)
-
-
 class _Run:
     """Every process runs this in step. Each holds the states of its own seeds only."""
 
@@ -70,7 +63,7 @@ class _Run:
 
     def train(self) -> None:
         job, data = self.job, self.axis.devices.share(self.job.data)
-        start, advance = compile_functions(job, self.axis)
+        start = jit_start(job, self.axis)
         seeds = self.axis.to_devices(np.array(self.seeds, np.int32))
         with progress_bar("compiling", job.epochs, "epoch", disable=not hosts.is_leader()) as bar:
             if hosts.on_leader(self.checkpoints.epochs):
@@ -78,7 +71,7 @@ class _Run:
             else:
                 self._start(start(seeds, data))
             if self.epoch < job.epochs:
-                advance = advance.lower(self.states, data).compile()
+                advance = compile_epoch(job, self.axis, self.states, data)
             bar.reset()
             bar.set_description_str("training", refresh=False)
             bar.update(self.epoch)

@@ -1,5 +1,7 @@
 """What a run cost, and on what."""
 
+import contextlib
+import ctypes
 import importlib.util
 import platform
 import resource
@@ -23,6 +25,12 @@ def hardware() -> str:
 def may_have_accelerator() -> bool:
     """Answers without starting JAX's backend, which fixes its number of threads."""
     return any(importlib.util.find_spec(plugin) for plugin in ("jax_plugins", "libtpu"))
+
+
+def release_free_memory() -> None:
+    """glibc keeps the hundreds of MiB that the compiler frees, and does not reuse them all."""
+    with contextlib.suppress(AttributeError, OSError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def peak_memory_mib(process: int | str = "self") -> float:

@@ -23,7 +23,7 @@ _SCHEDULED = [f"{RR_GREEDY}-{schedule}" for schedule in SCHEDULES]
 SEARCHING = {"aim": [AUTO, RR_GREEDY, *_SCHEDULED], "sop": [AUTO, LOCAL_SEARCH]}
 
 _SURE = 2.5  # standard errors by which a rival must beat the favourite
-_LARGE_GRAPH = 300_000  # nodes and arcs, above which the slower planners are not tried
+_LARGE_GRAPH = 10**7  # picks times nodes and arcs, above which the slower planners are not tried
 _LARGE_MAP = 600  # places, likewise
 _CHANCE, _PLANNING = 1, 2  # streams of randomness
 
@@ -63,6 +63,9 @@ def choose(model: Model, policy: str, seed: int) -> Choice:
             *_, (_, end) = simulate(model, start, make_planner(names[row], quick=True), seed, run)
             scores[row, run] = end.score
             bar.update()
+    if runs == 1 and scores.max() > scores[0, 0]:  # with one run, its full search can be afforded
+        *_, (_, end) = simulate(model, start, make_planner(names[0]), seed, 0)
+        scores[0, 0] = end.score
     return _judge(names, scores)
 
 
@@ -86,7 +89,8 @@ def _candidates(model: Model) -> list[str]:
     """The favourite comes first."""
     if isinstance(model, Spread):
         schedules = _SCHEDULED if model.horizon > 1 else _SCHEDULED[:1]
-        slower = ["mean-field", SHIPPED] if model.size <= _LARGE_GRAPH else []
+        work = min(model.budget, model.values.size) * model.size
+        slower = ["mean-field", SHIPPED] if work <= _LARGE_GRAPH else []
         return [*schedules, *slower, "average-score"]
     assert isinstance(model, Journey)
     if not 1 < model.profits.size <= _LARGE_MAP:

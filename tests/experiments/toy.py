@@ -51,7 +51,7 @@ def make_job(config):
         config=config,
         data=jnp.float32(3),
         init=init,
-        step=step,
+        phases=[step],
         weights=lambda state: state["weights"],
         epochs=config.epochs,
         validate_every=2,
