@@ -10,9 +10,9 @@ import pytest
 from scipy import stats
 
 from envs import NO_PICK, AimConfig, SopConfig, play, play_world
+from envs.compiling import quick_jit
 from experiments.configs import aim
 from experiments.goalzero_runs.config import RunConfig
-from experiments.runner.compiling import quick_jit
 from goalzero import GoalZero, make_planners, make_policy
 from goalzero.agent import init_weights
 from goalzero.losses import chordal_distance
