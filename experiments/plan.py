@@ -133,11 +133,9 @@ def _report(path: Path) -> None:
         else (reports.as_csv if FLAGS.csv else reports.as_text)(report)
     )
     if figure:
-        from experiments.analysis.campaign_figures import (
-            draw_report,
-        )  # matplotlib is slow to import
+        from experiments.analysis import campaign_figures  # matplotlib is slow to import
 
-        draw_report(figure, report)
+        campaign_figures.draw_report(figure, report)
 
 
 _COMMANDS: dict[str, tuple[Callable[[Path], None], list[str]]] = {
