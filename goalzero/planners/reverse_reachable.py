@@ -8,6 +8,7 @@ are not known in advance.
 import functools
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +16,15 @@ from scipy import sparse
 from goalzero.campaign.model import Planner
 from goalzero.campaign.spread import Spread, SpreadMorning
 
-# The least part of the remaining budget that a day spends. It is never below the even share.
-SCHEDULES = {"tapering": 0.3, "even": 0.0, "early": 0.6}
+
+class _Schedule(NamedTuple):
+    """A large first day starts cascades early, and the last days' seeds have no time to spread."""
+
+    opening: float  # the least part of the budget that day 1 spends
+    span: float  # the part of the horizon over which the rest is spent evenly
+
+
+SCHEDULES = {"brisk": _Schedule(0.2, 0.8), "even": _Schedule(0, 1), "early": _Schedule(0.3, 0.5)}
 
 _SETS_A_ROOT = 24
 _FEWEST_SETS = 4_000
@@ -62,9 +70,14 @@ def sample_sets(
         done, members = done + size, members + sets.nnz
 
 
-def _picks_today(model: Spread, morning: SpreadMorning, least_part: float) -> int:
-    left, days = morning.budget_left, model.days_left(morning)
-    return min(math.ceil(left * max(least_part, 1 / days) - 1e-9), model.most_today(morning))
+def _picks_today(model: Spread, morning: SpreadMorning, schedule: _Schedule) -> int:
+    days = max(_round_up(schedule.span * model.horizon) - morning.day, 1)
+    part = max(1 / days, schedule.opening * (morning.day == 0))
+    return min(_round_up(part * morning.budget_left), model.most_today(morning))
+
+
+def _round_up(value: float) -> int:
+    return math.ceil(value - 1e-9)  # a whole number may come out a little too large
 
 
 def _grow(

@@ -7,9 +7,10 @@ import pytest
 
 from envs import NO_PICK, AimConfig, SopConfig
 from goalzero.campaign.bridge import as_model, as_morning
+from goalzero.campaign.choice import simulate
 from goalzero.campaign.journey import Journey
 from goalzero.planners.local_search import local_search
-from goalzero.planners.reverse_reachable import sample_sets
+from goalzero.planners.reverse_reachable import rr_greedy, sample_sets
 
 
 @pytest.mark.parametrize(
@@ -33,6 +34,23 @@ def test_the_campaigns_models_follow_the_benchmarks_rules(env):
         morning, total = model.simulate_day(morning, picks, ours), total + float(reward)
         assert morning.score == pytest.approx(total, abs=1e-4)
         assert as_morning(state).budget_left == morning.budget_left
+
+
+@pytest.mark.parametrize(
+    ("schedule", "cap", "counts"),
+    [
+        ("brisk", None, [12, 7, 7, 7, 7, 7, 7, 6, 0, 0]),
+        ("brisk", 7, [7, 7, 7, 7, 7, 7, 7, 7, 4, 0]),
+        ("early", None, [18, 11, 11, 10, 10, 0, 0, 0, 0, 0]),
+        ("even", None, [6] * 10),
+    ],
+)
+def test_each_schedule_spends_the_budget_as_documented(schedule, cap, counts):
+    env = AimConfig(num_nodes=100, horizon=10, budget=60)
+    model = as_model(env, jax.jit(env.instances().draw)(jax.random.key(0)))
+    model = dataclasses.replace(model, probabilities=0 * model.probabilities, daily_cap=cap)
+    days = simulate(model, model.first_morning(), rr_greedy(schedule), seed=0, run=0)
+    assert [len(picks) for picks, _ in days] == counts
 
 
 def test_reverse_reachable_sets_estimate_what_a_seed_adds():
