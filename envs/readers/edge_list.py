@@ -13,8 +13,8 @@ from envs.readers.network import MAX_NODES, PROBABILITY_NAMES, Edges, GraphOptio
 from envs.readers.table import (
     PREAMBLE_ROWS,
     Row,
-    count_rows,
     find_column,
+    has_rows,
     is_comment,
     number,
     split_rows,
@@ -145,7 +145,8 @@ def _without_names(
     first = opening[start : start + 1]
     rest: Iterable[Row] = itertools.chain(opening[start + 1 :], rows)
     counts = [int(c) for row in first for c in row.cells if re.fullmatch(r"[0-9]{1,12}", c)]
-    if len(counts) == 2 == len(first[0].cells) and counts[1] == count_rows(lines) - start - 1 > 0:
+    two_counts = len(counts) == 2 == len(first[0].cells) and counts[1] > 0
+    if two_counts and has_rows(lines, start + 1 + counts[1]):
         edges = read_rows(rest, Columns(), lines, options)
         if len(edges.labels) <= counts[0] <= MAX_NODES:
             edges.notes.append(f"line {first[0].line} is a header, since both of its counts fit")

@@ -71,9 +71,10 @@ def split_rows(lines: list[str]) -> Iterator[Row]:
             yield Row(line, cells)
 
 
-def count_rows(lines: list[str]) -> int:
-    """As many as `split_rows` gives, but sooner."""
-    return sum(bool(text.strip(" \t;,|")) for _, text in _content(lines))
+def has_rows(lines: list[str], count: int) -> bool:
+    """Whether `split_rows` would give exactly so many. Looks no further than it must."""
+    rows = (text for _, text in _content(lines) if text.strip(" \t;,|"))
+    return count <= len(lines) and sum(1 for _ in itertools.islice(rows, count + 1)) == count
 
 
 def _content(lines: list[str]) -> Iterator[tuple[int, str]]:
