@@ -2,6 +2,7 @@ import os
 import shutil
 import tempfile
 
+import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,3 +24,15 @@ def pytest_configure(config):
         "WANDB_ERROR_REPORTING": "false",
         "no_proxy": "127.0.0.1",
     }
+
+
+@pytest.fixture(scope="module")
+def crude_compiling():
+    """For runs so short that compiling is all that they cost."""
+    import jax
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "true")
+        jax.config.update("jax_disable_most_optimizations", True)
+        yield
+        jax.config.update("jax_disable_most_optimizations", False)

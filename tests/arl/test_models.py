@@ -16,6 +16,8 @@ from arl.flat import Flat
 from arl.hierarchical import Hierarchical
 from arl.sampling import Batch
 
+pytestmark = pytest.mark.usefixtures("crude_compiling")
+
 SIZE, ACTIONS, ROWS = 3, 2, 5
 NET = MlpConfig(width=8, layers=1)
 OPTION_TRAINERS = {

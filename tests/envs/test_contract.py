@@ -8,6 +8,8 @@ import pytest
 
 from envs import NO_PICK, AimConfig, SopConfig, Split, pick_greedily, play, play_world, world_key
 
+pytestmark = pytest.mark.usefixtures("crude_compiling")
+
 SMALL = {"num_nodes": 24, "horizon": 4, "budget": 7}
 CONFIGS = [AimConfig(**SMALL), SopConfig(**SMALL), SopConfig(**SMALL, limit=0.3)]
 

@@ -12,6 +12,8 @@ from goalzero import budgets, losses, support
 from goalzero.config import BudgetConfig
 from goalzero.shaping import Shaping
 
+pytestmark = pytest.mark.usefixtures("crude_compiling")
+
 EAST, NORTH = np.eye(2, dtype=np.float32)
 
 

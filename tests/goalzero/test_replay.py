@@ -7,6 +7,8 @@ from envs import NO_PICK, Aim, Graph
 from goalzero.replay import Decision, Replay, recall_pick
 from goalzero.self_play import record_game
 
+pytestmark = pytest.mark.usefixtures("crude_compiling")
+
 ENV = Aim(horizon=3, budget=3)
 
 

@@ -11,6 +11,8 @@ from goalzero import support
 from goalzero.config import SearchConfig
 from goalzero.search import search
 
+pytestmark = pytest.mark.usefixtures("crude_compiling")
+
 ROOTS = 64
 PUCT, GUMBEL = SearchConfig(), SearchConfig(kind="gumbel", simulations=64)
 
