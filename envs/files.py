@@ -1,10 +1,14 @@
-"""Writing a file so that a reader finds the old one or the new one, never half."""
+"""Writing files safely: one writer at a time, and a reader never finds half of one."""
 
 import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
+
+import filelock
+
+from envs.validation import InputError
 
 
 @contextlib.contextmanager
@@ -24,3 +28,11 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, content: bytes) -> None:
     with atomic_writer(path) as file:
         file.write(content)
+
+
+def exclusively(lock: Path, activity: str) -> contextlib.AbstractContextManager[object]:
+    """Holds `lock` for a block, or refuses at once if another process does."""
+    try:
+        return filelock.FileLock(lock).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"another process is {activity}") from None

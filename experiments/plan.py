@@ -18,9 +18,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import filelock
 from absl import flags
 
+from envs.files import exclusively
 from envs.readers.files import read_instance
 from envs.readers.network import GraphOptions, Network
 from envs.readers.text import read_lines
@@ -192,11 +192,7 @@ def _split(text: str) -> list[str]:
 def _locked(path: Path) -> Iterator[None]:
     if not path.parent.is_dir():
         raise InputError(f"the folder of {path} does not exist")
-    try:
-        lock = filelock.FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"another process is changing {path}") from None
-    with lock:
+    with exclusively(path.with_name(f".{path.name}.lock"), f"changing {path}"):
         yield
 
 

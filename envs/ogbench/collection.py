@@ -10,10 +10,9 @@ import threading
 import zipfile
 from pathlib import Path
 
-import filelock
 import numpy as np
 
-from envs.files import atomic_writer
+from envs.files import atomic_writer, exclusively
 from envs.ogbench.dataset import RECIPE_FORMAT, RECIPE_KEY, read_recipe
 from envs.ogbench.experts import play_episode
 from envs.ogbench.simulator import episode_seed
@@ -40,11 +39,7 @@ def collect_dataset(task: Task, folder: Path, episodes: int, seed: int, workers:
     recipe = {"format": RECIPE_FORMAT, "task": task.name, "episodes": episodes, "seed": seed}
     paths = {suffix: folder / f"{task.name}{suffix}.npz" for suffix in _STREAMS}
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / f".{task.name}.lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"another process is collecting {task.name} in {folder}") from None
-    with lock:
+    with exclusively(folder / f".{task.name}.lock", f"collecting {task.name} in {folder}"):
         for path in paths.values():
             if path.exists() and read_recipe(path) != recipe:
                 raise InputError(f"{path} holds other data; remove it, or use another --data_dir")

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-import filelock
 import jax
 import numpy as np
 from flax import serialization
 
-from envs.files import write_atomically
+from envs.files import exclusively, write_atomically
 from envs.validation import InputError
 from experiments.cli.config_files import validate
 from experiments.cli.overrides import flatten
@@ -40,11 +39,7 @@ class Workdir:
             raise InputError(f"the workdir {self.path} is a file")
         self._check_free_for(job, seeds)
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"another process is training in {self.path}") from None
-        with lock:
+        with exclusively(self.path / ".lock", f"training in {self.path}"):
             self._check_free_for(job, seeds)  # another run may have begun and ended meanwhile
             for left_by_a_kill in self.path.glob(".*.partial"):
                 left_by_a_kill.unlink()

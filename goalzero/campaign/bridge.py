@@ -9,6 +9,7 @@ import numpy as np
 
 from envs import NO_PICK, Aim, AimState, CityMap, Env, Graph, Sop, SopState
 from envs.compiling import quick_jit
+from envs.readers.places import distances_between
 from envs.sop.city_map import DEPOT, depot_first
 from goalzero.acting import make_policy
 from goalzero.campaign.journey import Journey, JourneyMorning
@@ -45,7 +46,7 @@ def as_model(env: Env, instance: Any) -> Model:
         return Journey(
             horizon=env.horizon,
             budget=env.budget,
-            distances=np.linalg.norm(positions[:, None] - positions, axis=-1),
+            distances=distances_between(positions),
             positions=positions,
             profits=np.asarray(instance.profits, float),
             depot=DEPOT,
