@@ -1,9 +1,18 @@
 """GoalZero: MuZero-style search over learned subgoals. The names below are the public ones."""
 
-from goalzero.acting import Weights, make_policy
+from goalzero.acting import Weights
 from goalzero.agent import GoalZero
+from goalzero.agents import make_agent, make_policy
 from goalzero.campaign.campaign import Campaign
 from goalzero.config import AgentConfig
 from goalzero.planners.registry import make_planners
 
-__all__ = ["AgentConfig", "Campaign", "GoalZero", "Weights", "make_planners", "make_policy"]
+__all__ = [
+    "AgentConfig",
+    "Campaign",
+    "GoalZero",
+    "Weights",
+    "make_agent",
+    "make_planners",
+    "make_policy",
+]

@@ -7,14 +7,14 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from envs.base import Env, Policy
+from envs.base import Env
 from envs.batching import map_batch
 from envs.episodes import pick_greedily
 from goalzero import budgets, schedules
 from goalzero.config import AgentConfig
 from goalzero.networks.low_level import PickValues
 from goalzero.networks.world_model import WorldModel
-from goalzero.search import search
+from goalzero.search import Plan, search
 
 _IMPOSSIBLE = -1e30  # a logit; finite, so that entropies and their gradients are too
 
@@ -44,9 +44,49 @@ def budget_logits(
     return jnp.where(candidates <= state.budget_left, logits, _IMPOSSIBLE)
 
 
+def choose_subgoals(
+    env: Env,
+    model: WorldModel,
+    key: Array,
+    latents: Array,
+    days_left: Array,
+    epoch: Array | None = None,
+) -> Plan:
+    """One for each of a batch of mornings. Given the epoch of training, it explores."""
+    config = model.config
+    if config.search.kind == "dqn":
+        return _by_action_values(model, key, latents, epoch)
+    return search(
+        config.search,
+        model,
+        key,
+        latents,
+        days_left,
+        discount=config.train.discount,
+        max_depth=env.horizon,
+        progress=None if epoch is None else epoch / config.train.epochs,
+    )
+
+
+def _by_action_values(model: WorldModel, key: Array, latents: Array, epoch: Array | None) -> Plan:
+    """Variant F: ε-greedy on the critic V(s, z), which there is trained as a Q-function."""
+    subgoals = model.config.high.subgoals
+    values = model.critic(latents[:, None], jnp.arange(subgoals))
+    epsilon = 0.0 if epoch is None else model.config.low.epsilon_in(epoch)
+    policy = (1 - epsilon) * jax.nn.one_hot(values.argmax(axis=-1), subgoals) + epsilon / subgoals
+    return Plan(jax.random.categorical(key, jnp.log(policy)), policy, values.max(axis=-1))
+
+
 def even_choice(env: Env, config: AgentConfig, state: Any) -> tuple[Array, Array]:
     """The subgoal and the budget of the control, which has no high level."""
     return budgets.even_subgoal(config.budget, config.high.subgoals), schedules.average(env, state)
+
+
+def embed(config: AgentConfig, weights: Weights, subgoal: Array) -> Array:
+    """What the low level is told of the subgoal. WS-option tells it nothing but the budget."""
+    if config.agent == "ws-option":
+        return jnp.zeros(config.high.subgoal_size)
+    return WorldModel(config).bind(weights.high).embed(subgoal)
 
 
 def execute(
@@ -60,7 +100,7 @@ def execute(
     exploration: tuple[Array, Array] | None = None,
 ) -> Array:
     """[max_picks] The low level's picks for one day: greedy, or ε-greedy given (key, ε)."""
-    embedding = WorldModel(config).bind(weights.high).embed(subgoal)
+    embedding = embed(config, weights, subgoal)
 
     def score(now: Any, picks_left: Array) -> Array:
         graph = env.observe(instance, now)
@@ -83,26 +123,9 @@ def decide(
     search_key, budget_key = jax.random.split(key)
     model = WorldModel(config).bind(weights.high)
     latent = model.encode(env.observe(instance, state))
-    subgoal = search(
-        config.search,
-        model,
-        search_key,
-        latent[None],
-        env.days_left(state)[None],
-        discount=config.train.discount,
-        max_depth=env.horizon,
-    ).subgoal[0]
+    days_left = env.days_left(state)
+    subgoal = choose_subgoals(env, model, search_key, latent[None], days_left[None]).subgoal[0]
     logits = budget_logits(env, model, instance, state, latent, subgoal)
     if config.budget.sample_in_evaluation:
         return subgoal, jax.random.categorical(budget_key, logits)
     return subgoal, jnp.argmax(logits)
-
-
-def make_policy(env: Env, config: AgentConfig, weights: Weights) -> Policy:
-    """The agent as it is evaluated: no root noise, the search's best subgoal, greedy picks."""
-
-    def policy(key: Array, instance: Any, state: Any) -> Array:
-        subgoal, budget = decide(env, config, weights, key, instance, state)
-        return execute(env, config, weights, instance, state, subgoal, budget)
-
-    return policy

@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+import jax.numpy as jnp
+from jax import Array
 from pydantic import Field
 
 from envs.validation import Count, Fraction, InputError, NonNegative, Positive, Size, settings
@@ -72,6 +74,7 @@ class GeometryConfig:
     margin_decay: NonNegative = 1e-4  # λ_m
     min_margin: NonNegative = 0.1
     max_margin: NonNegative = 2.0
+    fixed_margin: bool = False  # variant D: κ times a day's average budget, for every subgoal
     pull_batch: Size = 8
 
     def __post_init__(self) -> None:
@@ -83,7 +86,7 @@ class GeometryConfig:
 
 @settings
 class SearchConfig:
-    kind: Literal["puct", "gumbel"] = "puct"
+    kind: Literal["puct", "gumbel", "dqn"] = "puct"  # `dqn` is variant F: no model, and no search
     simulations: Size = 150
     uniform_mix: Fraction = 0.5  # the part of every prior that is uniform
     detours: Fraction = 0.0  # the part of self-play's days that take a random other subgoal
@@ -102,6 +105,7 @@ class BudgetConfig:
     """The budget actor-critic (Section 4.3, Appendix G)."""
 
     prior: Literal["linear", "geometric", "none"] = "linear"
+    by_subgoal: bool = True  # false in variant B
     span: Annotated[float, Field(ge=1)] = 3.0  # the last subgoal's budget, in even shares
     max_shift: NonNegative = 3.0  # the nats that the head may add to the prior, or take from it
     entropy: NonNegative = 0.01  # β
@@ -110,6 +114,10 @@ class BudgetConfig:
     target_rate: Fraction = 0.05
     batch: Size = 8
     sample_in_evaluation: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.by_subgoal and self.prior != "none":
+            raise InputError("by_subgoal=false needs prior=none, since a prior follows the subgoal")
 
 
 @settings
@@ -136,19 +144,66 @@ class LowConfig:
     batch: Size = 8
     optimiser: OptimiserConfig = OptimiserConfig()
 
+    def epsilon_in(self, epoch: Array) -> Array:
+        decayed = self.epsilon * self.epsilon_decay ** (epoch * self.updates)
+        return jnp.maximum(self.final_epsilon, decayed)
+
+
+@settings
+class WsOptionConfig:
+    sleep: Fraction = 0.5  # the part of training in which budgets follow `average`
+    epsilon: Fraction = 0.3  # of the high level on waking; it falls linearly to 0
+
+
+@settings
+class DirectorConfig:
+    codes: Size = 4  # categorical variables in a goal's code
+    classes: Size = 4  # of each
+    code_weight: NonNegative = 0.01  # of the autoencoder's divergence from uniform codes
+    days_imagined: Size = 2
+    rollouts: Size = 8  # imagined from each replayed state
+    candidates: Size = 32  # the nodes that an imagined worker chooses among
+    td_lambda: Fraction = 0.95
+    entropy: NonNegative = 0.01
+    novelty_weight: NonNegative = 0.1  # the manager's reward for what the autoencoder cannot code
+    task_weight: NonNegative = 0.0  # of the problem's own reward, in the worker's
+
+
+@settings
+class GeneticConfig:
+    population: Annotated[int, Field(ge=2, le=100_000)] = 32
+    tournament: Size = 3
+    mutation_rate: Fraction = 0.3  # a gene
+    mutation_size: NonNegative = 0.3  # the deviation of its logarithm
+
+
+AgentName = Literal[
+    "goalzero", "even-learned", "ws-option", "flat-dqn", "flat-muzero", "director", "ga"
+]
+
 
 @settings
 class AgentConfig:
-    """`even-learned` is the control: the same low level under `average` budgets, with no search."""
+    """`even-learned` is the control: the same low level under `average` budgets, with no search.
 
-    agent: Literal["goalzero", "even-learned"] = "goalzero"
+    The other agents are the paper's baselines. docs/baselines.md says which fields each reads.
+    """
+
+    agent: AgentName = "goalzero"
     train: TrainConfig = TrainConfig()
     high: HighConfig = HighConfig()
     geometry: GeometryConfig = GeometryConfig()
     search: SearchConfig = SearchConfig()
     budget: BudgetConfig = BudgetConfig()
     low: LowConfig = LowConfig()
+    ws_option: WsOptionConfig = WsOptionConfig()
+    director: DirectorConfig = DirectorConfig()
+    genetic: GeneticConfig = GeneticConfig()
+
+    def __post_init__(self) -> None:
+        if self.agent == "flat-muzero" and self.search.kind == "dqn":
+            raise InputError("search.kind=dqn leaves flat-muzero no search; use puct or gumbel")
 
     @property
     def has_high_level(self) -> bool:
-        return self.agent == "goalzero"
+        return self.agent in ("goalzero", "ws-option")

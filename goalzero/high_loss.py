@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -18,6 +19,7 @@ from goalzero.config import AgentConfig
 from goalzero.networks.world_model import WorldModel
 from goalzero.replay import Decision, Replay, at, recall_pick, sample_pick_index
 from goalzero.shaping import Shaping
+from goalzero.training import TrainState
 
 Terms = dict[str, Array]
 
@@ -38,21 +40,51 @@ class Unroll(struct.PyTreeNode):
 def high_loss(
     env: Env,
     config: AgentConfig,
+    training: TrainState,
+    source: Instances,
     weights: Any,
     target_weights: Any,
-    shaping: Shaping,
-    replay: Replay,
-    source: Instances,
     key: Array,
-    epoch: Array,
 ) -> tuple[Array, Terms]:
     """The weighted sum, and its terms by name."""
+    epoch = training.epoch
     high, geometry, budget = config.high, config.geometry, config.budget
     model, target_model = WorldModel(config).bind(weights), WorldModel(config).bind(target_weights)
     entropy_bonus = (
         budget.entropy + (budget.final_entropy - budget.entropy) * epoch / config.train.epochs
     )
+    actor_critic = functools.partial(budget_terms, env, model, target_model, entropy_bonus)
+    if config.search.kind == "dqn":
+        terms = _model_free_terms(env, model, target_model, actor_critic, training, source, key)
+    else:
+        terms = _model_terms(env, weights, model, actor_critic, training, source, key)
+    terms = jax.tree.map(jnp.mean, terms)
+    term_weights: dict[str, float | Array] = {
+        "policy": 1.0,
+        "value": high.value_weight,
+        "reward": 1.0,
+        "consistency": high.consistency_weight,
+        "pull": geometry.pull_weight,
+        "push": geometry.push_weight,
+        "order": geometry.order_weight,
+        "margin": geometry.margin_decay,
+        "critic": 1.0,
+        "actor": jnp.where(epoch < budget.warmup_epochs, 0.0, 1.0),
+    }
+    return jnp.stack([term_weights[name] * term for name, term in terms.items()]).sum(), terms
 
+
+def _model_terms(
+    env: Env,
+    weights: Any,
+    model: WorldModel,
+    actor_critic: Callable[[Unroll, Array], Terms],
+    training: TrainState,
+    source: Instances,
+    key: Array,
+) -> Terms:
+    config, shaping, replay = model.config, training.shaping, training.replay
+    high, geometry, budget = config.high, config.geometry, config.budget
     unroll_key, pick_key, fresh_key = jax.random.split(key, 3)
     sample = functools.partial(sample_unroll, env, config, shaping, replay, source)
     unrolls = map_batch(
@@ -76,27 +108,47 @@ def high_loss(
     )
     frozen = WorldModel(config).bind(jax.lax.stop_gradient(weights))
     futures = map_batch(functools.partial(_encode_futures, env, frozen), unrolls)
-
-    actor_critic = functools.partial(budget_terms, env, model, target_model, entropy_bonus)
-    terms = jax.tree.map(
-        jnp.mean,
-        jax.vmap(functools.partial(unroll_terms, model))(unrolls, roots, futures)
+    return (
+        jax.vmap(functools.partial(unroll_terms, env, model))(unrolls, roots, futures)
         | jax.vmap(actor_critic)(fresh_days, fresh)
-        | {"pull": jax.vmap(losses.pull_loss, (0, 0, None))(starts, ends, geometry.cap)},
+        | {"pull": jax.vmap(losses.pull_loss, (0, 0, None))(starts, ends, geometry.cap)}
     )
-    term_weights: dict[str, float | Array] = {
-        "policy": 1.0,
-        "value": high.value_weight,
-        "reward": 1.0,
-        "consistency": high.consistency_weight,
-        "pull": geometry.pull_weight,
-        "push": geometry.push_weight,
-        "order": geometry.order_weight,
-        "margin": geometry.margin_decay,
-        "critic": 1.0,
-        "actor": jnp.where(epoch < budget.warmup_epochs, 0.0, 1.0),
+
+
+def _model_free_terms(
+    env: Env,
+    model: WorldModel,
+    target_model: WorldModel,
+    actor_critic: Callable[[Unroll, Array], Terms],
+    training: TrainState,
+    source: Instances,
+    key: Array,
+) -> Terms:
+    """Variant F: Q-learning over subgoals on the whole buffer, and the budget actor as ever."""
+    config, replay = model.config, training.replay
+    sample = functools.partial(sample_unroll, env, config, training.shaping, replay, source)
+
+    def encode(model: WorldModel, days: Unroll, index: int) -> Array:
+        return model.encode(env.observe(days.instance, at(days.mornings, index)))
+
+    def q_learning(key: Array) -> Array:
+        days = sample(key, replay.capacity, 2)
+        following = target_model.critic(
+            encode(target_model, days, 1), jnp.arange(config.high.subgoals)
+        )
+        target = days.rewards[0] + config.train.discount * days.inside[1] * following.max()
+        value = model.critic(encode(model, days, 0), days.decisions.subgoal[0])
+        return losses.value_loss(value, target)
+
+    def actor(key: Array) -> Array:
+        day = sample(key, config.train.games, 1)
+        return actor_critic(day, encode(model, day, 0))["actor"]
+
+    critic_key, actor_key = jax.random.split(key)
+    return {
+        "critic": map_batch(q_learning, jax.random.split(critic_key, config.high.batch)),
+        "actor": map_batch(actor, jax.random.split(actor_key, config.budget.batch)),
     }
-    return jnp.stack([term_weights[name] * term for name, term in terms.items()]).sum(), terms
 
 
 def sample_unroll(
@@ -108,6 +160,7 @@ def sample_unroll(
     key: Array,
     latest: int,
     length: int,
+    td_steps: int | None = None,
 ) -> Unroll:
     """`length` days from a random morning of one of the `latest` games."""
     game_key, day_key = jax.random.split(key)
@@ -115,7 +168,11 @@ def sample_unroll(
     rewards = shaping.rewards_to_model(game.rewards, game.decisions.summary, config.train.discount)
     values = shaping.value_to_model(game.decisions.value, game.decisions.summary)
     returns = losses.n_step_returns(
-        rewards, values, game.decisions.detour, config.high.td_steps, config.train.discount
+        rewards,
+        values,
+        game.decisions.detour,
+        td_steps or config.high.td_steps,
+        config.train.discount,
     )
     days = jax.random.randint(day_key, (), 0, env.horizon) + jnp.arange(length)
     chosen = jnp.minimum(days, env.horizon - 1)
@@ -140,20 +197,13 @@ def sample_step(env: Env, replay: Replay, source: Instances, key: Array) -> tupl
     return instance, pick.state, env.pick(instance, pick.state, pick.node)
 
 
-def unroll_terms(model: WorldModel, unroll: Unroll, root: Array, encoded: Array) -> Terms:
+def unroll_terms(env: Env, model: WorldModel, unroll: Unroll, root: Array, encoded: Array) -> Terms:
     """MuZero's losses along an imagined path, and push and order at its real start.
 
     `root` is the first morning's latent, and `encoded` holds those of the later ones.
     """
     decisions = unroll.decisions
-
-    def imagine(latent: Array, subgoal: Array) -> tuple[Array, Array]:
-        following = model.next_latent(latent, subgoal)
-        # MuZero halves the gradient that flows back through each step.
-        return (following + jax.lax.stop_gradient(following)) / 2, following
-
-    _, imagined = jax.lax.scan(imagine, root, decisions.subgoal[:-1])
-    latents = jnp.concatenate([root[None], imagined])
+    latents = losses.imagine(model.next_latent, root, decisions.subgoal[:-1])
 
     def over_days(terms: Array) -> Array:
         return jnp.mean(terms * unroll.inside[-len(terms) :])
@@ -161,17 +211,24 @@ def unroll_terms(model: WorldModel, unroll: Unroll, root: Array, encoded: Array)
     reward_logits = model.reward_logits(latents, decisions.subgoal)
     pair = jnp.stack([decisions.subgoal[0], decisions.rival[0]])
     displacements = losses.chordal_distance(root, model.next_latent(root, pair))
-    margins = model.margin(pair)
+    margins = subgoal_margins(env, model, pair)
     durations = jnp.stack([unroll.durations[0], decisions.rival_duration[0]])
     return {
         "policy": over_days(losses.policy_loss(model.policy_logits(latents), decisions.policy)),
         "value": over_days(losses.value_loss(model.value(latents), unroll.returns)),
         "reward": over_days(jax.vmap(losses.reward_loss)(reward_logits, unroll.rewards)),
-        "consistency": over_days(losses.consistency_loss(imagined, encoded)),
+        "consistency": over_days(losses.consistency_loss(latents[1:], encoded)),
         "push": losses.push_loss(displacements[0], margins[0]),
         "order": losses.order_loss(displacements + margins, durations),
         "margin": margins[0] ** 2,
     }
+
+
+def subgoal_margins(env: Env, model: WorldModel, subgoals: Array) -> Array:
+    geometry = model.config.geometry
+    if geometry.fixed_margin:
+        return jnp.full(subgoals.shape, geometry.cap * env.budget / env.horizon)
+    return model.margin(subgoals)
 
 
 def budget_terms(
@@ -188,7 +245,7 @@ def budget_terms(
     logits = budget_logits(env, model, day.instance, state, latent, decision.subgoal)
     advantage = return_ - target_model.critic(latent, decision.subgoal)
     return {
-        "actor": losses.budget_actor_loss(logits, decision.budget, advantage, entropy_bonus),
+        "actor": losses.actor_loss(logits, decision.budget, advantage, entropy_bonus),
         "critic": losses.value_loss(model.critic(latent, decision.subgoal), return_),
     }
 

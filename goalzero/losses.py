@@ -1,5 +1,7 @@
 """The paper's losses. Each is a function of one example: add batch axes with `jax.vmap`."""
 
+from collections.abc import Callable
+
 import chex
 import jax
 import jax.numpy as jnp
@@ -52,6 +54,17 @@ def consistency_loss(predicted: Array, encoded: Array) -> Array:
     return 1 - jnp.sum(predicted * stop_gradient(encoded), axis=-1)
 
 
+def imagine(next_latent: Callable[[Array, Array], Array], root: Array, actions: Array) -> Array:
+    """[len(actions) + 1, D] The root and the latents after it, for losses along the path."""
+
+    def step(latent: Array, action: Array) -> tuple[Array, Array]:
+        following = next_latent(latent, action)
+        # MuZero halves the gradient that flows back through each step.
+        return (following + stop_gradient(following)) / 2, following
+
+    return jnp.concatenate([root[None], jax.lax.scan(step, root, actions)[1]])
+
+
 def n_step_returns(
     rewards: Array, values: Array, detours: Array, steps: int, discount: float
 ) -> Array:
@@ -67,14 +80,29 @@ def n_step_returns(
     return jax.lax.fori_loop(0, min(steps, rewards.size), look_one_further, values)
 
 
-def budget_actor_loss(
-    logits: Array, budget: Array, advantage: Array, entropy_bonus: Array
-) -> Array:
-    """-J(ψ) of Section 4.3."""
-    chex.assert_rank([logits, budget, advantage], [1, 0, 0])
+def lambda_returns(rewards: Array, discounts: Array, next_values: Array, mix: float) -> Array:
+    """[T] TD(λ) targets, with λ = `mix`. The last bootstraps in full."""
+    chex.assert_equal_shape([rewards, discounts, next_values])
+
+    def look_back(later: Array, step: tuple[Array, Array, Array]) -> tuple[Array, Array]:
+        reward, discount, next_value = step
+        return_ = reward + discount * ((1 - mix) * next_value + mix * later)
+        return return_, return_
+
+    steps = (rewards, discounts, next_values)
+    return jax.lax.scan(look_back, next_values[-1], steps, reverse=True)[1]
+
+
+def entropy(logits: Array) -> Array:
     log_policy = jax.nn.log_softmax(logits)
-    entropy = -jnp.sum(jnp.exp(log_policy) * log_policy)
-    return -log_policy[budget] * stop_gradient(advantage) - entropy_bonus * entropy
+    return -jnp.sum(jnp.exp(log_policy) * log_policy, axis=-1)
+
+
+def actor_loss(logits: Array, choice: Array, advantage: Array, entropy_bonus: Array) -> Array:
+    """-J(ψ) of Section 4.3."""
+    chex.assert_rank([logits, choice, advantage], [1, 0, 0])
+    log_chance = jax.nn.log_softmax(logits)[choice]
+    return -log_chance * stop_gradient(advantage) - entropy_bonus * entropy(logits)
 
 
 def bellman_target(reward: Array, discount: Array, next_values: Array, next_legal: Array) -> Array:

@@ -11,10 +11,9 @@ from envs.base import Env, select
 from envs.batching import map_batch
 from envs.instances import Instances
 from goalzero import losses
-from goalzero.acting import Weights
+from goalzero.acting import Weights, embed
 from goalzero.config import AgentConfig
 from goalzero.networks.low_level import PickValues
-from goalzero.networks.world_model import WorldModel
 from goalzero.replay import Game, Pick, Replay, recall_pick, sample_pick_index
 
 # A pick -> [N] the target network's values in the state before it.
@@ -34,11 +33,11 @@ def low_loss(
 ) -> Array:
     """Eq. 3 over a batch of picks. Only `weights.low` is meant to be differentiated."""
     low = config.low
-    embed = WorldModel(config).bind(weights.high).embed
 
     def values(params: Any, instance: Any, pick: Pick, *nodes: Array) -> Array:
         graph = env.observe(instance, pick.state)
-        return PickValues(low).bind(params)(graph, embed(pick.subgoal), pick.picks_left, *nodes)
+        embedding = embed(config, weights, pick.subgoal)
+        return PickValues(low).bind(params)(graph, embedding, pick.picks_left, *nodes)
 
     def sample(key: Array) -> tuple[Any, Pick, Targets]:
         game_key, pick_key, target_key = jax.random.split(key, 3)
@@ -50,10 +49,12 @@ def low_loss(
         def target_values(pick: Pick) -> Array:
             return values(target_weights, instance, pick)
 
-        if low.target == "bellman":
-            targets = bellman_targets(env, config, target_values, instance, game, index, pick)
-        else:
+        if low.target == "credit":
             targets = credit_targets(env, config, target_values, instance, pick, target_key)
+        elif config.agent == "ws-option":
+            targets = marginal_targets(env, config, target_values, instance, pick, target_key)
+        else:
+            targets = bellman_targets(env, config, target_values, instance, game, index, pick)
         return instance, pick, targets
 
     def loss(instance: Any, pick: Pick, targets: Targets) -> Array:
@@ -80,6 +81,26 @@ def bellman_targets(
         config.train.discount * following.made,
         target_values(following),
         env.legal(instance, following.state),
+    )
+    return pick.node[None], target[None], jnp.ones(1, bool)
+
+
+def marginal_targets(
+    env: Env,
+    config: AgentConfig,
+    target_values: TargetValues,
+    instance: Any,
+    pick: Pick,
+    key: Array,
+) -> Targets:
+    """WS-option's: what the pick adds to the day's reward, and then the day's other picks."""
+    state, picks_left = env.pick(instance, pick.state, pick.node), pick.picks_left - 1
+    chance = env.draw_chance(key, instance)
+    target = losses.bellman_target(
+        env.end_day(instance, state, chance)[1] - env.end_day(instance, pick.state, chance)[1],
+        config.train.discount * (picks_left > 0),
+        target_values(pick.replace(state=state, picks_left=picks_left)),
+        env.legal(instance, state),
     )
     return pick.node[None], target[None], jnp.ones(1, bool)
 

@@ -49,13 +49,13 @@ class Pick(struct.PyTreeNode):
 
 
 class Replay(struct.PyTreeNode):
-    """A ring of games."""
+    """A ring of games: of `Game`, or of any tree that has `rewards`."""
 
-    games: Game
+    games: Any
     added: Array  # [] games ever added
 
     @classmethod
-    def empty(cls, like: Game, capacity: int) -> "Replay":
+    def empty(cls, like: Any, capacity: int) -> "Replay":
         games = jax.tree.map(lambda leaf: jnp.zeros((capacity, *leaf.shape), leaf.dtype), like)
         return cls(games, jnp.int32(0))
 
@@ -63,13 +63,13 @@ class Replay(struct.PyTreeNode):
     def capacity(self) -> int:
         return len(self.games.rewards)
 
-    def add(self, games: Game) -> "Replay":
+    def add(self, games: Any) -> "Replay":
         count = len(games.rewards)
         slots = (self.added + jnp.arange(count)) % self.capacity
         stored = jax.tree.map(lambda old, new: old.at[slots].set(new), self.games, games)
         return Replay(stored, self.added + count)
 
-    def sample_game(self, key: Array, latest: int) -> Game:
+    def sample_game(self, key: Array, latest: int) -> Any:
         """One of the `latest` games, uniformly."""
         held = jnp.minimum(self.added, min(latest, self.capacity))
         slot = (self.added - 1 - jax.random.randint(key, (), 0, held)) % self.capacity

@@ -1,7 +1,7 @@
 """Tree search over subgoals (Section 4.1, Appendix C), on mctx."""
 
 import functools
-from typing import Protocol
+from typing import Any, Protocol
 
 import chex
 import jax
@@ -19,10 +19,10 @@ _VISIT_OFFSET = 50.0  # Gumbel MuZero's c_visit
 class Model(Protocol):
     """What search needs of a world model. Every argument has a leading batch axis."""
 
-    def next_latent(self, latent: Array, subgoal: Array) -> Array: ...
-    def reward_logits(self, latent: Array, subgoal: Array) -> Array: ...
-    def policy_logits(self, latent: Array) -> Array: ...
-    def value(self, latent: Array) -> Array: ...
+    def next_latent(self, latent: Any, subgoal: Array) -> Any: ...
+    def reward_logits(self, latent: Any, subgoal: Array) -> Array: ...
+    def policy_logits(self, latent: Any) -> Array: ...
+    def value(self, latent: Any) -> Array: ...
 
 
 class Plan(struct.PyTreeNode):
@@ -35,7 +35,7 @@ def search(
     config: SearchConfig,
     model: Model,
     key: Array,
-    latents: Array,
+    latents: Any,
     days_left: Array,
     *,
     discount: float,
@@ -45,11 +45,12 @@ def search(
     """Chooses a subgoal for each root.
 
     Args:
-      latents: [B, D].
+      latents: [B, D], or a tree of such arrays.
       days_left: [B]. Nothing is earned deeper in the tree than this.
       progress: the part of training done, from 0 to 1. If None, search does not explore.
     """
-    chex.assert_rank([latents, days_left], [2, 1])
+    chex.assert_rank(days_left, 1)
+    chex.assert_tree_shape_prefix(latents, days_left.shape)
 
     def predict(latent: Array, days_left: Array) -> tuple[Array, Array]:
         prior = jax.nn.softmax(model.policy_logits(latent))

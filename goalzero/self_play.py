@@ -1,6 +1,7 @@
 """Phase 1 of Algorithm 1: a batch of games, played with exploration."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -11,36 +12,37 @@ from envs.base import NO_PICK, Env
 from envs.batching import map_batch
 from envs.instances import Instances
 from goalzero import schedules
-from goalzero.acting import Weights, budget_logits, encode_states, even_choice, execute
+from goalzero.acting import (
+    Weights,
+    budget_logits,
+    choose_subgoals,
+    encode_states,
+    even_choice,
+    execute,
+)
 from goalzero.config import AgentConfig
 from goalzero.losses import chordal_distance
 from goalzero.networks.world_model import WorldModel
 from goalzero.replay import Decision, Game
-from goalzero.search import search
-from goalzero.shaping import Shaping, summarise
+from goalzero.shaping import summarise
+from goalzero.training import Metrics, TrainState
 
-Metrics = dict[str, Array]
+# (key, instances, mornings) -> each game's decision, and figures to report.
+Decide = Callable[[Array, Any, Any], tuple[Decision, Metrics]]
 
 
 def self_play(
     env: Env,
     config: AgentConfig,
     weights: Weights,
-    shaping: Shaping,
+    decide: Decide,
     source: Instances,
     key: Array,
     epoch: Array,
 ) -> tuple[Game, Metrics]:
     """Plays `train.games` games in step, so that each day's searches run as one batch."""
-    count = config.train.games
-    instance_key, chance_key, days_key = jax.random.split(key, 3)
-    instance_keys = jax.random.split(instance_key, count)
-    instances = jax.vmap(source.draw)(instance_keys)
-    chances = jax.vmap(env.draw_chance)(jax.random.split(chance_key, count), instances)
-    low = config.low
-    epsilon = jnp.maximum(
-        low.final_epsilon, low.epsilon * low.epsilon_decay ** (epoch * low.updates)
-    )
+    count, epsilon = config.train.games, config.low.epsilon_in(epoch)
+    instance_keys, instances, chances, days_key = draw_worlds(env, source, key, count)
 
     def execute_day(
         key: Array, instance: Any, chance: Array, morning: Any, decision: Decision
@@ -60,15 +62,7 @@ def self_play(
 
     def day(mornings: Any, key: Array) -> tuple[Any, tuple]:
         decide_key, pick_key = jax.random.split(key)
-        if config.has_high_level:
-            decisions, metrics = _decide(
-                env, config, weights, shaping, decide_key, instances, mornings, epoch
-            )
-        else:
-            decisions, metrics = (
-                jax.vmap(functools.partial(_even_decision, env, config))(mornings),
-                {},
-            )
+        decisions, metrics = decide(decide_key, instances, mornings)
         states, *outcome = map_batch(
             execute_day, jax.random.split(pick_key, count), instances, chances, mornings, decisions
         )
@@ -83,6 +77,15 @@ def self_play(
         "train/picks": games.durations.sum(axis=1).mean(),
         "train/epsilon": epsilon,
     }
+
+
+def draw_worlds(env: Env, source: Instances, key: Array, count: int) -> tuple[Any, ...]:
+    """The instances' keys, the instances, their chances, and a key to play them with."""
+    instance_key, chance_key, play_key = jax.random.split(key, 3)
+    instance_keys = jax.random.split(instance_key, count)
+    instances = jax.vmap(source.draw)(instance_keys)
+    chances = jax.vmap(env.draw_chance)(jax.random.split(chance_key, count), instances)
+    return instance_keys, instances, chances, play_key
 
 
 def record_game(
@@ -119,40 +122,28 @@ def record_game(
 def blank_game(env: Env, config: AgentConfig, key: Array, instance: Any) -> Game:
     """A game without picks, of the shapes that `self_play` gives."""
     state = env.reset(instance)
-    decision = _even_decision(env, config, state)
+    decision = even_decision(env, config, state)
     if config.has_high_level:
-        summary = summarise(env, instance, state)
-        decision = decision.replace(policy=jnp.zeros(config.high.subgoals), summary=summary)
+        decision = decision.replace(summary=summarise(env, instance, state))
+    if config.agent == "goalzero":
+        decision = decision.replace(policy=jnp.zeros(config.high.subgoals))
     picks = jnp.full(env.max_picks(instance), NO_PICK)
     day = (state, decision, picks, jnp.zeros(picks.shape), jnp.float32(0))
     days = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (env.horizon, *leaf.shape)), day)
     return record_game(config.train.discount, key, *days)
 
 
-def _decide(
-    env: Env,
-    config: AgentConfig,
-    weights: Weights,
-    shaping: Shaping,
-    key: Array,
-    instances: Any,
-    mornings: Any,
-    epoch: Array,
+def decide_exploring(
+    env: Env, config: AgentConfig, training: TrainState, key: Array, instances: Any, mornings: Any
 ) -> tuple[Decision, Metrics]:
+    if not config.has_high_level:
+        return jax.vmap(functools.partial(even_decision, env, config))(mornings), {}
+    weights, shaping, epoch = training.weights, training.shaping, training.epoch
     search_key, rival_key, detour_key, budget_key = jax.random.split(key, 4)
     model = WorldModel(config).bind(weights.high)
     latents = encode_states(env, model, instances, mornings)
     days_left = env.days_left(mornings)
-    plan = search(
-        config.search,
-        model,
-        search_key,
-        latents,
-        days_left,
-        discount=config.train.discount,
-        max_depth=env.horizon,
-        progress=epoch / config.train.epochs,
-    )
+    plan = choose_subgoals(env, model, search_key, latents, days_left, epoch)
     subgoals = config.high.subgoals
     rivals = (plan.subgoal + jax.random.randint(rival_key, days_left.shape, 1, subgoals)) % subgoals
     detours = jax.random.bernoulli(detour_key, config.search.detours, days_left.shape)
@@ -182,19 +173,22 @@ def _decide(
     )
     summaries = jax.vmap(functools.partial(summarise, env))(instances, mornings)
     value = shaping.value_from_model(plan.value, summaries)
+    decisions = Decision(
+        chosen, budget, plan.policy, value, summaries, detours, rivals, rival_duration
+    )
+    if config.search.kind == "dqn":
+        return decisions, {}
     imagined = model.next_latent(latents, chosen)
     imagined_value = jnp.where(days_left > 1, model.value(imagined), 0.0)
     value_change = shaping.unit * (imagined_value - model.value(latents))
-    return Decision(
-        chosen, budget, plan.policy, value, summaries, detours, rivals, rival_duration
-    ), {
+    return decisions, {
         "geometry/latent_distance": chordal_distance(latents, imagined),
         "geometry/value_change": jnp.abs(value_change),
         "search/entropy": jax.scipy.special.entr(plan.policy).sum(axis=-1),
     }
 
 
-def _even_decision(env: Env, config: AgentConfig, state: Any) -> Decision:
+def even_decision(env: Env, config: AgentConfig, state: Any) -> Decision:
     subgoal, budget = even_choice(env, config, state)
     return Decision(
         subgoal=subgoal,

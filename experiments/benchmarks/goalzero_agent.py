@@ -23,9 +23,9 @@ from experiments.runner.machine import peak_memory_mib
 from experiments.runner.metrics_log import read_records
 from experiments.runner.programs import Advance, compile_phase, jit_start
 from experiments.runner.seeds import SeedAxis
-from goalzero import Weights, schedules
+from goalzero import GoalZero, Weights, schedules
 from goalzero.acting import decide, execute
-from goalzero.agent import TrainState, init_weights
+from goalzero.training import TrainState
 
 _PHASES = ("self-play", "high-level updates", "low-level updates")
 _PAPERS_SCORE = 324
@@ -137,7 +137,7 @@ def _spending_evenly(config: RunConfig, weights: Weights) -> Policy:
 
 def _weights(config: RunConfig) -> Weights:
     env = config.env.resized(16, 16)
-    init = quick_jit(lambda key: init_weights(env, config, key, env.instances().draw(key)))
+    init = quick_jit(lambda key: GoalZero(env, config).init_weights(key, env.instances().draw(key)))
     return init(jax.random.key(0))
 
 

@@ -2,10 +2,9 @@
 
 from ml_collections import ConfigDict
 
-from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
-from experiments.configs.presets import Changes, build
-from experiments.goalzero_runs.config import RunConfig
+from experiments.configs.presets import Changes
+from experiments.configs.variants import build_run
 
 _PAPER = {"low.torso.reach_hops": 8}
 
@@ -39,5 +38,5 @@ PRESETS: dict[str, Changes] = {
 }
 
 
-def get_config(preset: str = "tuned") -> ConfigDict:
-    return build(RunConfig(env=PROBLEMS["aim"]), PRESETS, preset)
+def get_config(preset: str = "tuned", agent: str = "goalzero") -> ConfigDict:
+    return build_run("aim", PRESETS, preset, agent)

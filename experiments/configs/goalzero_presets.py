@@ -5,16 +5,24 @@ from experiments.configs.presets import Changes
 # The algorithm of `paper`, at about a CPU minute a seed.
 PAPER_SMALL: Changes = {
     "train_env.num_nodes": 100,
+    "train_env.min_budget": 6,
     "train_env.pool": 512,
-    "train.epochs": 50,
+    "train.games": 16,
     "high.encoder.width": 16,
     "high.latent": 32,
     "high.hidden": 32,
-    "high.subgoal_size": 8,
+    # With as many subgoals as simulations, PUCT visits each once and says nothing. Fewer of them,
+    # and larger values, keep about the resolution of the paper's search.
+    "high.subgoals": 8,
+    "high.reward_unit": 0.25,
     "search.simulations": 32,
+    "high.subgoal_size": 8,
+    "high.optimiser.learning_rate": 3e-3,
     "low.torso.width": 16,
     "low.hidden": 32,
-    "eval.every": 10,
+    "low.batch": 32,
+    "low.optimiser.learning_rate": 3e-3,
+    "eval.validation_episodes": 16,
 }
 
 # docs/goalzero.md says what each departure from the paper is worth.

@@ -10,10 +10,11 @@ from envs.validation import unknown
 Changes = dict[str, Any]  # by dotted key
 
 
-def build(defaults: Any, presets: dict[str, Changes], preset: str) -> ConfigDict:
+def build(defaults: Any, presets: dict[str, Changes], preset: str, *more: Changes) -> ConfigDict:
     if preset not in presets:
         raise unknown("preset", preset, presets)
     config = ConfigDict(dataclasses.asdict(defaults))
     config.lock()
-    config.update_from_flattened_dict(presets[preset])
+    for changes in (presets[preset], *more):
+        config.update_from_flattened_dict(changes)
     return config

@@ -2,10 +2,8 @@
 
 from ml_collections import ConfigDict
 
-from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
-from experiments.configs.presets import build
-from experiments.goalzero_runs.config import RunConfig
+from experiments.configs.variants import build_run
 
 _PAPER = {
     "train.games": 24,
@@ -45,5 +43,5 @@ PRESETS = {
 }
 
 
-def get_config(preset: str = "tuned") -> ConfigDict:
-    return build(RunConfig(env=PROBLEMS["sop"]), PRESETS, preset)
+def get_config(preset: str = "tuned", agent: str = "goalzero") -> ConfigDict:
+    return build_run("sop", PRESETS, preset, agent)

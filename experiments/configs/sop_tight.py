@@ -2,10 +2,8 @@
 
 from ml_collections import ConfigDict
 
-from envs.problems import PROBLEMS
 from experiments.configs import sop
-from experiments.configs.presets import build
-from experiments.goalzero_runs.config import RunConfig
+from experiments.configs.variants import build_run
 
 # Where a day ends decides what the next can reach, so the low level looks around and ahead.
 _TUNED = sop.TUNED | {
@@ -20,5 +18,5 @@ _TUNED = sop.TUNED | {
 PRESETS = sop.PRESETS | {"tuned": _TUNED}
 
 
-def get_config(preset: str = "tuned") -> ConfigDict:
-    return build(RunConfig(env=PROBLEMS["sop-tight"]), PRESETS, preset)
+def get_config(preset: str = "tuned", agent: str = "goalzero") -> ConfigDict:
+    return build_run("sop-tight", PRESETS, preset, agent)

@@ -8,7 +8,7 @@ from envs.aim.generators import GraphKind
 from envs.problems import ProblemConfig
 from envs.sop.config import settings_of_map
 from envs.validation import Count, Size
-from goalzero import AgentConfig
+from goalzero import AgentConfig, make_agent
 
 KIND = "goalzero-train"
 
@@ -38,6 +38,8 @@ class RunConfig(AgentConfig):
     eval: EvalConfig = EvalConfig()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        make_agent(self.env, self)  # refuses an agent that does not play this problem
         if self.env.budget == 0:
             raise InputError("env.budget is 0, which leaves nothing to learn")
         if self.train_env.generator and not isinstance(self.env, AimConfig):

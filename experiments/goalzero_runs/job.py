@@ -9,7 +9,7 @@ from experiments.goalzero_runs.config import KIND, RunConfig
 from experiments.goalzero_runs.scoring import Scorer, count_nodes
 from experiments.runner.digests import digest_arrays
 from experiments.runner.job import Job
-from goalzero import GoalZero, Weights, make_policy
+from goalzero import Weights, make_agent, make_policy
 
 _NARROW = 32  # the width up to which a run spends more on compiling than on matrix products
 
@@ -24,7 +24,7 @@ def make_job(config: RunConfig, instances: Instances) -> Job:
     env, source = training_problem(config, instances)
     if config.train_env.pool and not isinstance(source, Pool):
         source = Pool.generate(split_key(Split.TRAIN), source, config.train_env.pool)
-    agent = GoalZero(env, config)
+    agent = make_agent(env, config)
     narrow = max(config.high.encoder.width, config.low.torso.width) <= _NARROW
     policy = functools.partial(make_policy, config.env, config)
     scorer = Scorer(config.agent, config.env, instances, policy)

@@ -13,8 +13,7 @@ from envs.problems import PROBLEMS, ProblemConfig
 from envs.validation import unknown
 from experiments.goalzero_runs.config import KIND, RunConfig
 from experiments.runner.workdir import Workdir
-from goalzero import Weights, make_planners, make_policy
-from goalzero.agent import init_weights
+from goalzero import GoalZero, Weights, make_agent, make_planners, make_policy
 from goalzero.campaign.choice import policy_names
 from goalzero.shipped import SHIPPED, load_shipped
 
@@ -33,8 +32,9 @@ def load_goalzero(workdir: str | Path) -> tuple[RunConfig, list[Weights]]:
     folder = Workdir(Path(workdir).expanduser())
     config = folder.read_config(KIND, RunConfig)
     env = PROBLEMS[config.env.problem].resized(_SMALL, _SMALL)
+    agent = make_agent(dataclasses.replace(env, horizon=config.env.horizon), config)
     like = jax.eval_shape(
-        lambda key: init_weights(env, config, key, env.instances().draw(key)), jax.random.key(0)
+        lambda key: agent.init_weights(key, env.instances().draw(key)), jax.random.key(0)
     )
     return config, folder.read_weights(like)
 
@@ -70,6 +70,8 @@ def find_contestant(name: str, env: ProblemConfig) -> Contestant:
     if config.env.problem != env.problem:
         raise InputError(f"{name} was trained on {config.env.problem}, not on {env.problem}")
     if name.startswith(f"{_CONTROL}:"):
+        if config.agent not in GoalZero.names:
+            raise InputError(f"{_path(name)} holds {config.agent}, not GoalZero's low level")
         config = dataclasses.replace(config, agent="even-learned")
     return Contestant(functools.partial(make_policy, env, config), per_seed)
 

@@ -11,7 +11,7 @@ from envs import NO_PICK, Aim, AimState, CityMap, Env, Graph, Sop, SopState
 from envs.compiling import quick_jit
 from envs.readers.places import distances_between
 from envs.sop.city_map import DEPOT, depot_first
-from goalzero.acting import make_policy
+from goalzero.agents import make_policy
 from goalzero.campaign.journey import Journey, JourneyMorning
 from goalzero.campaign.model import Model, Morning, Planner
 from goalzero.campaign.spread import Spread, SpreadMorning

@@ -69,6 +69,11 @@ def to_unit_sphere(vector: Array) -> Array:
     return vector / jnp.sqrt(jnp.sum(vector**2, axis=-1, keepdims=True) + 1e-12)
 
 
+def unit_variance(unit_vector: Array) -> Array:
+    """Initialisers expect inputs whose entries, not whose lengths, are about 1."""
+    return unit_vector * unit_vector.shape[-1] ** 0.5
+
+
 def _gather_messages(graph: jraph.GraphsTuple, nodes: Array) -> Array:
     """[N, F] For each node, its senders' features summed by edge weight."""
     weighted_sum = jraph.GraphNetwork(

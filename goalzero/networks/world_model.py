@@ -7,18 +7,20 @@ import jraph
 from jax import Array
 
 from goalzero.budgets import BUDGET_FEATURES
-from goalzero.config import AgentConfig
-from goalzero.networks.layers import Mlp, Torso, joint_dense, to_unit_sphere
+from goalzero.config import AgentConfig, TorsoConfig
+from goalzero.networks.layers import Mlp, Torso, joint_dense, to_unit_sphere, unit_variance
 
 
 class Encoder(nn.Module):
-    config: AgentConfig
+    torso: TorsoConfig
+    latent: int
 
     @nn.compact
-    def __call__(self, graph: jraph.GraphsTuple) -> Array:
+    def __call__(self, graph: jraph.GraphsTuple) -> tuple[Array, Array]:
+        """The latent, and the nodes' embeddings [N, width] that it was pooled from."""
         context = graph.globals[0]
-        pooled = Torso(self.config.high.encoder)(graph, context).mean(axis=0)
-        return to_unit_sphere(joint_dense(self.config.high.latent, context, pooled))
+        nodes = Torso(self.torso)(graph, context)
+        return to_unit_sphere(joint_dense(self.latent, context, nodes.mean(axis=0))), nodes
 
 
 class WorldModel(nn.Module):
@@ -31,7 +33,7 @@ class WorldModel(nn.Module):
 
     def setup(self) -> None:
         high = self.config.high
-        self.encoder = Encoder(self.config)
+        self.encoder = Encoder(high.encoder, high.latent)
         self.embeddings = self.param(
             "embeddings",
             nn.initializers.normal(high.subgoal_size**-0.5),
@@ -57,7 +59,7 @@ class WorldModel(nn.Module):
 
     def encode(self, graph: jraph.GraphsTuple) -> Array:
         """h(s)"""
-        return self.encoder(graph)
+        return self.encoder(graph)[0]
 
     def embed(self, subgoal: Array) -> Array:
         """z"""
@@ -72,20 +74,22 @@ class WorldModel(nn.Module):
         return self.reward_head(*self._inputs(latent, subgoal))
 
     def policy_logits(self, latent: Array) -> Array:
-        return self.policy_head(_unit_variance(latent))
+        return self.policy_head(unit_variance(latent))
 
     def value(self, latent: Array) -> Array:
-        return self.value_head(_unit_variance(latent))[..., 0]
+        return self.value_head(unit_variance(latent))[..., 0]
 
     def margin(self, subgoal: Array) -> Array:
         """m(z)"""
         geometry = self.config.geometry
-        part = jax.nn.sigmoid(self.margin_head(_unit_variance(self.embed(subgoal)))[..., 0])
+        part = jax.nn.sigmoid(self.margin_head(unit_variance(self.embed(subgoal)))[..., 0])
         return geometry.min_margin + part * (geometry.max_margin - geometry.min_margin)
 
     def budget_shift(self, latent: Array, subgoal: Array, candidates: Array) -> Array:
         """[B] What the budget head adds to the log-prior, from the candidates' features [B, F]."""
-        shift = self.budget_head(*self._inputs(latent, subgoal), candidates)[..., 0]
+        state, goal = self._inputs(latent, subgoal)
+        goal = goal if self.config.budget.by_subgoal else jnp.zeros_like(goal)
+        shift = self.budget_head(state, goal, candidates)[..., 0]
         if self.config.budget.prior == "none":
             return shift
         return self.config.budget.max_shift * jnp.tanh(shift)
@@ -95,9 +99,4 @@ class WorldModel(nn.Module):
         return self.critic_head(*self._inputs(latent, subgoal))[..., 0]
 
     def _inputs(self, latent: Array, subgoal: Array) -> tuple[Array, Array]:
-        return _unit_variance(latent), _unit_variance(self.embed(subgoal))
-
-
-def _unit_variance(unit_vector: Array) -> Array:
-    """Initialisers expect inputs whose entries, not whose lengths, are about 1."""
-    return unit_vector * unit_vector.shape[-1] ** 0.5
+        return unit_variance(latent), unit_variance(self.embed(subgoal))

@@ -17,15 +17,15 @@ _HOMEWARD_PART = 0.5
 
 def greedy(env: Sop) -> Policy:
     """Keeps taking the most profitable city that the day's limit lets it reach."""
+    return lambda key, city_map, state: greedy_route(env, city_map, state, state.budget_left)
 
-    def policy(key: Array, city_map: CityMap, state: SopState) -> Array:
-        def profit_in_reach(now: SopState, _: Array) -> Array:
-            length = now.length_today + city_map.distances_from(now.city)
-            return jnp.where(length <= env.limit, now.profits, -jnp.inf)
 
-        return pick_greedily(env, city_map, state, state.budget_left, profit_in_reach)[1]
+def greedy_route(env: Sop, city_map: CityMap, state: SopState, budget: Array) -> Array:
+    def profit_in_reach(now: SopState, _: Array) -> Array:
+        length = now.length_today + city_map.distances_from(now.city)
+        return jnp.where(length <= env.limit, now.profits, -jnp.inf)
 
-    return policy
+    return pick_greedily(env, city_map, state, budget, profit_in_reach)[1]
 
 
 class _Routes(struct.PyTreeNode):

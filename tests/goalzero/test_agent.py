@@ -14,7 +14,6 @@ from envs.compiling import quick_jit
 from experiments.configs import aim
 from experiments.goalzero_runs.config import RunConfig
 from goalzero import GoalZero, make_planners, make_policy
-from goalzero.agent import init_weights
 from goalzero.losses import chordal_distance
 from goalzero.networks.world_model import WorldModel
 from tests.goalzero.probes import Market, Stalls
@@ -95,7 +94,9 @@ def test_the_order_loss_raises_the_rank_correlation_of_score_and_duration():
 def noisy_weights(env, config):
     """Heads start at zero, which would make every decision the same."""
     key = jax.random.key(0)
-    shapes = jax.eval_shape(lambda: init_weights(env, config, key, env.instances().draw(key)))
+    shapes = jax.eval_shape(
+        lambda: GoalZero(env, config).init_weights(key, env.instances().draw(key))
+    )
     random = np.random.default_rng(0)
     return jax.tree.map(lambda leaf: jnp.float32(random.normal(0, 0.3, leaf.shape)), shapes)
 

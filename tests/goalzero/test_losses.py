@@ -79,10 +79,10 @@ def test_returns_bootstrap_after_n_steps_and_at_a_detour():
     assert returns.tolist() == [1 + 100, 200, 4 + 4, 8]
 
 
-def test_budget_actor_loss():
+def test_actor_loss():
     logits = jnp.log(jnp.array([0.25, 0.75]))
     entropy = -0.25 * math.log(0.25) - 0.75 * math.log(0.75)
-    loss = losses.budget_actor_loss(logits, jnp.int32(0), jnp.float32(2), 0.1)
+    loss = losses.actor_loss(logits, jnp.int32(0), jnp.float32(2), 0.1)
     assert loss == approx(2 * math.log(4) - 0.1 * entropy)
 
 

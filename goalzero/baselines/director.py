@@ -1,0 +1,142 @@
+"""Director (Hafner et al., 2022), with a stride of one day and even budgets."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from envs.base import Policy, State
+from envs.batching import map_batch
+from envs.episodes import pick_greedily
+from envs.instances import Instances
+from goalzero import losses, schedules
+from goalzero.acting import Weights
+from goalzero.baselines.director_networks import Behaviour, coding_error, draw_code
+from goalzero.baselines.imagination import Start, behaviour_terms, dream
+from goalzero.baselines.step_model import StepModel, unroll_model
+from goalzero.baselines.steps import END_DAY, StepAgent
+from goalzero.replay import at
+from goalzero.training import Metrics, Phase, TrainState, end_epoch
+
+
+class Director(StepAgent):
+    """Its `high` weights are the world model, and its `low` ones the behaviour."""
+
+    names = ("director",)
+
+    def init_weights(self, key: Array, instance: Any) -> Weights:
+        model_key, behaviour_key = jax.random.split(key)
+        graph = self.env.observe(instance, self.env.reset(instance))
+        encoded, model = self._model.init_with_output(model_key, graph)
+        return Weights(high=model, low=Behaviour(self.config).init(behaviour_key, *encoded))
+
+    def policy(self, weights: Weights) -> Policy:
+        behaviour = Behaviour(self.config).bind(weights.low)
+
+        def policy(key: Array, instance: Any, state: Any) -> Array:
+            logits = behaviour.manager_logits(self._encode(weights, instance, state)[0])
+            goal = behaviour.decode(jax.nn.one_hot(logits.argmax(axis=-1), logits.shape[-1]))
+
+            def score(now: Any, _: Array) -> Array:
+                latent, nodes = self._encode(weights, instance, now)
+                return behaviour.worker_logits(latent, goal, nodes)
+
+            budget = schedules.average(self.env, state)
+            return pick_greedily(self.env, instance, state, budget, score)[1]
+
+        return policy
+
+    @property
+    def phases(self) -> list[Phase]:
+        return [self._play, self._train_model, self._train_behaviour]
+
+    @property
+    def _model(self) -> StepModel:
+        return StepModel(self.config.high, self.config.low.torso)
+
+    def _encode(self, weights: Weights, instance: Any, state: Any) -> tuple[Array, Array]:
+        latent, actions = self._model.bind(weights.high).encode(self.env.observe(instance, state))
+        return latent, actions[:END_DAY]
+
+    def _blank_notes(self) -> dict[str, Array]:
+        """`picks_left` is today's, before the step. After a step with none, a day begins."""
+        return {"goal": jnp.zeros(self.config.high.latent), "picks_left": jnp.int32(0)}
+
+    def _explore(
+        self, state: TrainState, key: Array, instances: Any, states: Any, notes: Any
+    ) -> tuple[Array, Any]:
+        env, behaviour = self.env, Behaviour(self.config).bind(state.weights.low)
+        epsilon = self.config.low.epsilon_in(state.epoch)
+
+        def choose(key: Array, instance: Any, now: Any, before: Any) -> tuple[Array, Any]:
+            code_key, coin_key, node_key = jax.random.split(key, 3)
+            latent, nodes = self._encode(state.weights, instance, now)
+            morning, legal = before["picks_left"] == 0, env.legal(instance, now)
+            new_goal = behaviour.decode(draw_code(code_key, behaviour.manager_logits(latent)))
+            goal = jnp.where(morning, new_goal, before["goal"])
+            picks_left = jnp.where(morning, schedules.average(env, now), before["picks_left"] - 1)
+            picks_left = jnp.minimum(picks_left, legal.sum())
+            logits = behaviour.worker_logits(latent, goal, nodes)
+            logits *= ~jax.random.bernoulli(coin_key, epsilon)
+            node = jax.random.categorical(node_key, jnp.where(legal, logits, -jnp.inf))
+            action = jnp.where(picks_left > 0, node, END_DAY)
+            return action, {"goal": goal, "picks_left": picks_left}
+
+        return map_batch(choose, jax.random.split(key, len(states.day)), instances, states, notes)
+
+    def _train_model(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        high = self.config.high
+
+        def terms(weights: Any, key: Array) -> Metrics:
+            instance, steps, inside = self._sample(state.replay, source, key, high.unroll + 1)
+            unit = high.reward_unit * self.env.return_scale(instance)
+            model, frozen = map(self._model.bind, (weights, jax.lax.stop_gradient(weights)))
+            steps = steps.replace(rewards=steps.rewards / unit)
+            return unroll_model(self.env, model, frozen, instance, steps, inside)[2]
+
+        def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
+            each = map_batch(functools.partial(terms, weights), jax.random.split(key, high.batch))
+            mean = jax.tree.map(jnp.mean, each)
+            return mean["reward"] + high.consistency_weight * mean["consistency"], mean
+
+        return self._minimise(state, "high", loss)
+
+    def _train_behaviour(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        config, director = self.config, self.config.director
+        model = self._model.bind(state.weights.high)
+
+        def terms(weights: Any, targets: Any, key: Array) -> Metrics:
+            start_key, dream_key, novelty_key, code_key = jax.random.split(key, 4)
+            behaviour, slow = Behaviour(config).bind(weights), Behaviour(config).bind(targets)
+            frozen = Behaviour(config).bind(jax.lax.stop_gradient(weights))
+            start = self._sample_start(state, source, start_key)
+            dreams = jax.vmap(functools.partial(dream, self.env, model, frozen, start))(
+                jax.random.split(dream_key, director.rollouts)
+            )
+            from_uniform = -losses.entropy(behaviour.code_logits(start.latent)).sum()
+            return behaviour_terms(behaviour, slow, start, dreams, novelty_key) | {
+                "goal_autoencoder": coding_error(behaviour, code_key, start.latent)
+                + director.code_weight * from_uniform
+            }
+
+        def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
+            keys = jax.random.split(key, config.low.batch)
+            each = map_batch(functools.partial(terms, weights, targets), keys)
+            mean = jax.tree.map(jnp.mean, each)
+            return jnp.stack(list(mean.values())).sum(), mean
+
+        return end_epoch(*self._minimise(state, "low", loss))
+
+    def _sample_start(self, state: TrainState, source: Instances, key: Array) -> Start:
+        """A replayed state, with a random few of its legal nodes."""
+        step_key, node_key = jax.random.split(key)
+        instance, steps, _ = self._sample(state.replay, source, step_key, 1)
+        now = at(steps.states, 0)
+        latent, nodes = self._encode(state.weights, instance, now)
+        legal = self.env.legal(instance, now)
+        draws = legal + jax.random.uniform(node_key, legal.shape)
+        few = jax.lax.top_k(draws, min(self.config.director.candidates, legal.size))[1]
+        clock = State(now.day, now.budget_left)
+        return Start(latent, clock, steps.notes["picks_left"][0], nodes[few], legal[few])
