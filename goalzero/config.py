@@ -151,7 +151,9 @@ class LowConfig:
 
 @settings
 class WsOptionConfig:
-    sleep: Fraction = 0.5  # the part of training in which budgets follow `average`
+    sleep: Annotated[float, Field(ge=0, lt=1)] = (
+        0.5  # the part of training in which budgets follow `average`
+    )
     epsilon: Fraction = 0.3  # of the high level on waking; it falls linearly to 0
 
 
@@ -203,6 +205,11 @@ class AgentConfig:
     def __post_init__(self) -> None:
         if self.agent == "flat-muzero" and self.search.kind == "dqn":
             raise InputError("search.kind=dqn leaves flat-muzero no search; use puct or gumbel")
+
+    @property
+    def wake_epoch(self) -> int:
+        """WS-option's first epoch awake, counted from 0. The other agents never sleep."""
+        return int(self.ws_option.sleep * self.train.epochs) if self.agent == "ws-option" else 0
 
     @property
     def has_high_level(self) -> bool:

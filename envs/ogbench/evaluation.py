@@ -29,8 +29,8 @@ class Rollout:
 class Evaluator:
     """The episodes depend only on their split and number, so every policy meets the same ones."""
 
-    def __init__(self, task: Task) -> None:
-        self._task = task
+    def __init__(self, task: Task, max_steps: int = 0) -> None:
+        self._task, self._max_steps = task, max_steps
         self._envs: list[Any] = []
 
     def test(self, policy: GoalPolicy, episodes_per_goal: int) -> Iterator[Rollout]:
@@ -66,7 +66,7 @@ class Evaluator:
                 if index not in successes:
                     observation, _, ended, timed_out, info = self._envs[index].step(actions[index])
                     path.append(observation)
-                    if ended or timed_out:
+                    if ended or timed_out or 0 < self._max_steps < len(path):
                         successes[index] = bool(info["success"])
         return [
             Rollout(number, goals[index], np.stack(paths[index]), successes[index])

@@ -19,6 +19,7 @@ class EvalConfig:
     every: Size = 100  # epochs
     validation_episodes: Count = 20  # from random starts to random goals
     episodes_per_goal: Size = 20  # in the test
+    max_steps: Count = 0  # cut episodes short, for trials; 0 keeps the environment's limit
 
 
 @settings

@@ -49,7 +49,11 @@ class _Scores:
     """Success rates, in percent."""
 
     def __init__(self, config: RunConfig, task: Task) -> None:
-        self._config, self._task, self._evaluator = config, task, Evaluator(task)
+        self._config, self._task, self._evaluator = (
+            config,
+            task,
+            Evaluator(task, config.eval.max_steps),
+        )
 
     def validate(self, weights: Weights) -> dict[str, float]:
         episodes = self._config.eval.validation_episodes

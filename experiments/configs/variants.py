@@ -22,8 +22,26 @@ VARIANTS: dict[str, Changes] = {
     "no-prior": _NO_PRIOR,
 }
 
-# By agent and preset: chosen on validation worlds, at about the CPU time that GoalZero gets.
-_BASELINES: dict[tuple[str, str], Changes] = {}
+# Chosen on validation worlds at `paper-small`. A step earns far less than a day, hence the units.
+_FLAT_MUZERO: Changes = {
+    "high.reward_unit": 0.1,
+    "high.unroll": 3,
+    "search.kind": "gumbel",
+    "search.uniform_mix": 0.05,
+    "search.value_nats": 20.0,
+}
+_DIRECTOR: Changes = {"high.reward_unit": 0.05, "high.unroll": 3, "director.task_weight": 1.0}
+
+# By agent and preset. In `paper-small`, games and updates bring each to GoalZero's CPU time.
+_BASELINES: dict[tuple[str, str], Changes] = {
+    ("ws-option", "paper-small"): {"train.epochs": 70},
+    ("flat-muzero", "paper-small"): _FLAT_MUZERO
+    | {"search.simulations": 16, "train.games": 12, "high.updates": 80},
+    ("director", "paper-small"): _DIRECTOR | {"low.batch": 2},
+    ("flat-muzero", "paper"): _FLAT_MUZERO | {"search.simulations": 64},
+    ("director", "paper"): _DIRECTOR,
+    ("director", "tuned"): _DIRECTOR,
+}
 
 
 def build_run(problem: str, presets: dict[str, Changes], preset: str, agent: str) -> ConfigDict:

@@ -45,6 +45,7 @@ def make_job(config: RunConfig, instances: Instances) -> Job:
         validate=functools.partial(score, Split.VALIDATION, config.eval.validation_episodes),
         test=functools.partial(score, Split.TEST, config.eval.test_episodes),
         keep_best=True,
+        keep_from=config.wake_epoch + 1 if config.wake_epoch else 0,  # asleep, it has one level
         many_small_kernels=narrow,
         provenance=_provenance(instances),
     )

@@ -28,6 +28,7 @@ class Job:
     validate: Callable[[Any], dict[str, float]] | None  # weights -> figures, among them "score"
     test: Callable[[Any], dict[str, Any]] | None  # likewise, run once at the end
     keep_best: bool  # test the weights of the best validation score, or else the last
+    keep_from: int = 0  # the weights of an earlier epoch give way to any later ones
     validate_early: int = 0  # one more validation, after this epoch
     many_small_kernels: bool = False  # if so, compiling takes longer than their arithmetic
     # Facts about the data, which go into the summary and must not change when a run resumes.

@@ -58,7 +58,7 @@ class _Run:
         self.epoch = self.saved_epoch = 0
         self.states: Any = None
         self.kept: list[_Kept] = []
-        self.earlier_cpu_seconds = 0.0
+        self.earlier_cpu_seconds, self.began = 0.0, time.monotonic()
         self.score: float | None = None  # the latest validation's, over all seeds
 
     def train(self) -> None:
@@ -163,7 +163,8 @@ class _Run:
         for index, weights in enumerate(self._weights()):
             figures = self.job.validate(weights) if self.job.validate else {}
             score, best = float(figures.get("score", 0)), self.kept[index] if self.kept else None
-            if best is None or not self.job.keep_best or score >= best["score"]:
+            contested = best and self.job.keep_best and best["epoch"] >= self.job.keep_from
+            if best is None or not contested or score >= best["score"]:
                 best = {"weights": weights, "score": score, "epoch": float(self.epoch)}
             if figures:
                 figures["kept"] = float(best["score"])
@@ -176,7 +177,10 @@ class _Run:
         return self.axis.own(self.job.weights(self.states))
 
     def _log(self, figures: list[Record]) -> None:
-        clock = {"time/cpu_seconds": round(self._cpu_seconds(), 2)}
+        clock = {
+            "time/cpu_seconds": round(self._cpu_seconds(), 2),
+            "time/wall_seconds": round(time.monotonic() - self.began, 3),  # since it last resumed
+        }
         records = [
             {"seed": seed, "epoch": self.epoch} | own | clock
             for seed, own in zip(self.seeds, figures, strict=True)

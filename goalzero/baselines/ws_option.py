@@ -42,6 +42,15 @@ class WsOption(GoalZero):
 
     names = ("ws-option",)
 
+    def init_weights(self, key: Array, instance: Any) -> Weights:
+        weights = super().init_weights(key, instance)
+        return weights.replace(high=self._clocked(weights.high, jnp.int32(0)))
+
+    def _clocked(self, high: Any, epoch: Array) -> Any:
+        """The weights say whether they are awake, so that they play as they did in training."""
+        awake = epoch >= self.config.wake_epoch
+        return {"params": high["params"], "phase": {"awake": awake.astype(jnp.float32)}}
+
     def _high_network(self) -> BudgetValues:
         return BudgetValues(self.config.high)
 
@@ -59,30 +68,37 @@ class WsOption(GoalZero):
     ) -> tuple[Array, Array]:
         offered = self._offered(instance, state)
         values = self._values(weights.high, instance, state, jnp.arange(offered.size))
-        return jnp.int32(0), jnp.where(offered, values, -jnp.inf).argmax()
+        best = jnp.where(offered, values, -jnp.inf).argmax()
+        awake = weights.high["phase"]["awake"] > 0
+        return jnp.int32(0), jnp.where(awake, best, schedules.average(self.env, state))
 
     def _decide_exploring(
         self, state: TrainState, key: Array, instances: Any, mornings: Any
     ) -> tuple[Decision, Metrics]:
         env, config = self.env, self.config
-        progress, sleep = state.epoch / config.train.epochs, config.ws_option.sleep
-        epsilon = config.ws_option.epsilon * (1 - progress) / max(1 - sleep, 1e-6)
+        epochs, wake = config.train.epochs, config.wake_epoch
+        falling = (epochs - state.epoch) / max(epochs - wake, 1)
+        epsilon = jnp.where(state.epoch < wake, 0.0, config.ws_option.epsilon * falling)
 
         def decide(key: Array, instance: Any, morning: Any) -> Decision:
             coin_key, budget_key = jax.random.split(key)
             offered = self._offered(instance, morning)
-            awake = jnp.where(
+            budget = jnp.where(
                 jax.random.bernoulli(coin_key, epsilon),
                 jax.random.categorical(budget_key, jnp.log(offered)),
                 self._decide(state.weights, key, instance, morning)[1],
             )
-            budget = jnp.where(progress < sleep, schedules.average(env, morning), awake)
             return even_decision(env, config, morning).replace(
                 budget=jnp.minimum(budget, env.legal(instance, morning).sum()),
                 summary=summarise(env, instance, morning),
             )
 
         return map_batch(decide, jax.random.split(key, len(mornings.day)), instances, mornings), {}
+
+    def _train_high(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        state, metrics = super()._train_high(state, source)
+        high = state.high.replace(weights=self._clocked(state.high.weights, state.epoch))
+        return state.replace(high=high), metrics
 
     def _high_loss(
         self, state: TrainState, source: Instances, weights: Any, targets: Any, key: Array
