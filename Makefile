@@ -2,9 +2,10 @@ PYTHON ?= python3
 # Add cuda or tpu for an accelerator: make install EXTRAS=dev,cuda
 EXTRAS ?= dev
 BIN := .venv/bin
+TIER ?= cpu
 MAZE := pointmaze-medium-navigate-v0
 
-.PHONY: install quickstart quickstart-arl test lint bench weights
+.PHONY: install quickstart quickstart-arl reproduce-tables tables test lint bench weights
 
 .DEFAULT_GOAL := install
 
@@ -23,6 +24,12 @@ quickstart: .venv/installed
 quickstart-arl: .venv/installed
 	$(BIN)/arl-dataset --task=$(MAZE) --episodes=300 --data_dir=data
 	$(BIN)/arl-train --config=arl:cpu --config.agent=arli --config.task=$(MAZE) --data_dir=data --workdir=runs/quickstart-arl
+
+reproduce-tables: .venv/installed
+	$(BIN)/goalzero-tables --tier=$(TIER) $(if $(TABLES),--tables=$(TABLES)) $(if $(POWER2500),--power2500="$(POWER2500)") $(ARGS)
+
+tables: .venv/installed
+	$(BIN)/goalzero-tables --render --docs=docs
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile

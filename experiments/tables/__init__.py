@@ -1,0 +1,1 @@
+"""Both papers' tables and figures: declaring, running and rendering them."""

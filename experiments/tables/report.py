@@ -1,0 +1,110 @@
+"""From results to files: the page, its figures, and each table in every format."""
+
+import re
+import string
+from pathlib import Path
+
+from envs.files import write_atomically
+from experiments.analysis.curves import save_figure
+from experiments.tables import claims, formats
+from experiments.tables.catalogue import Catalogue
+from experiments.tables.exhibits import Exhibit, Picture, Table
+from experiments.tables.results import Results
+from experiments.tables.verdicts import Finding
+
+PAGE, FIGURES = "tables.md", "figures"
+
+_TEMPLATE = Path(__file__).with_name("page.md")
+_FORMATS = {"md": formats.as_markdown, "tex": formats.as_latex, "csv": formats.as_csv}
+_HEADLINE = re.compile(r"(?<=<!-- make tables -->\n).*?(?=<!-- end -->)", re.DOTALL)
+_HEADLINE_ROWS = {
+    "GoalZero, tuned": "GoalZero, `tuned`",
+    "even-learned, tuned": "The same without its high level",
+    "WS-option, tuned": "WS-option, `tuned`",
+    **{
+        row: f"{row}, small"
+        for row in ("GoalZero", "WS-option", "Flat DQN", "Director", "Flat MuZero")
+    },
+}
+
+
+def write_page(catalogue: Catalogue, results: Results, folder: Path) -> None:
+    (folder / FIGURES).mkdir(parents=True, exist_ok=True)
+    write_atomically(folder / PAGE, page(catalogue, results).encode())
+    for exhibit in catalogue.exhibits.values():
+        if isinstance(exhibit, Picture):
+            save_figure(exhibit.draw(results), folder / FIGURES / f"{exhibit.name}.png")
+
+
+def write_tables(catalogue: Catalogue, results: Results, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for table in catalogue.exhibits.values():
+        if isinstance(table, Table):
+            boxes = formats.fill(table, results)
+            for suffix, render in _FORMATS.items():
+                write_atomically(folder / f"{table.name}.{suffix}", render(table, boxes).encode())
+
+
+def page(catalogue: Catalogue, results: Results) -> str:
+    tier, evidence = catalogue.tier, claims.Evidence(catalogue, results)
+
+    def exhibits(paper: str) -> str:
+        own = (shown for name, shown in catalogue.exhibits.items() if name.startswith(paper))
+        return "\n".join(_exhibit(shown, results) for shown in own)
+
+    text = string.Template(_TEMPLATE.read_text("utf-8")).substitute(
+        tier=tier.name,
+        about=tier.about,
+        status=_status(catalogue, results),
+        episodes=tier.episodes,
+        large_episodes=tier.large_episodes,
+        goalzero_claims=_findings(claims.goalzero_findings(evidence)),
+        additions=_findings(claims.additions(evidence)),
+        arl_claims=_findings(claims.arl_findings(evidence)),
+        goalzero_exhibits=exhibits("goalzero"),
+        arl_exhibits=exhibits("arl"),
+    )
+    return text.rstrip() + "\n"
+
+
+def with_headline(readme: str, catalogue: Catalogue, results: Results) -> str:
+    """Renews the table between the README's two markers, from Table 16."""
+    table = catalogue.table("goalzero-16")
+
+    def ours(*rows: str) -> list[str]:
+        found = (
+            [s for row in rows if (s := table.summary(results, row, c))] for c in table.columns
+        )
+        return [formats.show(each[0], 1) if each else formats.NOT_RUN for each in found]
+
+    rows = [
+        ["Test return", *table.columns],
+        *([label, *ours(row)] for row, label in _HEADLINE_ROWS.items()),
+        ["Heuristic: `average-score` or `greedy`", *ours("average-score", "greedy")],
+        ["Planner: `mean-field` or `beam`", *ours("mean-field", "beam")],
+        ["The paper's figure for GoalZero", *(table.printed("GoalZero", c) for c in table.columns)],
+    ]
+    return _HEADLINE.sub(lambda _: formats.markdown_grid(rows), readme)
+
+
+def _exhibit(exhibit: Exhibit, results: Results) -> str:
+    if isinstance(exhibit, Table):
+        return formats.as_markdown(exhibit, formats.fill(exhibit, results))
+    image = f"![{exhibit.title}]({FIGURES}/{exhibit.name}.png)"
+    return f"### {exhibit.title}\n\n{exhibit.caption}\n\n{image}\n"
+
+
+def _findings(findings: list[Finding]) -> str:
+    rows = [[finding.claim, f"**{finding.verdict}**", finding.evidence] for finding in findings]
+    return formats.markdown_grid([["Claim", "Verdict", "Evidence"], *rows])
+
+
+def _status(catalogue: Catalogue, results: Results) -> str:
+    cells = catalogue.cells().values()
+    done = sum(not results.missing_seeds(cell) for cell in cells)
+    status = f"**{done} of the tier's {len(cells)} cells have been run**"
+    if not (records := [record for cell in cells for record in results.records(cell)]):
+        return f"{status}."
+    hours = sum(record["cpu_seconds"] for record in records) / 3600
+    hardware = ", ".join(sorted({record["hardware"] for record in records}))
+    return f"{status}, in {hours:.1f} CPU hours on {hardware}. Each result names its commit."

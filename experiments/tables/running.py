@@ -1,0 +1,166 @@
+"""Running one cell: training its seeds in a workdir, and measuring them."""
+
+import dataclasses
+import importlib.metadata
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from envs import InputError, Split
+from envs.files import write_atomically
+from envs.ogbench.collection import collect_dataset
+from envs.problems import ProblemConfig
+from experiments.analysis.estimates import Estimate
+from experiments.arl_runs import job as offline
+from experiments.arl_runs.data import find_dataset
+from experiments.goalzero_runs.host_policies import host_returns, searching_planner
+from experiments.goalzero_runs.job import make_job
+from experiments.goalzero_runs.policies import load_goalzero
+from experiments.goalzero_runs.scoring import Scorer
+from experiments.runner import machine
+from experiments.runner.job import Job, RunOptions
+from experiments.runner.loop import train
+from experiments.runner.metrics_log import read_records
+from experiments.runner.workdir import Workdir
+from experiments.tables.cells import OFFICIAL, POWER_2500, Cell, stored_name
+from experiments.tables.measures import Measures, Seed
+from experiments.tables.results import Record
+from goalzero import make_planners
+
+_PACKAGES = ("envs", "goalzero", "arl", "experiments")
+
+
+@dataclasses.dataclass(frozen=True)
+class Site:
+    """Where this machine keeps things. None of it is part of a cell's key."""
+
+    workdirs: Path
+    power2500: str = ""
+    data_dir: Path | None = None  # of the official datasets
+    download_url: str | None = None
+    wandb: str = "disabled"
+    crude_compiling: bool = False  # for runs so short that compiling is all that they cost
+
+    def workdir(self, cell: Cell, seeds: tuple[int, ...]) -> Path:
+        return self.workdirs / f"{cell.key}-seeds-{'-'.join(map(str, seeds))}"
+
+    def lacks(self, cell: Cell) -> str:
+        """What the user has to provide before the cell can run, if anything."""
+        if cell.data == POWER_2500 and not self.power2500:
+            return "Power-2500 (--power2500=FILE)"
+        if cell.data == OFFICIAL and not self.download_url:
+            try:
+                find_dataset(cell.config.ogbench_task, self.data_dir, None)
+            except InputError:
+                return "the official data (--data_dir=FOLDER or --download)"
+        return ""
+
+
+def run_cell(cell: Cell, seeds: tuple[int, ...], site: Site) -> dict[int, Record]:
+    run = {"planner": _plan, "goalzero-train": _learn, "arl-train": _learn_offline}[cell.kind]
+    return dict(zip(seeds, run(cell, seeds, site), strict=True))
+
+
+def current_commit() -> str:
+    """Of the clone that this code is in, or else the installed version."""
+    root = Path(__file__).parents[2]
+
+    def git(*arguments: str) -> str:
+        return subprocess.check_output(["git", "-C", root, *arguments], text=True).strip()
+
+    if (root / ".git").exists():
+        try:
+            changed = git("status", "--porcelain", "--", *_PACKAGES)
+            return git("rev-parse", "--short=12", "HEAD") + "+changes" * bool(changed)
+        except (OSError, subprocess.CalledProcessError):
+            pass
+    return f"version {importlib.metadata.version('goalzero-arl')}"
+
+
+def _plan(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
+    env, name, before = _real_env(cell, site), cell.method, time.process_time()
+    instances, compiled, worlds = (
+        env.instances(),
+        make_planners(env),
+        (Split.TEST, cell.config.episodes),
+    )
+    if name in compiled:
+        returns = Scorer(name, env, instances, lambda _: compiled[name]).returns(None, *worlds)
+    else:
+        returns = host_returns(
+            name, env, instances, searching_planner(name, env, instances), *worlds
+        )
+    estimate = Estimate.of(returns)
+    return [
+        {
+            "score": estimate.mean,
+            "sem_over_worlds": estimate.sem,
+            "cpu_seconds": time.process_time() - before,
+            "commit": current_commit(),
+            "hardware": machine.hardware(),
+        }
+    ]
+
+
+def _learn(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
+    config = dataclasses.replace(cell.config, env=_real_env(cell, site))
+    instances, workdir = config.env.instances(), site.workdir(cell, seeds)
+    summary, records, metrics = _train(make_job(config, instances), workdir, seeds, site)
+    measures = Measures(config, instances, summary)
+    games = config.train.games * (config.genetic.population if config.agent == "ga" else 1)
+    for record, weights, own in zip(records, load_goalzero(workdir)[1], metrics, strict=True):
+        record["games"] = games * config.train.epochs
+        record["curve"] = [[games * epoch, score] for epoch, score in _validations(own)]
+        for measure in sorted(cell.measures):
+            record[stored_name(measure)] = measures.take(measure, Seed(weights, own))
+    return records
+
+
+def _learn_offline(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
+    job = offline.make_job(cell.config, _dataset(cell, site))
+    if cell.data == OFFICIAL and job.provenance["source"] != OFFICIAL:
+        raise InputError(f"{cell.config.task}.npz is not the official data; use another --data_dir")
+    summary, records, metrics = _train(job, site.workdir(cell, seeds), seeds, site)
+    for record, by_goal, own in zip(records, summary["success_by_goal"], metrics, strict=True):
+        record |= {"success_by_goal": by_goal, "random_goals": _validations(own)[-1][1]}
+    return records
+
+
+def _train(
+    job: Job, workdir: Path, seeds: tuple[int, ...], site: Site
+) -> tuple[dict[str, Any], list[Record], list[list[Record]]]:
+    """The run's summary, what every kind of record holds, and each seed's metrics."""
+    began_at = workdir / "commit.txt"
+    if not began_at.exists():
+        workdir.mkdir(parents=True, exist_ok=True)
+        write_atomically(began_at, f"{current_commit()}\n".encode())
+    summary = train(job, RunOptions(workdir, seeds, wandb=site.wandb))
+    shared = {
+        "cpu_seconds": summary["cpu_seconds"] / len(seeds),
+        "commit": began_at.read_text().strip(),
+        "hardware": summary["hardware"],
+    }
+    lines = read_records(Workdir(workdir).metrics_file)
+    records = [{"score": score} | shared for score in summary["score"]["per_seed"]]
+    return summary, records, [[line for line in lines if line["seed"] == seed] for seed in seeds]
+
+
+def _validations(metrics: list[Record]) -> list[tuple[int, float]]:
+    return [(r["epoch"], r["validation/score"]) for r in metrics if "validation/score" in r]
+
+
+def _real_env(cell: Cell, site: Site) -> ProblemConfig:
+    instance = site.power2500 if cell.data == POWER_2500 else ""
+    return dataclasses.replace(cell.config.env, instance=instance)
+
+
+def _dataset(cell: Cell, site: Site) -> Path:
+    task, folder = cell.config.ogbench_task, site.workdirs / "data"
+    folder.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(folder / f".{task.name}.turn"):  # the first cell fetches it for all
+        if cell.data == OFFICIAL:
+            return find_dataset(task, site.data_dir, site.download_url)
+        return collect_dataset(task, folder, int(cell.data.split()[1]), seed=0, workers=1)

@@ -1,0 +1,208 @@
+"""How large the runs are. A tier turns "this method in that setting" into a cell."""
+
+import dataclasses
+import functools
+from typing import Any
+
+from envs.ogbench.collection import can_collect
+from envs.ogbench.tasks import Task
+from envs.problems import PROBLEMS, ProblemConfig
+from experiments.arl_runs import config as offline
+from experiments.cli.config_files import validate
+from experiments.configs import aim, arl, sop, sop_tight
+from experiments.configs.presets import Changes
+from experiments.goalzero_runs.config import RunConfig
+from experiments.tables.cells import OFFICIAL, POWER_2500, Cell
+from experiments.tables.costs import learner_seconds, offline_seconds, planner_seconds
+
+_CONFIGS = {"aim": aim, "sop": sop, "sop-tight": sop_tight}
+_STANDARD_NODES = 500
+_POINT_MAZES = ("pointmaze-giant-navigate-v0", "pointmaze-giant-stitch-v0")
+
+
+@dataclasses.dataclass(frozen=True)
+class Setting:
+    problem: str
+    horizon: int = 10
+    budget: int = 70
+    nodes: int = _STANDARD_NODES
+    graph: str = ""  # POWER_2500, or a generator's name
+
+    def __str__(self) -> str:
+        return f"{self.graph or self.problem} N={self.nodes} T={self.horizon} K={self.budget}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Method:
+    agent: str = "goalzero"
+    variant: str = ""
+    preset: str = ""  # if not the tier's
+
+
+@dataclasses.dataclass(frozen=True)
+class PlannerConfig:
+    env: ProblemConfig
+    episodes: int = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class Tier:
+    name: str
+    about: str
+    preset: str
+    seeds: int
+    minor_seeds: int  # for Tables 6 to 11, and for the `paper` preset beside a smaller one
+    episodes: int  # in a test
+    large_episodes: int  # above N=500
+    arl_preset: str
+    arl_seeds: int
+    arl_changes: tuple[tuple[str, Any], ...] = ()
+    arl_tasks: tuple[str, ...] = ()  # to run on collected data; none means all, on official data
+    arl_episodes: int = 0  # to collect; 0 means as many as the official data has
+
+    @property
+    def is_toy(self) -> bool:
+        return self.preset == "smoke"
+
+    def nodes(self, nodes: int) -> int:
+        """The size that stands for one of the paper's."""
+        return max(nodes // 25, 30) if self.is_toy else nodes
+
+    def learner(
+        self, method: Method, setting: Setting, seeds: int = 0, changes: Changes | None = None
+    ) -> Cell:
+        preset = self.preset if self.is_toy else method.preset or self.preset
+        named = "+".join(filter(None, [preset, method.variant]))
+        own = changes or {}
+        shared = self._env(setting) | self._evaluation(setting)
+        if setting.graph and preset == "paper-small":
+            shared["train_env.generator"] = "power-law"
+        config = _learner_config(setting.problem, named, method.agent, *(shared | own).items())
+        setup, per_seed = learner_seconds(preset, method.agent, setting.nodes)
+        return Cell(
+            kind="goalzero-train",
+            method=method.agent,
+            name=" ".join([method.agent, named, *(f"{k}={v}" for k, v in own.items())])
+            + f" on {setting}",
+            config=config,
+            defaults=_learner_defaults(config.env.problem),
+            data=POWER_2500 * (setting.graph == POWER_2500),
+            seeds=seeds or self.seeds,
+            setup_seconds=setup,
+            seconds_a_seed=per_seed,
+        )
+
+    def planner(self, name: str, setting: Setting) -> Cell:
+        env = self.learner(Method(), setting).config.env
+        episodes = self._evaluation(setting)["eval.test_episodes"]
+        return Cell(
+            kind="planner",
+            method=name,
+            name=f"{name} on {setting}",
+            config=PlannerConfig(env, episodes),
+            defaults=PlannerConfig(PROBLEMS[env.problem]),
+            data=POWER_2500 * (setting.graph == POWER_2500),
+            setup_seconds=planner_seconds(name, env.num_nodes, episodes),
+        )
+
+    def offline(self, agent: str, task: Task) -> Cell | str:
+        """A cell, or why there is none."""
+        if self.arl_tasks and not can_collect(task):
+            return "needs the official data"
+        if self.arl_tasks and task.name not in self.arl_tasks:
+            return "not in this tier"
+        setup, per_seed = offline_seconds(self.arl_preset)
+        episodes = self.arl_episodes or task.episodes
+        return Cell(
+            kind="arl-train",
+            method=agent,
+            name=f"{agent} {self.arl_preset} on {task.name}",
+            config=_offline_config(self.arl_preset, task.name, ("agent", agent), *self.arl_changes),
+            defaults=offline.RunConfig(),
+            data=f"collected {episodes}" if self.arl_tasks else OFFICIAL,
+            seeds=self.arl_seeds,
+            setup_seconds=setup,
+            seconds_a_seed=per_seed,
+        )
+
+    def _env(self, setting: Setting) -> Changes:
+        changes: Changes = {"env.num_nodes": self.nodes(setting.nodes)}
+        if not self.is_toy:
+            changes |= {"env.horizon": setting.horizon, "env.budget": setting.budget}
+        if setting.graph not in ("", POWER_2500):
+            changes["env.generator"] = setting.graph
+        return changes
+
+    def _evaluation(self, setting: Setting) -> Changes:
+        if setting.nodes <= _STANDARD_NODES:
+            return {"eval.test_episodes": self.episodes}
+        return {
+            "eval.test_episodes": self.large_episodes,
+            "eval.validation_episodes": max(self.large_episodes // 6, 1),
+        }
+
+
+@functools.cache
+def _learner_config(problem: str, preset: str, agent: str, *changes: tuple[str, Any]) -> RunConfig:
+    config = _CONFIGS[problem].get_config(preset, agent)
+    config.update_from_flattened_dict(dict(changes))
+    return validate(RunConfig, config.to_dict())
+
+
+@functools.cache
+def _learner_defaults(problem: str) -> RunConfig:
+    return RunConfig(env=PROBLEMS[problem])
+
+
+@functools.cache
+def _offline_config(preset: str, task: str, *changes: tuple[str, Any]) -> offline.RunConfig:
+    config = arl.get_config(preset, task)
+    config.update_from_flattened_dict(dict(changes))
+    return validate(offline.RunConfig, config.to_dict())
+
+
+TIERS = {
+    "smoke": Tier(
+        name="smoke",
+        about="Every setting shrinks to a toy and every learner runs the `smoke` preset, whatever "
+        "a row or a column is called. The figures are real, and mean nothing.",
+        preset="smoke",
+        seeds=2,
+        minor_seeds=2,
+        episodes=8,
+        large_episodes=4,
+        arl_preset="smoke",
+        arl_seeds=2,
+        arl_changes=(("eval.max_steps", 10),),
+        arl_tasks=(*_POINT_MAZES, "cube-double-play-v0"),
+        arl_episodes=1,
+    ),
+    "cpu": Tier(
+        name="cpu",
+        about="Unless a row names another preset, GoalZero and its baselines run `paper-small`: "
+        "the paper's algorithm with narrow networks, trained on small instances and scored at the "
+        "table's own N. ARL's agents run the `cpu` preset for 18,000 updates, on data that we "
+        "collected.",
+        preset="paper-small",
+        seeds=5,
+        minor_seeds=3,
+        episodes=200,
+        large_episodes=48,
+        arl_preset="cpu",
+        arl_seeds=4,
+        arl_changes=(("train.epochs", 36), ("eval.every", 36), ("eval.validation_episodes", 40)),
+        arl_tasks=_POINT_MAZES,
+    ),
+    "paper": Tier(
+        name="paper",
+        about="Unless a row names another preset, every learner runs `paper`, and ARL's agents "
+        "train on the official data.",
+        preset="paper",
+        seeds=10,
+        minor_seeds=10,
+        episodes=500,
+        large_episodes=200,
+        arl_preset="paper",
+        arl_seeds=4,
+    ),
+}
