@@ -1,9 +1,11 @@
-"""Trains GoalZero, or its control `even-learned`. The same command resumes a run.
+"""Trains GoalZero, a variant or a baseline. The same command resumes a run.
 
   goalzero-train --config=aim:tuned --seeds=0,1,2 --workdir=runs/aim
   goalzero-train --config=sop:paper --config.env.budget=70 --workdir=runs/sop
 
 Configs: aim, sop, sop-tight. Presets: tuned (the default), paper, paper-small, smoke.
+Variants, as in aim:paper+D: B, C, D, F, no-pull, no-push, no-order, no-prior.
+--config.agent: goalzero, even-learned, ws-option, flat-dqn, flat-muzero, director, ga.
 Any field can be set with --config.KEY=VALUE; --print_config lists them.
 """
 

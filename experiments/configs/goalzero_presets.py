@@ -2,7 +2,7 @@
 
 from experiments.configs.presets import Changes
 
-# The algorithm of `paper`, at about a CPU minute a seed.
+# The algorithm of `paper`, at under a CPU minute a seed.
 PAPER_SMALL: Changes = {
     "train_env.num_nodes": 100,
     "train_env.min_budget": 6,

@@ -133,18 +133,20 @@ def _draw_picks(axes: Axes, entry: Entry, results: Results) -> None:
     else:
         positions, sizes = np.array(instance.positions), 10 + 150 * np.array(instance.profits) ** 3
         axes.plot(*positions[0], "ks", label="depot")
-    axes.scatter(*positions.T, sizes, color="0.65")
+    x, y = positions.T
+    axes.scatter(x, y, sizes, color="0.65")
     for subgoal, colour, ring in zip(pair, ("tab:red", "tab:blue"), (110, 300), strict=True):
         nodes = sorted(days[subgoal])
-        style = {"facecolors": "none", "edgecolors": colour, "linewidths": 2}
-        axes.scatter(*positions[nodes].T, sizes[nodes] + ring, label=f"subgoal {subgoal}", **style)
+        style: dict[str, Any] = {"facecolors": "none", "edgecolors": colour, "linewidths": 2}
+        axes.scatter(x[nodes], y[nodes], sizes[nodes] + ring, label=f"subgoal {subgoal}", **style)
     axes.set(xticks=[], yticks=[])
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, markerscale=0.6)
 
 
 def _draw_geometry(axes: Axes, entry: Entry, results: Results) -> None:
     for seed, points in enumerate(entry.values(results)):
-        axes.scatter(*np.array(points).T, s=16, label=f"seed {seed}")
+        distances, changes = np.array(points).T
+        axes.scatter(distances, changes, s=16, label=f"seed {seed}")
     if axes.has_data():
         axes.set(xlabel="latent distance d(u, v)", ylabel="|V(u) − V(v)|")
         axes.grid(alpha=0.3)

@@ -3,6 +3,8 @@
 import dataclasses
 import functools
 import operator
+from collections.abc import Callable
+from typing import Any
 
 from scipy import stats
 
@@ -127,7 +129,7 @@ def _loss_terms(tier: Tier) -> Table:
         "goalzero-6",
         "Table 6: without one of the geometry's losses",
         "Test returns at T=10, K=70.",
-        grid(rows, PROBLEMS, lambda *which: Entry(tier.learner(*which, tier.minor_seeds))),
+        grid(rows, PROBLEMS, lambda who, at: Entry(tier.learner(who, at, tier.minor_seeds))),
         reference="full",
     )
 
@@ -205,7 +207,7 @@ def _durations(tier: Tier) -> Table:
 
 
 def _smoothness(tier: Tier) -> Table:
-    def slot(setting: Setting, correlate: object) -> Entry:
+    def slot(setting: Setting, correlate: Callable[..., Any]) -> Entry:
         statistic = functools.partial(pooled_correlation, correlate)
         return dataclasses.replace(geometry_entry(tier, setting.problem), statistic=statistic)
 

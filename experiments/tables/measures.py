@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array
 from scipy import stats
 
-from envs import Instances, Split, play, world_key
+from envs import Env, Instances, Split, play, world_key
 from envs.batching import map_batch
 from envs.compiling import quick_jit
 from envs.episodes import open_world
@@ -118,7 +118,7 @@ class Measures:
     @functools.cached_property
     def _mornings(self) -> Callable[[Weights, Instances], tuple[Any, Any]]:
         """-> instances [worlds] and the states [worlds, T] that the agent meets in the test."""
-        env = self._env
+        env: Env = self._env
 
         def visit(weights: Weights, instances: Instances, world: Array) -> tuple[Any, Any]:
             instance, chance, key = open_world(env, instances, world_key(Split.TEST, world))
@@ -140,7 +140,7 @@ class Measures:
     @functools.cached_property
     def _in_random_states(self) -> Callable[..., tuple[Array, ...]]:
         env, config = self._env, self._config
-        subgoals = np.arange(config.high.subgoals)
+        subgoals, one = jnp.arange(config.high.subgoals), jnp.int32(1)
 
         def in_state(weights: Weights, key: Array, instance: Any, state: Any) -> tuple[Array, ...]:
             model = WorldModel(config).bind(weights.high)
@@ -152,7 +152,7 @@ class Measures:
             )
             # The low level picks until its budget or the legal nodes run out.
             durations = jnp.minimum(budgets, env.legal(instance, state).sum()).mean(axis=0)
-            one_pick = functools.partial(execute, env, config, weights, instance, state, budget=1)
+            one_pick = functools.partial(execute, env, config, weights, instance, state, budget=one)
             first_picks = map_batch(one_pick, subgoals)[:, 0]
             return distances + subgoal_margins(env, model, subgoals), durations, first_picks
 
@@ -178,7 +178,9 @@ class Measures:
                 execute, env, self._config, weights, instance, env.reset(instance)
             )
             subgoals = jnp.arange(self._config.high.subgoals)
-            return map_batch(lambda z: day(z, _PICTURED_PICKS), subgoals)[:, :_PICTURED_PICKS]
+            return map_batch(lambda z: day(z, jnp.int32(_PICTURED_PICKS)), subgoals)[
+                :, :_PICTURED_PICKS
+            ]
 
         return quick_jit(first_days)
 

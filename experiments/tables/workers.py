@@ -7,6 +7,7 @@ import os
 import sys
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+from typing import Any
 
 import jax
 
@@ -38,7 +39,7 @@ def run_tasks(tasks: list[Task], results: Path, site: Site, workers: int) -> dic
     context.set_forkserver_preload([__name__])
     site.workdirs.mkdir(parents=True, exist_ok=True)
     waiting, free, failures = tasks[::-1], _share_cores(workers), {}
-    running: dict[int, tuple[BaseProcess, Task, list[int]]] = {}
+    running: dict[Any, tuple[BaseProcess, Task, list[int]]] = {}
     with stop_at_once(), progress_bar("cells", len(tasks), "cell") as bar:
         try:
             while waiting or running:
@@ -49,7 +50,7 @@ def run_tasks(tasks: list[Task], results: Path, site: Site, workers: int) -> dic
                     running[started.sentinel] = (started, task, cores)
                     bar.write(f"running {task.cell.name}", file=sys.stderr)
                 for ended in multiprocessing.connection.wait(list(running)):
-                    process, task, cores = running.pop(ended)  # type: ignore[call-overload]
+                    process, task, cores = running.pop(ended)
                     process.join()
                     if process.exitcode:
                         failures[task.cell.name] = _reason(process.exitcode, _log(site, task))

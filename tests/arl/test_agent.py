@@ -29,9 +29,8 @@ def train(dataset, agent, **fields):
     config = AgentConfig(agent=agent, discount=0.9, waypoint_steps=3, **nets, **small, **fields)
     learner = OfflineAgent(config, lambda state, goal: state[:, 0] == goal[:, 0])
     step = functools.partial(learner.step, updates=1500)
-    state, _ = jax.jit(lambda key, data: step(learner.init(key, data), data))(
-        jax.random.key(0), dataset
-    )
+    # Not jitted, `init` reuses its kernels from one agent to the next.
+    state, _ = jax.jit(step)(learner.init(jax.random.key(0), dataset), dataset)
     return Policy(config, state.weights, action_size=1)
 
 

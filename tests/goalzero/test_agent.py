@@ -1,7 +1,6 @@
 """The whole agent, on problems with known answers."""
 
 import dataclasses
-import functools
 
 import jax
 import jax.numpy as jnp
@@ -11,92 +10,84 @@ from scipy import stats
 
 from envs import NO_PICK, AimConfig, SopConfig, play, play_world
 from envs.compiling import quick_jit
-from experiments.configs import aim
-from experiments.goalzero_runs.config import RunConfig
 from goalzero import GoalZero, make_planners, make_policy
+from goalzero.acting import budget_logits
+from goalzero.high_loss import subgoal_margins
 from goalzero.losses import chordal_distance
 from goalzero.networks.world_model import WorldModel
-from tests.goalzero.probes import Market, Stalls
+from tests.goalzero.probes import Stalls
+from tests.goalzero.training import BEST_SIX_OF_16, LATE_MARKET, configure, outcome, small, train
 
-SMALL = {
-    "train.epochs": 60,
-    "high.encoder.reach_hops": 0,
-    "high.reward_unit": 0.3,
-    "low.torso.layers": 0,
-    "low.torso.reach_hops": 0,
-    "low.candidates": 4,
-}
-
-
-def configure(preset, changes):
-    config = aim.get_config(preset)
-    config.update_from_flattened_dict(changes)
-    return RunConfig(**config.to_dict())
-
-
-@functools.cache
-def train(env, config):
-    agent = GoalZero(env, config)
-
-    def run(key):
-        start, epochs = agent.init(key, Stalls()), config.train.epochs
-        return jax.lax.scan(lambda state, _: agent.step(state, Stalls()), start, length=epochs)[0]
-
-    return quick_jit(run)(jax.random.key(0)).weights
-
-
-def play_many(env, config, weights):
-    run = jax.vmap(functools.partial(play_world, env, make_policy(env, config, weights), Stalls()))
-    return quick_jit(run)(jax.random.split(jax.random.key(1), 64))
-
-
-LATE_MARKET = Market(horizon=3, budget=6, market_day=2)
-BEST_SIX_OF_16 = sum(range(11, 17)) / 17  # the mean of uniform order statistics
+TUNED = configure(
+    "tuned",
+    {
+        "train.epochs": 60,
+        "high.encoder.reach_hops": 0,
+        "high.reward_unit": 0.3,
+        "low.torso.layers": 0,
+        "low.torso.reach_hops": 0,
+        "low.candidates": 4,
+    },
+)
 
 
 @pytest.mark.parametrize("market_day", [0, 2])
 def test_the_agent_learns_a_schedule_that_is_far_from_even(market_day):
-    env, config = Market(horizon=3, budget=6, market_day=market_day), configure("tuned", SMALL)
-    episodes = play_many(env, config, train(env, config))
-    assert (episodes.picks[:, market_day] != NO_PICK).sum(axis=1).mean() > 5.5
-    assert episodes.rewards.sum(axis=1).mean() > 0.9 * BEST_SIX_OF_16
+    picks, earned = outcome(TUNED, train(TUNED, market_day), market_day)
+    assert picks[market_day] > 5.5
+    assert earned > 0.9 * BEST_SIX_OF_16
 
 
-def test_the_papers_algorithm_learns_the_schedule_and_the_picks_too():
-    changes = {"high.subgoals": 4, "high.unroll": 2, "train.epochs": 100, "low.target_rate": 0.1}
-    config = configure("paper-small", changes | {"low.torso.reach_hops": 0, "low.batch": 32})
-    episodes = play_many(LATE_MARKET, config, train(LATE_MARKET, config))
-    assert (episodes.picks[:, 2] != NO_PICK).sum(axis=1).mean() > 5
-    assert episodes.rewards.sum(axis=1).mean() > 0.75 * BEST_SIX_OF_16  # at random, 0.63 of it
+@pytest.mark.parametrize("variant", ["", "B", "C", "D", "F", "no-pull", "no-push", "no-order"])
+def test_the_papers_algorithm_and_each_variant_learn_the_schedule_and_the_picks(variant):
+    config = small(variant=variant)
+    picks, earned = outcome(config, train(config))
+    assert picks[2] > 5
+    assert earned > 0.75 * BEST_SIX_OF_16  # at random, 0.63 of it
 
 
 def test_the_control_keeps_even_budgets():
-    config = configure("tuned", SMALL)
-    control = dataclasses.replace(config, agent="even-learned")
-    episodes = play_many(LATE_MARKET, control, train(LATE_MARKET, config))
-    assert ((episodes.picks != NO_PICK).sum(axis=2) == 2).all()
+    picks, _ = outcome(dataclasses.replace(TUNED, agent="even-learned"), train(TUNED, 2))
+    assert picks.tolist() == [2, 2, 2]
+
+
+def first_morning(config, weights):
+    """The world model, the instance, the state and its latent."""
+    model, instance = WorldModel(config).bind(weights.high), Stalls().draw(jax.random.key(2))
+    state = LATE_MARKET.reset(instance)
+    return model, instance, state, model.encode(LATE_MARKET.observe(instance, state))
 
 
 def test_the_order_loss_raises_the_rank_correlation_of_score_and_duration():
     def correlation(config):
-        model = WorldModel(config).bind(train(LATE_MARKET, config).high)
-        instance, subgoals = Stalls().draw(jax.random.key(2)), jnp.arange(config.high.subgoals)
-        latent = model.encode(LATE_MARKET.observe(instance, LATE_MARKET.reset(instance)))
+        model, _, _, latent = first_morning(config, train(config, 2))
+        subgoals = jnp.arange(config.high.subgoals)
         scores = chordal_distance(latent, model.next_latent(latent, subgoals))
         # Under the prior, later subgoals last longer.
         return stats.kendalltau(scores + model.margin(subgoals), subgoals).statistic
 
-    without = correlation(configure("tuned", SMALL | {"geometry.order_weight": 0.0}))
-    with_order = correlation(configure("tuned", SMALL))
-    assert with_order > max(without + 0.1, 0.8)
+    unordered = dataclasses.replace(TUNED.geometry, order_weight=0.0)
+    without = correlation(dataclasses.replace(TUNED, geometry=unordered))
+    assert correlation(TUNED) > max(without + 0.1, 0.8)
 
 
-def noisy_weights(env, config):
+@pytest.mark.parametrize(("variant", "alike"), [("B", True), ("no-prior", False)])
+def test_only_in_variant_b_do_all_subgoals_get_the_same_budgets(variant, alike):
+    config = small(variant=variant)
+    model, *morning = first_morning(config, noisy_weights(LATE_MARKET, config, Stalls()))
+    first, second = (budget_logits(LATE_MARKET, model, *morning, subgoal) for subgoal in (0, 1))
+    assert np.array_equal(first, second) == alike
+
+
+def test_variant_ds_margin_is_the_cap_times_the_average_budget():
+    model = WorldModel(small(variant="D")).bind({})
+    assert subgoal_margins(LATE_MARKET, model, np.arange(2)).tolist() == pytest.approx([0.2, 0.2])
+
+
+def noisy_weights(env, config, source=None):
     """Heads start at zero, which would make every decision the same."""
-    key = jax.random.key(0)
-    shapes = jax.eval_shape(
-        lambda: GoalZero(env, config).init_weights(key, env.instances().draw(key))
-    )
+    key, source = jax.random.key(0), source or env.instances()
+    shapes = jax.eval_shape(lambda: GoalZero(env, config).init_weights(key, source.draw(key)))
     random = np.random.default_rng(0)
     return jax.tree.map(lambda leaf: jnp.float32(random.normal(0, 0.3, leaf.shape)), shapes)
 

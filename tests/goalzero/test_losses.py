@@ -46,6 +46,12 @@ def test_policy_loss_is_the_cross_entropy():
     assert loss == approx(-0.5 * math.log(0.25 * 0.75))
 
 
+def test_lambda_returns_mix_the_values_in_and_stop_where_the_discount_is_zero():
+    rewards, next_values = jnp.array([1.0, 2.0, 3.0]), jnp.array([10.0, 20.0, 30.0])
+    returns = losses.lambda_returns(rewards, jnp.array([1.0, 0.0, 0.5]), next_values, 0.25)
+    assert returns.tolist() == [1 + 0.75 * 10 + 0.25 * 2, 2, 3 + 0.5 * 30]
+
+
 def test_value_loss_sends_no_gradient_to_its_target():
     assert losses.value_loss(0.5, 1.0) == 0.125
     assert losses.value_loss(4.0, 1.0) == 2.5
