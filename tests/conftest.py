@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -11,6 +12,7 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     """Set before JAX is imported, and inherited by workers and by the commands that tests start."""
+    gc.set_threshold(100_000)  # tracing makes millions of objects, as in `start_quickly`
     if hasattr(config, "workerinput"):
         return
     home = tempfile.mkdtemp(prefix="goalzero-arl-tests-")
@@ -21,6 +23,7 @@ def pytest_configure(config):
         "JAX_PLATFORMS": "cpu",
         "JAX_NUM_CPU_DEVICES": "2",
         "JAX_COMPILATION_CACHE_DIR": f"{home}/jax",
+        "JAX_TRACEBACK_IN_LOCATIONS_LIMIT": "0",
         "WANDB_ERROR_REPORTING": "false",
         "no_proxy": "127.0.0.1",
     }
