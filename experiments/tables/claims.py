@@ -39,11 +39,12 @@ class Evidence:
         return self.catalogue.table(f"goalzero-{table}").summary(self.results, row, column)
 
     def above(
-        self, table: int, pairs: list[tuple[str, str]], columns: list[str] | None = None
+        self, table: int | str, pairs: list[tuple[str, str]], columns: list[str] | None = None
     ) -> list[Comparison]:
         """In the paper's own columns, unless others are named."""
         shown = self.catalogue.table(f"goalzero-{table}")
-        prefix = {1: "AIM, ", 2: "SOP, ", 12: "AIM, ", 13: "SOP, "}.get(table, "")
+        prefixes: dict[int | str, str] = {1: "AIM, ", 2: "SOP, ", 12: "AIM, ", 13: "SOP, "}
+        prefix = prefixes.get(table, "")
         return [
             Comparison(
                 f"{first} less {second} on {prefix}{column}",
@@ -148,6 +149,10 @@ def additions(evidence: Evidence) -> list[Finding]:
     """What each part adds to the control. These questions are ours."""
     tuned = [("GoalZero, tuned", "even-learned, tuned")]
     return [
+        all_above(
+            "In the test, the high level adds to the low level that it was trained with",
+            evidence.above("search", [("GoalZero", "its low level alone")]),
+        ),
         all_above(
             "Search over subgoals adds to `even-learned` (variant C, Table 3)",
             evidence.above(3, [("C", "even-learned")]),

@@ -63,6 +63,7 @@ def goalzero_tables(tier: Tier, real_graph: bool) -> list[Table]:
         _smoothness(tier),
         _more_baselines(tier, real_graph),
         *_costs(tier),
+        _without_search(tier),
         _subgoals(tier),
         _effort(tier),
     ]
@@ -269,6 +270,26 @@ def _costs(tier: Tier) -> list[Table]:
             grid(LEARNERS | MODEL_BASED, two, slot),
         ),
     ]
+
+
+def _without_search(tier: Tier) -> Table:
+    columns = {
+        f"{name}{suffix}": (Method(preset=preset), setting)
+        for suffix, preset in (("", ""), (", tuned", "tuned"))
+        for name, setting in PROBLEMS.items()
+    }
+    return Table(
+        "goalzero-search",
+        "Our addition: GoalZero with its high level switched off",
+        "Test returns of the same weights at T=10, K=70. `even-learned` differs from this in being "
+        "trained under even budgets too.",
+        grid(
+            {"GoalZero": "score", "its low level alone": "evenly"},
+            columns,
+            lambda measure, which: Entry(tier.learner(*which), measure),
+        ),
+        reference="GoalZero",
+    )
 
 
 def _subgoals(tier: Tier) -> Table:

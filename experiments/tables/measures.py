@@ -60,6 +60,11 @@ class Measures:
             self._scorers[nodes] = Scorer(f"N={nodes}", env, env.instances(), policy)
         return float(self._scorers[nodes].returns(seed.weights, Split.TEST, episodes).mean())
 
+    def evenly(self, seed: Seed) -> float:
+        """The test score of the low level alone, under `average` budgets."""
+        episodes = self._config.eval.test_episodes
+        return float(self._control.returns(seed.weights, Split.TEST, episodes).mean())
+
     def kendall(self, seed: Seed) -> float | None:
         """Table 14. None if no state tells the subgoals apart."""
         scores, durations, _ = self._try_subgoals(seed.weights, self._instances)
@@ -110,6 +115,12 @@ class Measures:
             "steps": round(steps * config.train.games),
             "peak_memory_mib": self._summary["peak_memory_mib"],
         }
+
+    @functools.cached_property
+    def _control(self) -> Scorer:
+        config = dataclasses.replace(self._config, agent="even-learned")
+        policy = functools.partial(make_policy, self._env, config)
+        return Scorer(config.agent, self._env, self._instances, policy)
 
     @functools.cached_property
     def _decide(self) -> Callable[..., Array]:

@@ -46,7 +46,7 @@ def test_tables_share_a_cell_which_runs_with_all_that_they_ask():
     for table in ("1", "3", "6", "7", "14", "16", "19", "figure-3"):
         shared = catalogue.cells(catalogue.select([table]))[cell().key]
         assert shared.seeds == 5
-        assert shared.measures == {"kendall", "agreement", "cost", "picks"}
+        assert shared.measures == {"kendall", "agreement", "cost", "picks", "evenly"}
 
 
 def test_shards_hold_each_cell_once_and_cost_about_the_same():
