@@ -72,7 +72,7 @@ def goalzero_findings(evidence: Evidence) -> list[Finding]:
 
     steps = [(later, earlier) for earlier, later in itertools.pairwise("ABCDE")]
     terms = [("full", f"no-{term}") for term in ("pull", "push", "order")]
-    latency = ["median decision, ms"]
+    latency = ["episode, ms"]  # an agent that spends all on one day has a quick median day
     return [
         all_above("GoalZero beats WS-option and Flat DQN (Tables 1 and 2)", beats((1, 2), True)),
         all_above("It beats the heuristics and GA (Tables 1 and 2)", beats((1, 2), False)),
@@ -105,7 +105,7 @@ def goalzero_findings(evidence: Evidence) -> list[Finding]:
             evidence.above(16, [("GoalZero", rival) for rival in MODEL_BASED]),
         ),
         all_above(
-            "It decides slower than the model-free agents, and faster than Flat MuZero (Table 19)",
+            "It plays slower than the model-free agents, and faster than Flat MuZero (Table 19)",
             evidence.above(
                 19, [*(("GoalZero", r) for r in BASELINES), ("Flat MuZero", "GoalZero")], latency
             ),
@@ -145,28 +145,28 @@ def arl_findings(evidence: Evidence) -> list[Finding]:
     return [all_above(overall, leads, run), Finding(sparse, verdict, f"{slopes}.")]
 
 
-def additions(evidence: Evidence) -> list[Finding]:
-    """What each part adds to the control. These questions are ours."""
-    tuned = [("GoalZero, tuned", "even-learned, tuned")]
+def additions(evidence: Evidence) -> list[list[str]]:
+    """Rows that say in words what each part of the high level adds, on AIM and on SOP."""
+    switched_off = ("GoalZero", "its low level alone")
+    tuned = ("GoalZero, tuned", "even-learned, tuned")
+
+    def on_both(table: int | str, pair: tuple[str, str], suffix: str = "") -> list[Comparison]:
+        return evidence.above(table, [pair], [name + suffix for name in PROBLEMS])
+
+    rows = {
+        "Search, over `even-learned` (variant C)": on_both(3, ("C", "even-learned")),
+        "The three geometry losses, over search (E against C)": on_both(3, ("E", "C")),
+        "Both, over `even-learned`": on_both(3, ("E", "even-learned")),
+        "Both, over the same weights under even budgets": on_both("search", switched_off),
+        "Likewise when `tuned`": on_both("search", switched_off, ", tuned"),
+    }
+    for setting in settings_of("aim"):
+        rows[f"Both, over `even-learned`, when `tuned` at {setting}"] = [
+            evidence.above(table, [tuned], [setting])[0] for table in _MAIN.values()
+        ]
     return [
-        all_above(
-            "In the test, the high level adds to the low level that it was trained with",
-            evidence.above("search", [("GoalZero", "its low level alone")]),
-        ),
-        all_above(
-            "Search over subgoals adds to `even-learned` (variant C, Table 3)",
-            evidence.above(3, [("C", "even-learned")]),
-        ),
-        all_above(
-            "The three geometry losses add to search (E against C)", evidence.above(3, [("E", "C")])
-        ),
-        all_above(
-            "Both together add to `even-learned`", evidence.above(3, [("E", "even-learned")])
-        ),
-        all_above(
-            "Both together add to `even-learned` when all is `tuned` (Tables 1 and 2)",
-            [c for table in _MAIN.values() for c in evidence.above(table, tuned)],
-        ),
+        ["What is added", *PROBLEMS],
+        *([label, *(c.in_words() for c in pair)] for label, pair in rows.items()),
     ]
 
 

@@ -25,7 +25,7 @@ from experiments.tables.results import Results
 from experiments.tables.statistics import mean_and_error
 from experiments.tables.tiers import Method, Setting, Tier
 
-_CURVES = "Validation returns by games played, as the mean ± s.e.m. over seeds."
+_CURVES = "Validation returns by games played, mean ± s.e.m. over seeds. WS-option wakes halfway."
 _COLUMNS = 3
 _LOWEST_SHOWN = 0.4  # of a panel's best score: untrained agents would squeeze the rest
 
@@ -46,7 +46,8 @@ def goalzero_figures(tier: Tier, real_graph: bool) -> list[Picture]:
             "goalzero-figure-3",
             "Figure 3: what subgoals pick",
             "The first seed's first day on a small instance, under the two subgoals whose picks "
-            "differ most, with the same budget. A node's size is its out-degree or its profit.",
+            "differ most, with the same budget. A node's size is its out-degree or its profit. "
+            "On a map, one different pick can send the rest of a route elsewhere.",
             list(picks.values()),
             functools.partial(_draw_panels, _draw_picks, picks),
         ),
@@ -95,6 +96,9 @@ def _draw_panels(draw: Any, panels: dict[str, Any], results: Results) -> Figure:
         if not axes.has_data():
             axes.text(0.5, 0.5, NOT_RUN, ha="center", transform=axes.transAxes)
             axes.set(xticks=[], yticks=[])
+    if draw is _draw_curves:  # its panels share their lines, which a legend inside would hide
+        lines = {line.get_label(): line for axes in figure.axes for line in axes.lines}
+        figure.legend(handles=list(lines.values()), loc="outside lower center", ncols=5)
     return figure
 
 
@@ -113,7 +117,6 @@ def _draw_curves(axes: Axes, entries: dict[str, Entry], results: Results) -> Non
             axes.set_ylim(min(_LOWEST_SHOWN * best, worst_end - 0.05 * best), 1.04 * best)
         axes.set(xlabel="games played", ylabel="validation return")
         axes.grid(alpha=0.3)
-        axes.legend(fontsize="small", loc="best")
 
 
 def _draw_picks(axes: Axes, entry: Entry, results: Results) -> None:

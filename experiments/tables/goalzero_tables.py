@@ -215,7 +215,7 @@ def _smoothness(tier: Tier) -> Table:
     return Table(
         "goalzero-15",
         "Table 15: latent distance against change in value",
-        "T=10, K=60. A point is one seed's mean over the decisions of one of its first 25 epochs. "
+        "T=10, K=60. A point is one seed's mean over the decisions of one of the epochs 2 to 26. "
         "The 95% intervals resample points as the paper's do, though epochs are not independent.",
         grid(PROBLEMS, {"Kendall’s τ_b": stats.kendalltau, "Spearman’s ρ": stats.spearmanr}, slot),
         digits=3,
@@ -255,7 +255,7 @@ def _costs(tier: Tier) -> list[Table]:
         "AIM at N=500, T=10, K=70. On a CPU, times are those of one core; the paper's are from a "
         "V100. A decision is a whole day's picks."
     )
-    two = {name: parts[name] for name in ("median decision, ms", "epoch, s")}
+    compared = {name: parts[name] for name in ("median decision, ms", "episode, ms", "epoch, s")}
     return [
         Table(
             "goalzero-18",
@@ -267,7 +267,7 @@ def _costs(tier: Tier) -> list[Table]:
             "goalzero-19",
             "Table 19: what each learner costs",
             caption,
-            grid(LEARNERS | MODEL_BASED, two, slot),
+            grid(LEARNERS | MODEL_BASED, compared, slot),
         ),
     ]
 

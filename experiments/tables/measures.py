@@ -82,10 +82,13 @@ class Measures:
         return 100 * float(np.mean([first == second for first, second in pairs]))
 
     def geometry(self, seed: Seed) -> list[list[float]]:
-        """Table 15 and Figure 4: each epoch's latent distance and change in value."""
+        """Table 15 and Figure 4: each epoch's latent distance and change in value.
+
+        The first epoch is left out: it is played before any update, when all values are 0.
+        """
         return [
             [record["geometry/latent_distance"], record["geometry/value_change"]]
-            for record in seed.metrics[1 : _GEOMETRY_EPOCHS + 1]
+            for record in seed.metrics[2 : _GEOMETRY_EPOCHS + 2]
         ]
 
     def picks(self, seed: Seed) -> list[list[int]]:

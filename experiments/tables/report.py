@@ -59,7 +59,7 @@ def page(catalogue: Catalogue, results: Results) -> str:
         episodes=tier.episodes,
         large_episodes=tier.large_episodes,
         goalzero_claims=_findings(claims.goalzero_findings(evidence)),
-        additions=_findings(claims.additions(evidence)),
+        additions=formats.markdown_grid(claims.additions(evidence)),
         arl_claims=_findings(claims.arl_findings(evidence)),
         goalzero_exhibits=exhibits("goalzero"),
         arl_exhibits=exhibits("arl"),

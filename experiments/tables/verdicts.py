@@ -29,6 +29,15 @@ class Comparison:
             return f"{self.label}: {NOT_RUN}"
         return f"{self.label}: {found.mean:+z.2f} ({show_p(found.p)})"
 
+    def in_words(self) -> str:
+        if not (found := self.difference):
+            return NOT_RUN
+        if found.p >= _LEVEL:
+            return f"**nothing measurable** ({found.mean:+z.2f}, {show_p(found.p)})"
+        return (
+            f"**{'adds' if found.mean > 0 else 'costs'} {abs(found.mean):.2f}** ({show_p(found.p)})"
+        )
+
 
 @dataclasses.dataclass(frozen=True)
 class Finding:
@@ -44,7 +53,7 @@ def all_above(claim: str, comparisons: list[Comparison], remark: str = "") -> Fi
     reversed_ = [d for d in found if d.mean < 0 and d.p < _LEVEL]
     verdict = _verdict(found, reversed_, favouring == len(comparisons))
     if len(comparisons) <= _MOST_LISTED or not found:
-        return Finding(claim, verdict, _sentences(list_all(comparisons), remark))
+        return Finding(claim, verdict, _sentences(_list(comparisons), remark))
     tally = (
         f"Of {len(comparisons)} comparisons, {favouring} are significantly for it, "
         f"{len(reversed_)} against it, and {len(comparisons) - len(found)} not run. The worst is "
@@ -70,8 +79,10 @@ def all_alike(claim: str, comparisons: list[Comparison]) -> Finding:
     return Finding(claim, verdict, _sentences(tally))
 
 
-def list_all(comparisons: list[Comparison]) -> str:
-    return "; ".join(map(str, comparisons)) if any(c.difference for c in comparisons) else ""
+def _list(comparisons: list[Comparison]) -> str:
+    run = [str(comparison) for comparison in comparisons if comparison.difference]
+    missing = len(comparisons) - len(run)
+    return "; ".join([*run, f"{missing} more not run"] if run and missing else run)
 
 
 def _verdict(found: list[Difference], against: list[Difference], proven: bool) -> str:

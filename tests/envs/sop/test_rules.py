@@ -50,3 +50,21 @@ def test_generated_maps_are_in_units_of_their_diameter():
     assert distances.max() == pytest.approx(1)
     np.testing.assert_array_equal(city_map.neighbours, distances.argsort()[:, 1:9])
     assert 0.5 <= city_map.profits[1:].min() < city_map.profits.max() <= 1
+
+
+def test_the_papers_13_5_at_20_days_is_beyond_a_player_who_knows_the_future():
+    env = SopConfig(horizon=20, budget=10)
+
+    def ten_best_peaks(key):
+        profit_key, chance_key = jax.random.split(key)
+        city_map = env.instances().draw(profit_key)
+        chance = env.draw_chance(chance_key, city_map)
+
+        def idle(state, _):
+            return env.end_day(city_map, state, chance)[0], state.profits
+
+        profits = jax.lax.scan(idle, env.reset(city_map), length=env.horizon)[1]
+        return jax.lax.top_k(profits.max(axis=0), env.budget)[0].sum()
+
+    bounds = jax.lax.map(ten_best_peaks, jax.random.split(jax.random.key(0), 50))
+    assert 11.9 < bounds.mean() < 12.2
