@@ -73,8 +73,9 @@ def _draw_aggregate(table: Table, results: Results) -> Figure:
     if scores:
         means = [aggregate(scores, agent) for agent in AGENTS]
         colours = [f"C{index}" for index in range(len(AGENTS))]
-        left.bar(list(AGENTS), [s.mean for s in means], yerr=_bars(means), color=colours)
-        left.set_ylim(0, max(left.get_ylim()[1], 5))
+        bars = left.bar(list(AGENTS), [s.mean for s in means], yerr=_bars(means), color=colours)
+        left.bar_label(bars, fmt="%.1f", fontsize="small")
+        left.set_ylim(0, max(1.1 * left.get_ylim()[1], 5))
         left.tick_params(axis="x", labelsize="small", rotation=30)
     else:
         _say_not_run(left)
@@ -93,7 +94,7 @@ def _draw_baselines(table: Table, results: Results) -> Figure:
 
 
 def _draw_gains(axes: Axes, scores: Scores, agent: str, rivals: list[str]) -> None:
-    axes.set(title=agent, xlabel="dimensions per million samples", ylabel="gain, points")
+    axes.set(title=agent, xlabel="dimensions / 1M samples", ylabel="gain, points")
     if not scores:
         _say_not_run(axes)
         return

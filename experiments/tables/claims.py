@@ -91,11 +91,11 @@ def goalzero_findings(evidence: Evidence) -> list[Finding]:
         all_above("It stays the best on larger instances (Tables 12 and 13)", beats((12, 13))),
         all_above(
             "A subgoal's score ranks it by duration (Table 14)",
-            _positive(evidence, ["D", "E"]),
+            _positive(evidence),
         ),
-        all_above(
-            "That needs no budget prior, which the paper does not mention",
-            _positive(evidence, ["D, no prior", "E, no prior"]),
+        all_alike(
+            "It does so just as well without the budget prior, which the paper does not mention",
+            evidence.above(14, [(f"{row}, no prior", row) for row in "DE"]),
         ),
         all_above("A learned margin ranks better (Table 14)", evidence.above(14, [("E", "D")])),
         _smoothness(evidence),
@@ -220,10 +220,10 @@ def _other_values(evidence: Evidence) -> list[Comparison]:
     ]
 
 
-def _positive(evidence: Evidence, rows: list[str]) -> list[Comparison]:
+def _positive(evidence: Evidence) -> list[Comparison]:
     return [
-        Comparison(f"τ of {row[0]} on {name}", evidence.at(14, row, name), _ZERO)
-        for row in rows
+        Comparison(f"τ of {row} on {name}", evidence.at(14, row, name), _ZERO)
+        for row in "DE"
         for name in PROBLEMS
     ]
 

@@ -68,8 +68,8 @@ def all_alike(claim: str, comparisons: list[Comparison]) -> Finding:
     near = sum(max(map(abs, d.interval)) < _NEGLIGIBLE * abs(base.mean) for _, d, base in run)
     apart = [d for _, d, _ in run if d.p < _LEVEL]
     verdict = _verdict([d for _, d, _ in run], apart, near == len(comparisons))
-    if not run:
-        return Finding(claim, verdict, "")
+    if len(comparisons) <= _MOST_LISTED or not run:
+        return Finding(claim, verdict, _sentences(_list(comparisons)))
     largest = max((c for c, _, _ in run), key=lambda c: abs(_relative(c)))
     tally = (
         f"Of {len(comparisons)} other values, {near} are surely within 5% of the usual score, "
