@@ -156,7 +156,7 @@ def _sensitivity(
     return Table(
         f"goalzero-{number}",
         f"Table {number}: sensitivity to {what}",
-        f"Test returns at T=10, K=70, by `{field}`.",
+        f"Test returns at T=10, K=70, by `{field}`. Unlike the paper, we keep the batch sizes.",
         grid(rows, columns, slot),
         reference=str(usual),
         labels={
