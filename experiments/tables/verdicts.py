@@ -88,8 +88,9 @@ def _list(comparisons: list[Comparison]) -> str:
 def _verdict(found: list[Difference], against: list[Difference], proven: bool) -> str:
     if not found:
         return NOT_RUN
-    # One counter-example decides, so it must survive the number of tries (Bonferroni).
-    if any(difference.p < _LEVEL / len(found) for difference in against):
+    # One counter-example decides, so it must survive the number of tries (Simes's test).
+    ranked = enumerate(sorted(difference.p for difference in against), start=1)
+    if any(p < _LEVEL * rank / len(found) for rank, p in ranked):
         return FAILS
     return HOLDS if proven else UNCLEAR
 

@@ -19,6 +19,7 @@ from experiments.tables.verdicts import (
 )
 
 LOW, HIGH, NOISY = map(mean_and_error, ([99, 100, 101], [119, 120, 121], [60, 100, 150]))
+ABOVE = mean_and_error([102, 103, 104])  # than LOW, with p = 0.02
 
 
 def test_welchs_test_agrees_with_scipy():
@@ -54,6 +55,8 @@ def test_a_correlation_pools_the_seeds_points():
         (all_above, [(HIGH, LOW), (HIGH, NOISY)], UNCLEAR),
         (all_above, [(HIGH, LOW), (None, LOW)], UNCLEAR),
         (all_above, [(HIGH, LOW), (LOW, HIGH)], FAILS),
+        (all_above, [(LOW, ABOVE), *[(HIGH, LOW)] * 3], UNCLEAR),
+        (all_above, [(LOW, ABOVE)] * 4, FAILS),
         (all_above, [(None, LOW)], NOT_RUN),
         (all_alike, [(LOW, LOW)], HOLDS),
         (all_alike, [(NOISY, LOW)], UNCLEAR),
