@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from experiments.tables.measures import Measures, Seed
 from experiments.tables.results import Results
 from experiments.tables.running import Site
 from experiments.tables.tiers import TIERS
-from tests.experiments.helpers import FIXTURES, contents, refusal
+from tests.experiments.helpers import FIXTURES, contents, finish, launch, refusal
 
 SMOKE = Catalogue.of(TIERS["smoke"], real_graph=False)
 
@@ -45,6 +46,19 @@ def test_it_goes_on_past_a_failed_cell_and_then_resumes_with_that_one(tmp_path, 
     for name in SMOKE.exhibits:
         wanted = [f"figures/{name}.png"] if "figure" in name else [f"{name}.tex", f"{name}.csv"]
         assert all((report / file).stat().st_size for file in wanted)
+
+
+def test_ctrl_c_ends_its_cells_and_starts_no_other(tmp_path):
+    folders = (f"--results={tmp_path}/results", f"--workdirs={tmp_path}")
+    process = launch(reproduce_tables.__name__, "--tier=paper", "--workers=1", *folders)
+    assert any("running goalzero paper" in line for line in process.stderr)
+    process.send_signal(signal.SIGINT)
+    status, errors = finish(process)  # which waits for all that share the command's pipes
+    assert status == 1
+    assert errors.splitlines()[-1].startswith("error: stopped; the same command resumes")
+    assert "running" not in errors
+    assert "Traceback" not in errors
+    assert not (tmp_path / "results").exists()
 
 
 def test_the_measures_of_a_trained_agent():
