@@ -73,10 +73,10 @@ def _draw_aggregate(table: Table, results: Results) -> Figure:
     if scores:
         means = [aggregate(scores, agent) for agent in AGENTS]
         colours = [f"C{index}" for index in range(len(AGENTS))]
-        bars = left.bar(list(AGENTS), [s.mean for s in means], yerr=_bars(means), color=colours)
-        left.bar_label(bars, fmt="%.1f", fontsize="small")
+        labels = [f"{agent}\n{s.mean:.1f}" for agent, s in zip(AGENTS, means, strict=True)]
+        left.bar(labels, [s.mean for s in means], yerr=_bars(means), color=colours)
         left.set_ylim(0, max(1.1 * left.get_ylim()[1], 5))
-        left.tick_params(axis="x", labelsize="small", rotation=30)
+        left.tick_params(axis="x", labelsize="x-small")
     else:
         _say_not_run(left)
     for axes, agent in zip(others, RELATIVE, strict=True):
@@ -87,7 +87,8 @@ def _draw_aggregate(table: Table, results: Results) -> Figure:
 def _draw_baselines(table: Table, results: Results) -> Figure:
     scores = complete_scores(table, results)
     figure = Figure(figsize=(11, 5.5), layout="constrained")
-    for row, rivals in zip(figure.subplots(2, 4), (list(AGENTS), BASELINES), strict=True):
+    panels = figure.subplots(2, 4, sharey=True)
+    for row, rivals in zip(panels, (list(AGENTS), BASELINES), strict=True):
         for axes, agent in zip(row, BASELINES, strict=True):
             _draw_gains(axes, scores, agent, rivals)
     return figure

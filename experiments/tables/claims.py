@@ -164,9 +164,12 @@ def additions(evidence: Evidence) -> list[list[str]]:
         rows[f"Both, over `even-learned`, when `tuned` at {setting}"] = [
             evidence.above(table, [tuned], [setting])[0] for table in _MAIN.values()
         ]
+    graph = evidence.catalogue.table("goalzero-16").columns[-1]
+    on_graph = evidence.above(16, [tuned], [graph])[0]
     return [
         ["What is added", *PROBLEMS],
         *([label, *(c.in_words() for c in pair)] for label, pair in rows.items()),
+        [f"Both, over `even-learned`, when `tuned` on {graph}, K=60", on_graph.in_words(), ""],
     ]
 
 

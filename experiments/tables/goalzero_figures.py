@@ -25,7 +25,10 @@ from experiments.tables.results import Results
 from experiments.tables.statistics import mean_and_error
 from experiments.tables.tiers import Method, Setting, Tier
 
-_CURVES = "Validation returns by games played, mean ± s.e.m. over seeds. WS-option wakes halfway."
+_CURVES = (
+    "Validation returns by games played, mean ± s.e.m. over seeds. The tables test each seed's "
+    "best weights. WS-option wakes halfway, and only its later weights count."
+)
 _COLUMNS = 3
 _LOWEST_SHOWN = 0.4  # of a panel's best score: untrained agents would squeeze the rest
 

@@ -55,9 +55,9 @@ def all_above(claim: str, comparisons: list[Comparison], remark: str = "") -> Fi
     if len(comparisons) <= _MOST_LISTED or not found:
         return Finding(claim, verdict, _sentences(_list(comparisons), remark))
     tally = (
-        f"Of {len(comparisons)} comparisons, {favouring} are significantly for it, "
-        f"{len(reversed_)} against it, and {len(comparisons) - len(found)} not run. The worst is "
-        f"{min((c for c in comparisons if c.difference), key=_relative)}"
+        f"Of {len(comparisons)} comparisons, it significantly wins {favouring} and loses "
+        f"{len(reversed_)}{_not_run(comparisons)}. "
+        f"The worst is {min((c for c in comparisons if c.difference), key=_relative)}"
     )
     return Finding(claim, verdict, _sentences(tally, remark))
 
@@ -72,8 +72,8 @@ def all_alike(claim: str, comparisons: list[Comparison]) -> Finding:
         return Finding(claim, verdict, _sentences(_list(comparisons)))
     largest = max((c for c, _, _ in run), key=lambda c: abs(_relative(c)))
     tally = (
-        f"Of {len(comparisons)} other values, {near} are surely within 5% of the usual score, "
-        f"{len(apart)} differ significantly, and {len(comparisons) - len(run)} are not run. "
+        f"Of {len(comparisons)} other values, the score is surely within 5% of the usual one for "
+        f"{near}, and significantly different for {len(apart)}{_not_run(comparisons)}. "
         f"The largest change is {largest}"
     )
     return Finding(claim, verdict, _sentences(tally))
@@ -81,8 +81,12 @@ def all_alike(claim: str, comparisons: list[Comparison]) -> Finding:
 
 def _list(comparisons: list[Comparison]) -> str:
     run = [str(comparison) for comparison in comparisons if comparison.difference]
-    missing = len(comparisons) - len(run)
-    return "; ".join([*run, f"{missing} more not run"] if run and missing else run)
+    return "; ".join(run) + _not_run(comparisons) if run else ""
+
+
+def _not_run(comparisons: list[Comparison]) -> str:
+    missing = sum(not comparison.difference for comparison in comparisons)
+    return f"; {missing} {NOT_RUN}" if missing else ""
 
 
 def _verdict(found: list[Difference], against: list[Difference], proven: bool) -> str:
