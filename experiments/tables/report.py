@@ -8,7 +8,7 @@ from envs.files import write_atomically
 from experiments.analysis.curves import save_figure
 from experiments.tables import claims, formats
 from experiments.tables.catalogue import Catalogue
-from experiments.tables.exhibits import Exhibit, Picture, Table
+from experiments.tables.exhibits import Entry, Exhibit, Picture, Table
 from experiments.tables.results import Results
 from experiments.tables.verdicts import Finding
 
@@ -71,17 +71,22 @@ def with_headline(readme: str, catalogue: Catalogue, results: Results) -> str:
     """Renews the table between the README's two markers, from Table 16."""
     table = catalogue.table("goalzero-16")
 
+    def figure(rows: tuple[str, ...], column: str) -> str:
+        for row in rows:
+            if isinstance(entry := table.slots[row][column], Entry):
+                summary = entry.summary(results)
+                return formats.show(summary, 1) if summary else formats.NOT_RUN
+        return ""
+
     def ours(*rows: str) -> list[str]:
-        found = (
-            [s for row in rows if (s := table.summary(results, row, c))] for c in table.columns
-        )
-        return [formats.show(each[0], 1) if each else formats.NOT_RUN for each in found]
+        return [figure(rows, column) for column in table.columns]
 
     rows = [
         ["Test return", *table.columns],
         *([label, *ours(row)] for row, label in _HEADLINE_ROWS.items()),
         ["Heuristic: `average-score` or `greedy`", *ours("average-score", "greedy")],
         ["Planner: `mean-field` or `beam`", *ours("mean-field", "beam")],
+        ["Planner: `rr-greedy`", *ours("rr-greedy")],
         ["The paper's figure for GoalZero", *(table.printed("GoalZero", c) for c in table.columns)],
     ]
     return _HEADLINE.sub(lambda _: formats.markdown_grid(rows), readme)
