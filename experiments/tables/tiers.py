@@ -5,7 +5,7 @@ import functools
 from typing import Any
 
 from envs.ogbench.collection import can_collect
-from envs.ogbench.tasks import Task
+from envs.ogbench.tasks import TASKS, Task
 from envs.problems import PROBLEMS, ProblemConfig
 from experiments.arl_runs import config as offline
 from experiments.cli.config_files import validate
@@ -174,15 +174,14 @@ TIERS = {
         arl_preset="smoke",
         arl_seeds=2,
         arl_changes=(("eval.max_steps", 10),),
-        arl_tasks=(*_POINT_MAZES, "cube-double-play-v0"),
+        arl_tasks=tuple(TASKS),
         arl_episodes=1,
     ),
     "cpu": Tier(
         name="cpu",
         about="Unless a row names another preset, GoalZero and its baselines run `paper-small`: "
         "the paper's algorithm with narrow networks, trained on small instances and scored at the "
-        "table's own N. ARL's agents run the `cpu` preset for 18,000 updates, on data that we "
-        "collected.",
+        "table's own N. ARL's agents run the `cpu` preset, on data that we collected.",
         preset="paper-small",
         seeds=5,
         minor_seeds=3,
@@ -190,7 +189,7 @@ TIERS = {
         large_episodes=48,
         arl_preset="cpu",
         arl_seeds=4,
-        arl_changes=(("train.epochs", 36), ("eval.every", 36), ("eval.validation_episodes", 40)),
+        arl_changes=(("eval.every", 60), ("eval.validation_episodes", 40)),
         arl_tasks=_POINT_MAZES,
     ),
     "paper": Tier(
