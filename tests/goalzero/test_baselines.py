@@ -44,9 +44,8 @@ def test_ws_option_spends_evenly_until_it_wakes():
     assert outcome(config, asleep)[0].tolist() == [2, 2, 2]
 
 
-def test_directors_worker_finds_the_best_items_by_its_managers_goals_alone():
-    changes = {"director.task_weight": 0.0, "high.reward_unit": 0.3, "high.unroll": 2}
-    config = small("director", changes=changes)
+def test_director_learns_in_its_dreams_to_sell_the_best():
+    config = small("director", changes={"high.reward_unit": 0.3, "high.unroll": 2})
     picks, earned = outcome(config, train(config))
     assert picks.tolist() == [2, 2, 2]
     assert earned > 1.55  # 1.2 at random; 1.69 by always selling the best that is left
