@@ -12,12 +12,16 @@ from goalzero.baselines.imagination import Dream, Start, behaviour_terms
 CONFIG = AgentConfig(agent="director")  # the worker gets none of the task's reward
 HERE = jax.nn.one_hot(0, CONFIG.high.latent)
 NODES = jnp.eye(2)
-UNTRAINED = Behaviour(CONFIG).init(jax.random.key(0), HERE, NODES)
 # Two codes: every variable of code i is in class i.
 CODES = jnp.eye(2, CONFIG.director.classes)[:, None].repeat(CONFIG.director.codes, axis=1)
 
 
-def learn(actor, codes, slots, next_latents, rewards):
+@pytest.fixture(scope="module")
+def untrained():
+    return Behaviour(CONFIG).init(jax.random.key(0), HERE, NODES)
+
+
+def learn(untrained, actor, codes, slots, next_latents, rewards):
     """The behaviour after descending one actor's loss. Arrays are [rollouts]."""
     yes = jnp.ones(len(slots), bool)
     rollouts = Dream(
@@ -38,7 +42,7 @@ def learn(actor, codes, slots, next_latents, rewards):
     optimiser = optax.adam(1e-2)
 
     def loss(weights):
-        behaviour, slow = Behaviour(CONFIG).bind(weights), Behaviour(CONFIG).bind(UNTRAINED)
+        behaviour, slow = Behaviour(CONFIG).bind(weights), Behaviour(CONFIG).bind(untrained)
         return behaviour_terms(behaviour, slow, start, dreams, jax.random.key(1))[actor]
 
     def update(carry, _):
@@ -46,21 +50,23 @@ def learn(actor, codes, slots, next_latents, rewards):
         changes, moments = optimiser.update(jax.grad(loss)(weights), moments)
         return (optax.apply_updates(weights, changes), moments), None
 
-    weights, _ = jax.lax.scan(update, (UNTRAINED, optimiser.init(UNTRAINED)), length=100)[0]
+    weights, _ = jax.lax.scan(update, (untrained, optimiser.init(untrained)), length=100)[0]
     return Behaviour(CONFIG).bind(weights)
 
 
 @pytest.mark.parametrize("better", [0, 1])
-def test_the_manager_comes_to_choose_the_code_whose_dream_earned_more(better):
+def test_the_manager_comes_to_choose_the_code_whose_dream_earned_more(untrained, better):
     slots, unmoved = jnp.zeros(2, int), jnp.tile(HERE, (2, 1))
-    behaviour = learn("manager", CODES, slots, unmoved, rewards=jax.nn.one_hot(better, 2))
+    rewards = jax.nn.one_hot(better, 2)
+    behaviour = learn(untrained, "manager", CODES, slots, unmoved, rewards)
     assert jax.nn.softmax(behaviour.manager_logits(HERE))[:, better].min() > 0.9
 
 
-def test_the_worker_comes_to_pick_the_node_that_leads_to_the_goal_it_is_given():
-    goals = Behaviour(CONFIG).bind(UNTRAINED).decode(CODES)
+def test_the_worker_comes_to_pick_the_node_that_leads_to_the_goal_it_is_given(untrained):
+    goals = Behaviour(CONFIG).bind(untrained).decode(CODES)
     asked, slots = jnp.array([0, 0, 1, 1]), jnp.array([0, 1, 0, 1])
     # Node i leads to goal i. The task pays for the other node, which must not tempt the worker.
-    behaviour = learn("worker", CODES[asked], slots, goals[slots], rewards=9.0 * (asked != slots))
+    rewards = 9.0 * (asked != slots)
+    behaviour = learn(untrained, "worker", CODES[asked], slots, goals[slots], rewards)
     for node, goal in enumerate(goals):
         assert jax.nn.softmax(behaviour.worker_logits(HERE, goal, NODES))[node] > 0.9
