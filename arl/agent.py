@@ -13,6 +13,7 @@ from arl.flat import Flat
 from arl.hierarchical import Hierarchical
 from arl.model import Model, Params
 from arl.sampling import Dataset, Scaler, SuccessRule, draw_rows, gather
+from envs.support.batching import plain_key
 
 Metrics = dict[str, Array]
 
@@ -20,7 +21,7 @@ _CANDIDATES_PER_LANDMARK = 10
 
 
 class Weights(struct.PyTreeNode):
-    """All that acting needs."""
+    """The networks' weights, and what else a policy needs in order to act."""
 
     params: Params
     scaler: Scaler
@@ -34,8 +35,8 @@ class TrainState(struct.PyTreeNode):
     optimiser_state: optax.OptState
 
 
-def make_model(config: AgentConfig, observation_size: int, action_size: int) -> Model:
-    return (Flat if config.agent == "iql" else Hierarchical)(config, observation_size, action_size)
+def model_class(config: AgentConfig) -> type[Model]:
+    return Flat if config.agent == "iql" else Hierarchical
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,11 +46,10 @@ class OfflineAgent:
     config: AgentConfig
     success_rule: SuccessRule | None = None
     total_updates: int = 1_000_000  # the length of the learning rate's schedule
+    model: type[Model] | None = None  # by default, the one that `config.agent` names
 
     def init(self, key: Array, dataset: Dataset) -> TrainState:
-        if jnp.issubdtype(key.dtype, jax.dtypes.prng_key):
-            key = jax.random.key_data(key)  # plain integers can be stored in any format
-        key, params_key, landmark_key = jax.random.split(key, 3)
+        key, params_key, landmark_key = jax.random.split(plain_key(key), 3)
         model, search = self._model(dataset), self.config.graph_search
         params, scaler = model.init(params_key), dataset.scaler(self.config.standardise)
         landmarks = spread_out_states(
@@ -92,7 +92,8 @@ class OfflineAgent:
         return TrainState(key, weights.replace(params=params), slow, optimiser_state), terms
 
     def _model(self, dataset: Dataset) -> Model:
-        return make_model(self.config, dataset.observations.shape[1], dataset.actions.shape[1])
+        model = self.model or model_class(self.config)
+        return model(self.config, dataset.observations.shape[1], dataset.actions.shape[1])
 
     def _optimiser(self) -> optax.GradientTransformation:
         rate, final = self.config.learning_rate, self.config.final_rate

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from envs.validation import Fraction, InputError, NonNegative, Positive, Size, settings
+from envs.support.validation import Fraction, InputError, NonNegative, Positive, Size, settings
 
 AgentName = Literal["iql", "hiql1vr", "hiql2v", "hiql2vr", "arli", "arle"]
 OpenFraction = Annotated[float, Field(gt=0, lt=1)]

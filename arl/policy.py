@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from arl.agent import Weights, make_model
+from arl.agent import Weights, model_class
 from arl.config import AgentConfig
 from arl.graph_search import Guide, LandmarkGraph, steps_from_values
 from arl.model import Model
@@ -18,9 +18,17 @@ from arl.model import Model
 class Policy:
     """Observations and goals are [..., D], and broadcast against each other."""
 
-    def __init__(self, config: AgentConfig, weights: Weights, action_size: int) -> None:
+    def __init__(
+        self,
+        config: AgentConfig,
+        weights: Weights,
+        action_size: int,
+        model: type[Model] | None = None,
+    ) -> None:
         self.config, self.weights = config, jax.device_put(weights)
-        self._model = make_model(config, weights.landmarks.shape[1], action_size)
+        self._model = (model or model_class(config))(
+            config, weights.landmarks.shape[1], action_size
+        )
 
     def act(self, observations: ArrayLike, goals: ArrayLike) -> np.ndarray:
         """[..., A] The mean action under a new option, without graph search."""
@@ -50,7 +58,7 @@ class Policy:
     @functools.cached_property
     def _graph(self) -> LandmarkGraph:
         def steps(states: np.ndarray, goals: np.ndarray) -> np.ndarray:
-            # The gloomier head: one false shortcut among millions of pairs would spoil a path.
+            # Take the more pessimistic head, since one false shortcut would spoil a path.
             values = self._call("high_value", states, goals).min(axis=0)
             return steps_from_values(values, self.config.discount, self.config.value_steps)
 

@@ -1,15 +1,16 @@
 """Budgeted multi-day problems as pure JAX functions. The names below are the public ones."""
 
-from envs.aim.config import AimConfig
 from envs.aim.graph import Graph
-from envs.aim.rules import Aim, AimState
-from envs.base import NO_PICK, Env, Policy, State, single_graph
+from envs.aim.problem import Aim, AimConfig
+from envs.aim.rules import AimState
+from envs.base import Env, single_graph
 from envs.episodes import Episode, Split, pick_greedily, play, play_world, world_key
 from envs.instances import Instances, Pool
+from envs.rules import NO_PICK, Policy, State
 from envs.sop.city_map import CityMap
-from envs.sop.config import SopConfig
-from envs.sop.rules import Sop, SopState
-from envs.validation import InputError, settings
+from envs.sop.problem import Sop, SopConfig
+from envs.sop.rules import SopState
+from envs.support.validation import InputError, settings
 
 __all__ = [
     "NO_PICK",

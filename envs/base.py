@@ -1,74 +1,24 @@
-"""The interface of a budgeted multi-day problem.
-
-Three things are kept apart:
-
-- the *instance* (a graph, a map), which is fixed and public;
-- the *state*, which changes and is public;
-- the *chance* of an episode, which is hidden. Only the end of a day reads it.
-
-A policy is handed the first two, so it cannot see the third. Every method is a pure function of
-one episode: add batch axes with `jax.vmap`. N is the number of nodes.
-"""
+"""A problem as one record: its rules, what learners need of it, and what it offers the commands."""
 
 import abc
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import ClassVar, Self
 
-import jax
 import jax.numpy as jnp
 import jraph
-from flax import struct
+import numpy as np
 from jax import Array
 
-from envs.validation import Count, Horizon, settings
+from envs.case import Axes, Case
+from envs.instances import Instances
+from envs.rules import NO_PICK, Instance, InstanceT, Policy, Rules, State, StateT, select
+from envs.support.validation import InputError, settings
 
-NO_PICK = -1
-
-
-class State(struct.PyTreeNode):
-    """What the states of all problems share."""
-
-    day: Array  # [] from 0; the horizon once the episode is over
-    budget_left: Array  # []
-
-
-InstanceT = TypeVar("InstanceT")
-StateT = TypeVar("StateT", bound=State)
-
-# (key, instance, state) -> today's picks in order, [max_picks], padded with NO_PICK.
-Policy = Callable[[Array, Any, Any], Array]
+__all__ = ["NO_PICK", "Env", "Instance", "Instances", "Policy", "State", "select", "single_graph"]
 
 
 @settings
-class Env(abc.ABC, Generic[InstanceT, StateT]):
-    """A problem of `horizon` days and `budget` picks, in which a node is picked at most once."""
-
-    horizon: Horizon = 10
-    budget: Count = 70
-
-    # The rules.
-
-    @abc.abstractmethod
-    def reset(self, instance: InstanceT) -> StateT:
-        """The state on the first morning."""
-
-    @abc.abstractmethod
-    def draw_chance(self, key: Array, instance: InstanceT) -> Array:
-        """All the chance of one episode."""
-
-    @abc.abstractmethod
-    def available(self, instance: InstanceT, state: StateT) -> Array:
-        """[N] The nodes that could be picked if budget and days remained."""
-
-    @abc.abstractmethod
-    def apply_pick(self, instance: InstanceT, state: StateT, node: Array) -> StateT:
-        """The effect of a legal pick, but for the budget. Callers use `pick`."""
-
-    @abc.abstractmethod
-    def apply_night(
-        self, instance: InstanceT, state: StateT, chance: Array
-    ) -> tuple[StateT, Array]:
-        """The effect of ending a day, but for the date, and its reward. Callers use `end_day`."""
+class Env(Rules[InstanceT, StateT]):
+    """Subclass this. `Rules` says what the rules must define; docs/extending.md has an example."""
 
     # What learners need.
 
@@ -90,46 +40,6 @@ class Env(abc.ABC, Generic[InstanceT, StateT]):
     def credit(self, key: Array, instance: InstanceT, state: StateT, nodes: Array) -> Array:
         """[C] For each legal node, one sample of what picking it adds if no pick follows."""
 
-    # Shared by all problems.
-
-    def max_picks(self, instance: InstanceT) -> int:
-        """The length of an array of picks: room for a whole episode's, and never empty."""
-        nodes = jax.eval_shape(lambda: self.available(instance, self.reset(instance))).size
-        return max(min(self.budget, nodes), 1)
-
-    def days_left(self, state: StateT) -> Array:
-        """The days still to end, today included."""
-        return self.horizon - state.day
-
-    def even_share(self, state: StateT) -> Array:
-        """The budget left over the days left."""
-        return state.budget_left / jnp.maximum(self.days_left(state), 1)
-
-    def legal(self, instance: InstanceT, state: StateT) -> Array:
-        """[N] The legal picks. Ending the day is always legal."""
-        return (
-            self.available(instance, state) & (state.budget_left > 0) & (state.day < self.horizon)
-        )
-
-    def pick(self, instance: InstanceT, state: StateT, node: Array) -> StateT:
-        """Picks a node. An illegal pick changes nothing."""
-        legal = self.legal(instance, state)
-        allowed = (node >= 0) & (node < legal.size) & legal[node]
-        picked = self.apply_pick(instance, state, node).replace(budget_left=state.budget_left - 1)
-        return select(allowed, picked, state)
-
-    def pick_all(self, instance: InstanceT, state: StateT, picks: Array) -> StateT:
-        """Makes the picks in order, skipping NO_PICK."""
-        end = jnp.max(jnp.where(picks != NO_PICK, jnp.arange(picks.size) + 1, 0))
-        return jax.lax.fori_loop(0, end, lambda i, now: self.pick(instance, now, picks[i]), state)
-
-    def end_day(self, instance: InstanceT, state: StateT, chance: Array) -> tuple[StateT, Array]:
-        """The next morning's state and the day's reward. After the last day nothing changes."""
-        morning, reward = self.apply_night(instance, state, chance)
-        running = state.day < self.horizon
-        morning = select(running, morning.replace(day=state.day + 1), state)
-        return morning, jnp.where(running, reward, 0.0)
-
     def clock_features(self, state: StateT) -> Array:
         """[4] Budget and time left, in forms that mean the same at any T and K."""
         days_left = self.days_left(state)
@@ -138,6 +48,43 @@ class Env(abc.ABC, Generic[InstanceT, StateT]):
         days_of_budget_saved = (budget_part - time_part) * self.horizon
         urgency = 1 / jnp.maximum(days_left, 1)
         return jnp.stack([time_part, budget_part, jnp.arcsinh(days_of_budget_saved), urgency])
+
+    # What a problem may offer the commands.
+
+    yardstick: ClassVar[str] = ""  # the planner whose score is drawn beside a learning curve
+    case_type: ClassVar[type[Case] | None] = None  # for campaigns on a user's own data
+
+    def instances(self) -> Instances:
+        """Where the instances to train and to test on come from."""
+        raise InputError(f"{type(self).__name__} needs an instances() method")
+
+    def planners(self) -> dict[str, Policy]:
+        """The policies that play this problem without training, by name."""
+        return {}
+
+    def greedy_scores(self, key: Array, instance: InstanceT, state: StateT) -> Array:
+        """[N] How a greedy rule ranks the next pick. Minus infinity rules a node out."""
+        raise InputError("the agent ga plans routes, so it plays sop only")
+
+    def resized(self, num_nodes: int, real_nodes: int) -> Self:
+        """A similar problem with `num_nodes` nodes in place of `real_nodes`, to train on."""
+        raise InputError(f"{type(self).__name__} has no resized(), so it trains at its own size")
+
+    def implied_settings(self) -> dict[str, float]:
+        """The values that an instance's file gives to fields which the user has not set."""
+        return {}
+
+    def node_labels(self) -> list[str] | None:
+        """The user's names for the nodes, if they have any."""
+        return None
+
+    def setting_title(self) -> str:
+        """A few words that tell this setting from others, apart from N, T and K."""
+        return type(self).__name__
+
+    def draw_instance(self, axes: Axes, instance: InstanceT) -> np.ndarray | None:
+        """Draws the instance, and returns each node's x, y and marker size as [3, N]."""
+        return None
 
 
 def single_graph(
@@ -153,7 +100,3 @@ def single_graph(
         n_node=jnp.array([nodes.shape[0]]),
         n_edge=jnp.array([senders.size]),
     )
-
-
-def select(condition: Array, if_true: StateT, if_false: StateT) -> StateT:
-    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

@@ -1,26 +1,28 @@
 """Where instances come from: a generator, or a pool of ready ones."""
 
 import functools
-from typing import Any, Protocol
+from typing import Protocol
 
 import jax
 from flax import struct
 from jax import Array
 
+from envs.rules import Instance
+
 
 class Instances(Protocol):
     """A pytree that turns a key into an instance, always of the same shape."""
 
-    def draw(self, key: Array) -> Any: ...
+    def draw(self, key: Array) -> Instance: ...
 
 
 class Pool(struct.PyTreeNode):
     """Instances stacked on a leading axis, drawn uniformly."""
 
-    members: Any
+    members: Instance
 
     @classmethod
-    def of(cls, instance: Any) -> "Pool":
+    def of(cls, instance: Instance) -> "Pool":
         """The pool that always gives this instance."""
         return cls(jax.tree.map(lambda leaf: leaf[None], instance))
 
@@ -29,16 +31,13 @@ class Pool(struct.PyTreeNode):
         """Draws `size` instances once, so that later draws are look-ups."""
         return cls(_draw_many(key, source, size))
 
-    def draw(self, key: Array) -> Any:
+    def draw(self, key: Array) -> Instance:
         size = len(jax.tree.leaves(self.members)[0])
         index = jax.random.randint(key, (), 0, size)
         return jax.tree.map(lambda leaf: leaf[index], self.members)
 
 
 @functools.partial(jax.jit, static_argnums=2)
-def _draw_many(key: Array, source: Instances, size: int) -> Any:
-    return jax.lax.map(source.draw, jax.random.split(key, size), batch_size=_draw_batch())
-
-
-def _draw_batch() -> int | None:
-    return None if jax.default_backend() == "cpu" else 64
+def _draw_many(key: Array, source: Instances, size: int) -> Instance:
+    batch = None if jax.default_backend() == "cpu" else 64
+    return jax.lax.map(source.draw, jax.random.split(key, size), batch_size=batch)

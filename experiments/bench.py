@@ -11,20 +11,19 @@ import dataclasses
 import json
 import multiprocessing
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import jax
 from absl import flags
 
-from envs.progress import progress_bar
 from envs.readers.files import read_network
-from envs.validation import InputError, unknown
+from envs.support.progress import progress_bar
+from envs.support.validation import unknown
 from experiments.benchmarks import environments, goalzero_agent, offline_agents, own_data
 from experiments.benchmarks.timing import Benchmarks, Row, products_per_second
-from experiments.cli.command import run_command
-from experiments.cli.overrides import Overrides
+from experiments.cli.command import as_main
 from experiments.runner import machine
 
 BENCHMARKS: Benchmarks = {
@@ -42,9 +41,7 @@ flags.DEFINE_bool("json", False, "print JSON instead of a table", FLAGS)
 _HEADER = ("Benchmark", "Compile, CPU s", "CPU ms", "Wall ms", "Peak MiB", "")
 
 
-def _bench(overrides: Overrides) -> None:
-    if overrides:
-        raise InputError(f"--config.{next(iter(overrides))} does not apply: the settings are fixed")
+def _bench() -> None:
     names = FLAGS.only or list(BENCHMARKS)
     for name in names:
         if name not in BENCHMARKS:
@@ -85,9 +82,7 @@ def _measure(name: str, *arguments: str) -> list[Row]:
     return list(BENCHMARKS[name](*arguments))
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    run_command(_bench, FLAGS, __doc__, argv)
-
+main = as_main(_bench, FLAGS, __doc__)
 
 if __name__ == "__main__":
     main()

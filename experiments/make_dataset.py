@@ -6,7 +6,6 @@
 The same command resumes a collection. The result does not depend on the number of workers.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from absl import flags
@@ -16,8 +15,7 @@ from envs.ogbench.collection import collect_dataset
 from envs.ogbench.dataset import cache_dir, read_dataset
 from envs.ogbench.download import OFFICIAL_URL, download_dataset
 from envs.ogbench.tasks import find_task
-from experiments.cli.command import run_command
-from experiments.cli.overrides import Overrides
+from experiments.cli.command import as_main
 from experiments.runner.devices import count_cores
 
 FLAGS = flags.FlagValues()
@@ -27,14 +25,10 @@ flags.DEFINE_integer("episodes", None, "as many as the official data has", 1, 10
 flags.DEFINE_integer("seed", 0, "of the collection", lower_bound=0, flag_values=FLAGS)
 flags.DEFINE_integer("workers", None, "one for each core", lower_bound=1, flag_values=FLAGS)
 flags.DEFINE_bool("download", False, "fetch the official data instead", FLAGS)
-flags.DEFINE_string("download_url", OFFICIAL_URL, "the folder that holds it", FLAGS)
+flags.DEFINE_string("download_url", OFFICIAL_URL, "the address of the official data", FLAGS)
 
 
-def _make(overrides: Overrides) -> None:
-    if overrides:
-        raise InputError(
-            f"--config.{next(iter(overrides))} does not apply: there is no config here"
-        )
+def _make() -> None:
     if not FLAGS.task:
         raise InputError("--task is required, as in --task=pointmaze-medium-navigate-v0")
     task = find_task(FLAGS.task)
@@ -50,9 +44,7 @@ def _make(overrides: Overrides) -> None:
     print(f"{path}: {facts['source']} data, {facts['episodes']:,} episodes, {facts['rows']:,} rows")
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    run_command(_make, FLAGS, __doc__, argv)
-
+main = as_main(_make, FLAGS, __doc__)
 
 if __name__ == "__main__":
     main()

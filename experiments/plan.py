@@ -14,25 +14,25 @@ as a file of one label a line, as in --activated_file=joined.txt.
 import contextlib
 import csv
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from absl import flags
 
-from envs.files import exclusively
-from envs.readers.files import read_instance
-from envs.readers.network import GraphOptions, Network
+from envs.problems import CASES, read_source
+from envs.readers.network import GraphOptions
 from envs.readers.text import read_lines
-from envs.validation import InputError, unknown
+from envs.support.files import exclusively
+from envs.support.progress import note
+from envs.support.validation import InputError, unknown
 from experiments.analysis import reports
-from experiments.cli.command import note, run_command
-from experiments.cli.overrides import Overrides
+from experiments.cli.command import as_main
 from goalzero import Campaign
 
 FLAGS = flags.FlagValues()
 _READING: list[str] = []
-_MODEL: list[str] = []
+_CASE: list[str] = []
 _OBSERVED: list[str] = []
 
 
@@ -43,7 +43,7 @@ def _define(group: list[str], define: Callable, name: str, text: str, **options:
 
 def _define_labels(group: list[str], name: str, text: str) -> None:
     _define(group, flags.DEFINE_string, name, text)
-    _define(group, flags.DEFINE_string, f"{name}_file", "the same, from a file")
+    _define(group, flags.DEFINE_string, f"{name}_file", f"like --{name}, from a file")
 
 
 flags.DEFINE_string("campaign", "campaign.json", "the campaign's file", FLAGS)
@@ -51,40 +51,46 @@ flags.DEFINE_bool("json", False, "print JSON", FLAGS)
 _define(_READING, flags.DEFINE_string, "problem", "aim or sop; by default, what the file holds")
 _define(_READING, flags.DEFINE_bool, "undirected", "network: each edge goes both ways")
 _define(_READING, flags.DEFINE_string, "probability", "network: a column, a number or in-degree")
-_define(_MODEL, flags.DEFINE_integer, "horizon", "days; 10 on a network, 1 on a map")
-_define(_MODEL, flags.DEFINE_integer, "budget", "picks in all; 10 on a network, any on a map")
-_define(_MODEL, flags.DEFINE_integer, "daily_cap", "the most picks in a day")
-_define(_MODEL, flags.DEFINE_string, "policy", "auto, or a planner's name")
-_define(_MODEL, flags.DEFINE_integer, "seed", "of the planner's randomness")
-_define(_MODEL, flags.DEFINE_string, "values", "network: a file of label,value, or Ann=2,Bo=5")
-_define_labels(_MODEL, "reached", "network: reached long ago, and no longer spreading")
-_define_labels(_MODEL, "active", "network: just reached, so spreading on day 1")
-_define_labels(_MODEL, "excluded", "network: may not be picked")
-_define(_MODEL, flags.DEFINE_string, "depot", "map: the first place by default")
-_define(_MODEL, flags.DEFINE_string, "profits", "map: a file of label,profit, or Graz=0.8,Linz=2")
-_define(_MODEL, flags.DEFINE_float, "limit", "map: a day's length; km for latitude and longitude")
-_define(_MODEL, flags.DEFINE_float, "penalty", "map: a unit past the limit costs this; else hard")
-_define(_MODEL, flags.DEFINE_float, "drift", "map: the most that a profit moves in a night")
-_define(_MODEL, flags.DEFINE_float, "crowding", "map: a day costs this times (places - 1) squared")
-_define(_MODEL, flags.DEFINE_bool, "home_each_night", "map: every day ends at the depot")
+_define(_CASE, flags.DEFINE_integer, "horizon", "days; 10 on a network, 1 on a map")
+_define(_CASE, flags.DEFINE_integer, "budget", "picks in all; 10 on a network, any on a map")
+_define(_CASE, flags.DEFINE_integer, "daily_cap", "the most picks in a day")
+_define(_CASE, flags.DEFINE_string, "policy", "auto, a planner's name, or a workdir")
+_define(_CASE, flags.DEFINE_integer, "seed", "the seed of the planner's randomness")
+_define(_CASE, flags.DEFINE_string, "values", "network: a file of label,value, or Ann=2,Bo=5")
+_define_labels(_CASE, "reached", "network: reached long ago, and no longer spreading")
+_define_labels(_CASE, "active", "network: just reached, so spreading on day 1")
+_define_labels(_CASE, "excluded", "network: may not be picked")
+_define(_CASE, flags.DEFINE_string, "depot", "map: the first place by default")
+_define(_CASE, flags.DEFINE_string, "profits", "map: a file of label,profit, or Graz=0.8,Linz=2")
+_define(_CASE, flags.DEFINE_float, "limit", "map: a day's length; km for latitude and longitude")
+_define(
+    _CASE,
+    flags.DEFINE_float,
+    "penalty",
+    "map: the cost of each unit past the limit, which is otherwise hard",
+)
+_define(_CASE, flags.DEFINE_float, "drift", "map: the most that a profit moves in a night")
+_define(_CASE, flags.DEFINE_float, "crowding", "map: a day costs this times (places - 1) squared")
+_define(_CASE, flags.DEFINE_bool, "home_each_night", "map: every day ends at the depot")
 _define_labels(_OBSERVED, "chosen", "observe: what was really picked; by default, as suggested")
 _define_labels(_OBSERVED, "activated", "observe: the others who joined today")
-_define_labels(_OBSERVED, "declined", "observe: asked, and said no")
+_define_labels(_OBSERVED, "declined", "observe: those who were asked and said no")
 flags.DEFINE_bool("csv", False, "next, report: print CSV", FLAGS)
 flags.DEFINE_string("figure", None, "report: also draw it, into this PNG file", FLAGS)
-flags.DEFINE_integer("simulations", None, "report: for the forecast", 1, 10**5, FLAGS)
+flags.DEFINE_integer(
+    "simulations", None, "report: the number of runs to forecast from", 1, 10**5, FLAGS
+)
 
 
 def _inspect(source: Path) -> None:
     options = GraphOptions(bool(FLAGS.undirected), FLAGS.probability)
-    if FLAGS.problem not in (None, "aim", "sop"):
-        raise unknown("problem", FLAGS.problem, ["aim", "sop"])
-    found = read_instance(source, FLAGS.problem, options)
-    facts: dict[str, Any] = {"nodes": len(found.labels), "notes": found.notes}
-    if isinstance(found, Network):
-        facts |= {"problem": "aim", "arcs": found.tails.size}
-    else:
-        facts |= {"problem": "sop", "depot": found.labels[found.depot], "limit": found.limit}
+    case, found = read_source(source, FLAGS.problem, options)
+    facts: dict[str, object] = {
+        "nodes": len(found.labels),
+        "notes": found.notes,
+        "problem": case.problem,
+    }
+    facts |= found.facts()
     print(json.dumps(facts) if FLAGS.json else "\n".join(found.notes))
 
 
@@ -93,7 +99,7 @@ def _start(source: Path) -> None:
     with _locked(path):
         if path.exists():
             raise InputError(f"{path} exists; go on with it, or name another with --campaign")
-        campaign = Campaign.start(source, **_given(_READING + _MODEL))
+        campaign = Campaign.start(source, **_given(_READING + _CASE))
         campaign.save(path)
     note(f"Read {source}: {'; '.join(campaign.notes)}")
     note(f"Policy: {campaign.policy}; {campaign.reason}")
@@ -127,20 +133,18 @@ def _report(path: Path) -> None:
         raise InputError(f"--figure={figure}: must be a .png file in a folder that exists")
     campaign = Campaign.load(path)
     report = campaign.report(FLAGS.simulations)
-    print(
-        json.dumps(report)
-        if FLAGS.json
-        else (reports.as_csv if FLAGS.csv else reports.as_text)(report)
-    )
+    render = json.dumps if FLAGS.json else reports.as_csv if FLAGS.csv else reports.as_text
+    print(render(report))
     if figure:
-        from experiments.analysis import campaign_figures  # matplotlib is slow to import
+        from experiments.analysis.curves import figure_at  # matplotlib is slow to import
 
-        campaign_figures.draw_report(figure, report)
+        with figure_at(figure, (8, 5.5)) as drawn:
+            CASES[campaign.problem].draw_report(drawn.subplots(), report)
 
 
 _COMMANDS: dict[str, tuple[Callable[[Path], None], list[str]]] = {
     "inspect": (_inspect, _READING),
-    "start": (_start, [*_READING, *_MODEL, "csv", "campaign"]),
+    "start": (_start, [*_READING, *_CASE, "csv", "campaign"]),
     "next": (_next, ["csv", "campaign"]),
     "observe": (_observe, [*_OBSERVED, "profits", "campaign"]),
     "undo": (_undo, ["campaign"]),
@@ -148,12 +152,13 @@ _COMMANDS: dict[str, tuple[Callable[[Path], None], list[str]]] = {
 }
 
 
-def _plan(overrides: Overrides, name: str = "", *paths: str) -> None:
+def _plan(*words: str) -> None:
+    name, *paths = words or [""]
     if name not in _COMMANDS:
         raise unknown("command", name, _COMMANDS)
     command, allowed = _COMMANDS[name]
     foreign = [flag for flag in FLAGS if FLAGS[flag].present and flag not in [*allowed, "json"]]
-    for flag in foreign + [f"config.{key}" for key in overrides]:
+    for flag in foreign:
         raise InputError(f"--{flag} does not apply to {name}")
     if FLAGS.json and FLAGS.csv:
         raise InputError("give --json or --csv, not both")
@@ -229,9 +234,7 @@ def _print_today(campaign: Campaign) -> None:
         print(*picks, sep="\n")
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    run_command(_plan, FLAGS, __doc__, argv, positional=True)
-
+main = as_main(_plan, FLAGS, __doc__)
 
 if __name__ == "__main__":
     main()

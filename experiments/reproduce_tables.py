@@ -10,16 +10,16 @@ Tiers: cpu (the default), smoke, paper. A cell that is in --results already is n
 
 import collections
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from absl import flags
 
 from envs import AimConfig, InputError
-from envs.files import write_atomically
 from envs.ogbench.download import OFFICIAL_URL
-from experiments.cli.command import note, run_command
-from experiments.cli.overrides import Overrides
+from envs.support.files import write_atomically
+from envs.support.progress import note
+from experiments.cli.command import as_main
+from experiments.cli.training import WANDB_MODES
 from experiments.runner.devices import count_cores
 from experiments.runner.job import RunStopped
 from experiments.runner.machine import may_have_accelerator
@@ -33,29 +33,25 @@ from experiments.tables.workers import Task, run_tasks
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_enum("tier", "cpu", list(TIERS), "how large the runs are", FLAGS)
-flags.DEFINE_list("tables", None, "those to run, in this order; all if left out", FLAGS)
+flags.DEFINE_list("tables", None, "the tables to run, in order; by default all", FLAGS)
 flags.DEFINE_string("only", "", "run only cells whose names match this regular expression", FLAGS)
 flags.DEFINE_string("shard", "1/1", "I/N: the Ith of N parts, from 1, for a job array", FLAGS)
-flags.DEFINE_integer("workers", None, "cells at once; one for each core", 1, 4096, FLAGS)
+flags.DEFINE_integer("workers", None, "cells to run at once; by default one a core", 1, 4096, FLAGS)
 flags.DEFINE_bool("dry_run", False, "list the cells to run and their cost, and stop", FLAGS)
 flags.DEFINE_bool("render", False, "run nothing, and render what there is", FLAGS)
 flags.DEFINE_string("results", None, "each seed's figures (default: results/TIER)", FLAGS)
 flags.DEFINE_string("workdirs", None, "checkpoints and logs (default: runs/tables/TIER)", FLAGS)
 flags.DEFINE_string("out", None, "the rendered tables (default: WORKDIRS/report)", FLAGS)
 flags.DEFINE_string("docs", None, "also write the page here, and the README beside it", FLAGS)
-flags.DEFINE_string("power2500", "", "that graph's file; else a generated one stands in", FLAGS)
+flags.DEFINE_string("power2500", "", "the file of Power-2500; by default it is generated", FLAGS)
 flags.DEFINE_string("data_dir", None, "holds OGBench's official data, for the paper tier", FLAGS)
 flags.DEFINE_bool("download", False, "fetch that data if it is missing", FLAGS)
-flags.DEFINE_enum("wandb", "disabled", ["online", "offline", "disabled"], "dashboards", FLAGS)
+flags.DEFINE_enum("wandb", "disabled", WANDB_MODES, "online, offline or disabled", FLAGS)
 
 _POWER_2500_SIZE = (2500, 25349)  # nodes and arcs
 
 
-def _reproduce(overrides: Overrides) -> None:
-    if overrides:
-        raise InputError(
-            f"--config.{next(iter(overrides))} does not apply: a tier sets the configs"
-        )
+def _reproduce() -> None:
     tier = TIERS[FLAGS.tier]
     results = Results(_folder("results", Path("results", tier.name)))
     site = Site(
@@ -164,9 +160,7 @@ def _checked_graph(path: str) -> str:
     return str(Path(path).expanduser().resolve())
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    run_command(_reproduce, FLAGS, __doc__, argv)
-
+main = as_main(_reproduce, FLAGS, __doc__)
 
 if __name__ == "__main__":
     main()

@@ -9,7 +9,6 @@ Agents: iql, hiql1vr, hiql2v, hiql2vr, arli, arle.
 Any field can be set with --config.KEY=VALUE; --print_config lists them.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from absl import flags
@@ -18,39 +17,36 @@ from envs import InputError
 from envs.ogbench.download import OFFICIAL_URL
 from envs.ogbench.evaluation import Evaluator
 from envs.ogbench.tasks import Task
-from experiments.analysis.curves import draw_learning_curve
+from envs.support.progress import note
+from envs.support.validation import validate
+from experiments.analysis.curves import draw_learning_curve, figure_at
 from experiments.analysis.mazes import draw_rollouts, draw_values
 from experiments.arl_runs.config import RunConfig
 from experiments.arl_runs.data import find_dataset
 from experiments.arl_runs.job import make_job
-from experiments.arl_runs.policies import load_arl
-from experiments.cli.command import note, run_command
-from experiments.cli.config_files import load_config, validate
+from experiments.cli.command import as_main
+from experiments.cli.config_files import load_config
 from experiments.cli.overrides import Overrides
-from experiments.cli.training import (
-    define_training_flags,
-    describe_score,
-    prepare_run,
-    print_config,
-)
+from experiments.cli.training import describe_score, prepare_run, print_config, training_flags
 from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
-from experiments.runner.metrics_log import read_records
 from experiments.runner.workdir import Workdir
+from experiments.trained import load_arl
 
-FLAGS = flags.FlagValues()
-define_training_flags(FLAGS)
-flags.DEFINE_string("data_dir", None, "holds TASK.npz; then OGBench's cache is tried", FLAGS)
-flags.DEFINE_string("dataset", None, "an .npz file of your own, instead", FLAGS)
+FLAGS = training_flags()
+flags.DEFINE_string(
+    "data_dir", None, "the folder of TASK.npz; OGBench's cache is tried next", FLAGS
+)
+flags.DEFINE_string("dataset", None, "an .npz file of your own to train on", FLAGS)
 flags.DEFINE_bool("download", False, "fetch the official data if it is missing", FLAGS)
-flags.DEFINE_string("download_url", OFFICIAL_URL, "the folder that holds it", FLAGS)
+flags.DEFINE_string("download_url", OFFICIAL_URL, "the address of the official data", FLAGS)
 
 _PICTURES = ("curve.png", "values.png", "rollouts.png")
 _PICTURED_GOAL = 4  # as in the paper
 
 
 def _train(overrides: Overrides) -> None:
-    config = validate(RunConfig, load_config(FLAGS.config, overrides, ["arl"]).to_dict())
+    config = validate(RunConfig, load_config(FLAGS.config, overrides, ["arl"]))
     if FLAGS.print_config:
         print_config(config)
         return
@@ -79,20 +75,20 @@ def _dataset_path(task: Task | None) -> Path:
 def _draw(workdir: Workdir, config: RunConfig, task: Task, title: str) -> None:
     curve, values, paths = (workdir.path / name for name in _PICTURES)
     if config.eval.validation_episodes and not curve.exists():
-        records, unit = read_records(workdir.metrics_file), "success on random goals, %"
-        draw_learning_curve(curve, records, title=title, agent=config.agent, unit=unit, levels={})
+        draw_learning_curve(workdir, title, "success on random goals, %", {})
     if task.is_maze and not paths.exists():
         policy = load_arl(workdir.path)
         rollouts = list(Evaluator(task).test(policy.pursue, 1))
-        draw_values(values, task, policy, rollouts[_PICTURED_GOAL - 1].goal, f"{title}, first seed")
-        draw_rollouts(paths, task, rollouts, f"{title}, first seed")
+        title = f"{title}, first seed"
+        with figure_at(values, (12, 9)) as figure:
+            draw_values(figure, task, policy, rollouts[_PICTURED_GOAL - 1].goal, title)
+        with figure_at(paths, (9, 6)) as figure:
+            draw_rollouts(figure, task, rollouts, title)
     if pictures := [str(path) for path in (curve, values, paths) if path.exists()]:
         note(f"Pictures: {', '.join(pictures)}")
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    run_command(_train, FLAGS, __doc__, argv)
-
+main = as_main(_train, FLAGS, __doc__)
 
 if __name__ == "__main__":
     main()

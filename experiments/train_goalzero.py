@@ -9,74 +9,55 @@ Variants, as in aim:paper+D: B, C, D, F, no-pull, no-push, no-order, no-prior.
 Any field can be set with --config.KEY=VALUE; --print_config lists them.
 """
 
-from collections.abc import Sequence
-
-from absl import flags
-
 from envs import Instances, Split
-from envs.problems import PROBLEMS
-from experiments.cli.command import note, run_command
-from experiments.cli.config_files import load_config, validate
+from envs.problems import PROBLEMS, make_problem, named_problem
+from envs.support.progress import note
+from envs.support.stored_run import StoredRun
+from envs.support.validation import validate
+from experiments.cli.command import as_main
+from experiments.cli.config_files import load_config
 from experiments.cli.overrides import Overrides
-from experiments.cli.training import (
-    define_training_flags,
-    describe_score,
-    prepare_run,
-    print_config,
-)
-from experiments.goalzero_runs.config import RunConfig, follow_map
+from experiments.cli.training import describe_score, prepare_run, print_config, training_flags
+from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job, training_problem
-from experiments.goalzero_runs.policies import find_contestant
-from experiments.goalzero_runs.scoring import Scorer, describe
+from experiments.goalzero_runs.players import make_player
+from experiments.goalzero_runs.scoring import describe
 from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
-from experiments.runner.metrics_log import read_records
-from experiments.runner.workdir import Workdir
 
-FLAGS = flags.FlagValues()
-define_training_flags(FLAGS)
-
-_YARDSTICKS = {"aim": "average-score", "sop": "greedy"}
+FLAGS = training_flags()
 
 
 def _train(overrides: Overrides) -> None:
-    fields = load_config(FLAGS.config, overrides, list(PROBLEMS)).to_dict()
-    follow_map(fields.get("env", {}), [key.removeprefix("env.") for key in overrides])
+    fields = load_config(FLAGS.config, overrides, list(PROBLEMS))
+    if "env" in fields:
+        own = [key.removeprefix("env.") for key in overrides]
+        kind = type(named_problem(fields["env"].get("problem")))
+        fields["env"] = make_problem(kind, fields["env"], own, "config.env")
     config = validate(RunConfig, fields)
     if FLAGS.print_config:
         print_config(config)
         return
     options = prepare_run(FLAGS, config)
-    instances = config.env.instances()
-    workdir = Workdir(options.workdir)
+    instances, run = config.env.instances(), StoredRun(options.workdir)
     summary = train(make_job(config, instances), options)
     if not is_leader():
         return
-    setting, curve = describe(config.env, instances), workdir.path / "curve.png"
-    if not curve.exists():
+    setting = describe(config.env, instances)
+    if not run.curve.exists():
         from experiments.analysis.curves import draw_learning_curve  # matplotlib is slow to import
 
-        draw_learning_curve(
-            curve,
-            read_records(workdir.metrics_file),
-            title=setting,
-            agent=config.agent,
-            unit="validation return",
-            levels=_yardstick(config, instances),
-        )
-    note(f"Trained on {describe(*training_problem(config, instances))}. Learning curve: {curve}")
+        draw_learning_curve(run, setting, "validation return", _yardstick(config, instances))
+    note(f"Trained on {describe(*training_problem(config, instances))}. Its curve: {run.curve}")
     print(f"{config.agent} on {setting}: test return {describe_score(summary)}")
 
 
 def _yardstick(config: RunConfig, instances: Instances) -> dict[str, float]:
-    name = _YARDSTICKS[config.env.problem]
-    scorer = Scorer(name, config.env, instances, find_contestant(name, config.env).policy)
-    return {name: scorer.returns(None, Split.VALIDATION, config.eval.validation_episodes).mean()}
+    name, episodes = config.env.yardstick, config.eval.validation_episodes
+    return {name: make_player(name, config.env, instances)(Split.VALIDATION, episodes).mean()}
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    run_command(_train, FLAGS, __doc__, argv)
-
+main = as_main(_train, FLAGS, __doc__)
 
 if __name__ == "__main__":
     main()

@@ -1,11 +1,11 @@
 """GoalZero: MuZero-style search over learned subgoals. The names below are the public ones."""
 
-from goalzero.acting import Weights
+from goalzero.acting.decisions import Weights
 from goalzero.agent import GoalZero
 from goalzero.agents import make_agent, make_policy
+from goalzero.baselines.config import AgentConfig
 from goalzero.campaign.campaign import Campaign
-from goalzero.config import AgentConfig
-from goalzero.planners.registry import make_planners
+from goalzero.policies.table import make_planners
 
 __all__ = [
     "AgentConfig",

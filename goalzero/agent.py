@@ -3,110 +3,157 @@
 import functools
 from typing import Any, ClassVar
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from envs.base import Policy
-from envs.instances import Instances
-from goalzero.acting import Weights, decide, execute
-from goalzero.high_loss import high_loss
-from goalzero.losses import n_step_returns
-from goalzero.low_loss import low_loss
+from envs.base import Instance, Instances, Policy, State
+from goalzero.acting.decisions import LowLevel, Weights, decide, even_choice, execute
+from goalzero.config import GoalZeroConfig
+from goalzero.learning.high_loss import HighLoss
+from goalzero.learning.losses import n_step_returns
+from goalzero.learning.low_loss import (
+    Targets,
+    TargetValues,
+    bellman_targets,
+    credit_targets,
+    low_loss,
+)
+from goalzero.learning.replay import Decision, Pick, Replay
+from goalzero.learning.self_play import blank_game, decide_exploring, even_decision, self_play
+from goalzero.learning.shaping import Shaping, summarise
+from goalzero.learning.training import EpochKeys, Metrics, Phase, ReplayAgent, TrainState, end_epoch
+from goalzero.networks.layers import Params
 from goalzero.networks.low_level import PickValues
 from goalzero.networks.world_model import WorldModel
-from goalzero.replay import Decision, Replay
-from goalzero.self_play import blank_game, decide_exploring, self_play
-from goalzero.shaping import Shaping, summarise
-from goalzero.training import EpochKeys, Metrics, Phase, ReplayAgent, TrainState, end_epoch
 
 
-class GoalZero(ReplayAgent):
-    """Also its variants and its control, which are configs. WS-option replaces its high level."""
+class GoalZero(ReplayAgent[GoalZeroConfig]):
+    """The paper's agent. Its ablations and its control, `even-learned`, are configs."""
 
     names: ClassVar[tuple[str, ...]] = ("goalzero", "even-learned")
 
-    def init_weights(self, key: Array, instance: Any) -> Weights:
+    def init_weights(self, key: Array, instance: Instance) -> Weights:
         high_key, low_key = jax.random.split(key)
         graph = self.env.observe(instance, self.env.reset(instance))
         embedding = jnp.zeros(self.config.high.subgoal_size)
         return Weights(
-            high=self._high_network().init(high_key, graph),
-            low=PickValues(self.config.low).init(low_key, graph, embedding, jnp.int32(1)),
+            high=self.high_network().init(high_key, graph),
+            low=self.low_network().init(low_key, graph, embedding, jnp.int32(1)),
         )
 
     def policy(self, weights: Weights) -> Policy:
-        def policy(key: Array, instance: Any, state: Any) -> Array:
+        def policy(key: Array, instance: Instance, state: State) -> Array:
             subgoal, budget = self._decide(weights, key, instance, state)
-            return execute(self.env, self.config, weights, instance, state, subgoal, budget)
+            return execute(self.env, self.low_level(weights, subgoal), instance, state, budget)
 
         return policy
 
     @property
     def phases(self) -> list[Phase]:
-        return [self._play, *[self._train_high] * self.config.has_high_level, self._train_low]
+        return [self._play, *[self._train_high] * self._has_high_level, self._train_low]
 
     # The high level.
 
-    def _high_network(self) -> Any:
+    def high_network(self) -> Any:
         return WorldModel(self.config)
 
+    def high_loss(
+        self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
+    ) -> tuple[Array, Metrics]:
+        return HighLoss(self.env, self.high_network(), state, source)(weights, targets, key)
+
+    @property
+    def _has_high_level(self) -> bool:
+        return self.config.agent != "even-learned"
+
     def _decide(
-        self, weights: Weights, key: Array, instance: Any, state: Any
+        self, weights: Weights, key: Array, instance: Instance, state: State
     ) -> tuple[Array, Array]:
-        return decide(self.env, self.config, weights, key, instance, state)
+        if not self._has_high_level:
+            return even_choice(self.env, self.config, state)
+        return decide(self.env, self.high_network().bind(weights.high), key, instance, state)
 
     def _decide_exploring(
-        self, state: TrainState, key: Array, instances: Any, mornings: Any
+        self, state: TrainState, key: Array, instances: Instance, mornings: State
     ) -> tuple[Decision, Metrics]:
-        return decide_exploring(self.env, self.config, state, key, instances, mornings)
+        if not self._has_high_level:
+            return jax.vmap(functools.partial(even_decision, self.env, self.config))(mornings), {}
+        model = self.high_network().bind(state.weights.high)
+        return decide_exploring(self.env, model, state, key, instances, mornings)
 
-    def _high_loss(
-        self, state: TrainState, source: Instances, weights: Any, targets: Any, key: Array
+    # The low level.
+
+    def low_network(self) -> nn.Module:
+        return PickValues(self.config.low)
+
+    def low_level(self, weights: Weights, subgoal: Array) -> LowLevel:
+        network, embedding = self.low_network(), self._embed(weights, subgoal)
+        return lambda graph, *rest: network.bind(weights.low)(graph, embedding, *rest)
+
+    def low_loss(
+        self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
-        return high_loss(self.env, self.config, state, source, weights, targets, key)
+        live = functools.partial(self.low_level, state.weights.replace(low=weights))
+        slow = functools.partial(self.low_level, state.weights.replace(low=targets))
+        loss = low_loss(self.env, self.config, live, slow, self._targets, state.replay, source, key)
+        return loss, {"pick": loss}
+
+    def _embed(self, weights: Weights, subgoal: Array) -> Array:
+        return self.high_network().bind(weights.high).embed(subgoal)
+
+    def _targets(
+        self, values: TargetValues, instance: Instance, pick: Pick, following: Pick, key: Array
+    ) -> Targets:
+        if self.config.low.target == "credit":
+            return credit_targets(self.env, self.config, values, instance, pick, key)
+        return bellman_targets(self.env, self.config, values, instance, pick, following)
 
     # The phases.
 
     def _play(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
         key, decide_all = EpochKeys.of(state).play, functools.partial(self._decide_exploring, state)
+        low_level = functools.partial(self.low_level, state.weights)
         games, metrics = self_play(
-            self.env, self.config, state.weights, decide_all, source, key, state.epoch
+            self.env, self.config, low_level, decide_all, source, key, state.epoch
         )
         replay = state.replay.add(games)
         return state.replace(replay=replay, shaping=self._refit(state.shaping, replay)), metrics
 
     def _train_high(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        return self._minimise(state, "high", functools.partial(self._high_loss, state, source))
+        return self._minimise(state, "high", functools.partial(self.high_loss, state, source))
 
     def _train_low(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
-            both = state.weights.replace(low=weights)
-            value = low_loss(self.env, self.config, both, targets, state.replay, source, key)
-            return value, {"pick": value}
-
+        loss = functools.partial(self.low_loss, state, source)
         return end_epoch(*self._minimise(state, "low", loss))
 
-    def _empty_replay(self, key: Array, instance: Any) -> Replay:
-        game = jax.eval_shape(lambda: blank_game(self.env, self.config, key, instance))
+    def _empty_replay(self, key: Array, instance: Instance) -> Replay:
+        game = jax.eval_shape(
+            lambda: blank_game(self.env, key, instance, self._blank_decision(instance))
+        )
         return Replay.empty(game, self.config.train.replay_games)
 
-    def _first_shaping(self, instance: Any) -> Shaping:
+    def _blank_decision(self, instance: Instance) -> Decision:
+        state = self.env.reset(instance)
+        decision = even_decision(self.env, self.config, state)
+        if not self._has_high_level:
+            return decision
+        summary = summarise(self.env, instance, state)
+        return decision.replace(summary=summary, policy=jnp.zeros(self.config.high.subgoals))
+
+    def _first_shaping(self, instance: Instance) -> Shaping:
         summary = summarise(self.env, instance, self.env.reset(instance))
         unit = self.config.high.reward_unit * self.env.return_scale(instance)
         return Shaping(jnp.zeros_like(summary), jnp.float32(unit))
 
     def _refit(self, shaping: Shaping, replay: Replay) -> Shaping:
         """Fits the potential to the returns of all the games held."""
-        if not (self.config.high.shaping and self.config.has_high_level):
+        if not (self.config.high.shaping and self._has_high_level):
             return shaping
         days, decisions = self.env.horizon, replay.games.decisions
-        returns = jax.vmap(n_step_returns, (0, 0, 0, None, None))(
-            replay.games.rewards,
-            decisions.value,
-            decisions.detour,
-            days,
-            self.config.train.discount,
-        )
+        each = jax.vmap(n_step_returns, (0, 0, 0, None, None))
+        discount = self.config.train.discount
+        returns = each(replay.games.rewards, decisions.value, decisions.detour, days, discount)
         held = jnp.repeat(jnp.arange(replay.capacity) < replay.added, days)
         return shaping.fit(decisions.summary.reshape(held.size, -1), returns.ravel(), held)

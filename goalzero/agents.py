@@ -1,27 +1,22 @@
 """The agents by name."""
 
-from envs import Env, InputError, Policy, Sop
-from goalzero.acting import Weights
+from envs.base import Env, Policy
+from goalzero.acting.decisions import Weights
 from goalzero.agent import GoalZero
+from goalzero.baselines.config import AgentConfig
 from goalzero.baselines.director import Director
 from goalzero.baselines.flat_dqn import FlatDqn
 from goalzero.baselines.flat_muzero import FlatMuZero
 from goalzero.baselines.genetic import Genetic
 from goalzero.baselines.ws_option import WsOption
-from goalzero.config import AgentConfig
-from goalzero.training import Agent
+from goalzero.learning.training import Agent
 
-_AGENTS: dict[str, type[Agent]] = {
-    name: agent
-    for agent in (GoalZero, WsOption, FlatDqn, FlatMuZero, Director, Genetic)
-    for name in agent.names
-}
+_CLASSES: list[type[Agent]] = [GoalZero, WsOption, FlatDqn, FlatMuZero, Director, Genetic]
+_AGENTS = {name: agent for agent in _CLASSES for name in agent.names}
 
 
 def make_agent(env: Env, config: AgentConfig) -> Agent:
     """The agent that `config.agent` names."""
-    if config.agent == "ga" and not isinstance(env, Sop):
-        raise InputError("the agent ga plans routes, so it plays sop only")
     return _AGENTS[config.agent](env, config)
 
 

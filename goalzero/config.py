@@ -6,7 +6,15 @@ import jax.numpy as jnp
 from jax import Array
 from pydantic import Field
 
-from envs.validation import Count, Fraction, InputError, NonNegative, Positive, Size, settings
+from envs.support.validation import (
+    Count,
+    Fraction,
+    InputError,
+    NonNegative,
+    Positive,
+    Size,
+    settings,
+)
 
 
 @settings
@@ -25,7 +33,7 @@ class OptimiserConfig:
     """Adam."""
 
     learning_rate: Positive = 1e-3
-    final_rate: Fraction = 1.0  # as a part of the first, reached on a cosine
+    final_rate: Fraction = 1.0  # the last rate over the first; a cosine joins them
     weight_decay: NonNegative = 1e-5
     max_grad_norm: Positive = 5.0
 
@@ -33,7 +41,7 @@ class OptimiserConfig:
 @settings
 class TrainConfig:
     epochs: Size = 50
-    games: Size = 16  # an epoch
+    games: Size = 16  # in each epoch
     replay_games: Size = 1000
     discount: Fraction = 0.997
 
@@ -58,7 +66,7 @@ class HighConfig:
     td_steps: Size = 10
     consistency_weight: NonNegative = 1.0
     value_weight: NonNegative = 1.0
-    updates: Size = 32  # an epoch
+    updates: Size = 32  # in each epoch
     batch: Size = 8
     optimiser: OptimiserConfig = OptimiserConfig()
 
@@ -79,9 +87,7 @@ class GeometryConfig:
 
     def __post_init__(self) -> None:
         if self.min_margin > self.max_margin:
-            raise InputError(
-                f"min_margin ({self.min_margin:g}) is above max_margin ({self.max_margin:g})"
-            )
+            raise InputError(f"min_margin is above max_margin ({self.max_margin:g})")
 
 
 @settings
@@ -132,15 +138,15 @@ class LowConfig:
     candidate_noise: NonNegative = 1.0  # the temperature at which they are drawn
     credit_samples: Size = 1  # draws of chance that are averaged
     look_ahead: bool = False  # add the value of the day's remaining picks
-    night_discount: Fraction = 0.0  # and this part of the next day's
-    level_weight: Fraction = 1.0  # of the error that a state's candidates share
+    night_discount: Fraction = 0.0  # with `look_ahead`, also add this part of the next day's value
+    level_weight: Fraction = 1.0  # the weight of the error that a state's candidates share
 
     epsilon: Fraction = 0.9
     final_epsilon: Fraction = 0.05
-    epsilon_decay: Fraction = 0.995  # an update
+    epsilon_decay: Fraction = 0.995  # for each update
     target_rate: Fraction = 0.01
     replay_picks: Size = 10_000
-    updates: Size = 32  # an epoch
+    updates: Size = 32  # in each epoch
     batch: Size = 8
     optimiser: OptimiserConfig = OptimiserConfig()
 
@@ -150,67 +156,13 @@ class LowConfig:
 
 
 @settings
-class WsOptionConfig:
-    sleep: Annotated[float, Field(ge=0, lt=1)] = (
-        0.5  # the part of training in which budgets follow `average`
-    )
-    epsilon: Fraction = 0.3  # of the high level on waking; it falls linearly to 0
+class GoalZeroConfig:
+    """`even-learned` is the control: the same low level under `average` budgets, with no search."""
 
-
-@settings
-class DirectorConfig:
-    codes: Size = 4  # categorical variables in a goal's code
-    classes: Size = 4  # of each
-    code_weight: NonNegative = 0.01  # of the autoencoder's divergence from uniform codes
-    days_imagined: Size = 2
-    rollouts: Size = 8  # imagined from each replayed state
-    candidates: Size = 32  # the nodes that an imagined worker chooses among
-    td_lambda: Fraction = 0.95
-    entropy: NonNegative = 0.01
-    novelty_weight: NonNegative = 0.1  # the manager's reward for what the autoencoder cannot code
-    task_weight: NonNegative = 0.0  # of the problem's own reward, in the worker's
-
-
-@settings
-class GeneticConfig:
-    population: Annotated[int, Field(ge=2, le=100_000)] = 32
-    tournament: Size = 3
-    mutation_rate: Fraction = 0.3  # a gene
-    mutation_size: NonNegative = 0.3  # the deviation of its logarithm
-
-
-AgentName = Literal[
-    "goalzero", "even-learned", "ws-option", "flat-dqn", "flat-muzero", "director", "ga"
-]
-
-
-@settings
-class AgentConfig:
-    """`even-learned` is the control: the same low level under `average` budgets, with no search.
-
-    The other agents are the paper's baselines. docs/baselines.md says which fields each reads.
-    """
-
-    agent: AgentName = "goalzero"
+    agent: str = "goalzero"
     train: TrainConfig = TrainConfig()
     high: HighConfig = HighConfig()
     geometry: GeometryConfig = GeometryConfig()
     search: SearchConfig = SearchConfig()
     budget: BudgetConfig = BudgetConfig()
     low: LowConfig = LowConfig()
-    ws_option: WsOptionConfig = WsOptionConfig()
-    director: DirectorConfig = DirectorConfig()
-    genetic: GeneticConfig = GeneticConfig()
-
-    def __post_init__(self) -> None:
-        if self.agent == "flat-muzero" and self.search.kind == "dqn":
-            raise InputError("search.kind=dqn leaves flat-muzero no search; use puct or gumbel")
-
-    @property
-    def wake_epoch(self) -> int:
-        """WS-option's first epoch awake, counted from 0. The other agents never sleep."""
-        return int(self.ws_option.sleep * self.train.epochs) if self.agent == "ws-option" else 0
-
-    @property
-    def has_high_level(self) -> bool:
-        return self.agent in ("goalzero", "ws-option")

@@ -25,7 +25,7 @@ class RandomGraphs:
     """Graphs of one size. `envs.AimConfig` describes the fields and checks them."""
 
     num_nodes: int
-    kind: GraphKind
+    generator: GraphKind
     mean_degree: float
     exponent: float
     communities: int
@@ -44,11 +44,11 @@ class RandomGraphs:
 
     def _throw(self, key: Array, slots: int) -> Array:
         """[2, slots] Tails and heads."""
-        if self.kind == "erdos-renyi":
+        if self.generator == "erdos-renyi":
             return self._uniform(key, slots)
-        if self.kind == "power-law":
+        if self.generator == "power-law":
             return self._power_law(key, slots, self.exponent, 1.0)
-        if self.kind == "community":
+        if self.generator == "community":
             return self._community(key, slots)
         kind_key, shape_key, key = jax.random.split(key, 3)
         steepness, correlation = jax.random.uniform(shape_key, (2,))

@@ -7,7 +7,7 @@ from jax import Array
 
 from envs.aim.graph import Graph
 from envs.base import NO_PICK, Env, State, single_graph
-from envs.validation import settings
+from envs.support.validation import settings
 
 
 class AimState(State):
@@ -19,7 +19,7 @@ class AimState(State):
 
 
 @settings
-class Aim(Env[Graph, AimState]):
+class AimRules(Env[Graph, AimState]):
     """Pick seeds so that the cascade reaches as many nodes as it can by the last day.
 
     An arc is tried at most once, so an episode's chance is one coin an arc, [E].

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from envs.files import atomic_writer, exclusively
 from envs.ogbench.dataset import RECIPE_FORMAT, RECIPE_KEY, read_recipe
 from envs.ogbench.experts import play_episode
 from envs.ogbench.simulator import episode_seed
 from envs.ogbench.tasks import Task
-from envs.progress import progress_bar
-from envs.validation import InputError
+from envs.support.files import atomic_writer, exclusively
+from envs.support.progress import progress_bar
+from envs.support.validation import InputError
 
 _COLLECTABLE = ("pointmaze", "cube", "puzzle", "scene")
 _SHARD_ROWS = 10_000

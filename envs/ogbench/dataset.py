@@ -12,7 +12,7 @@ import numpy as np
 
 from envs.ogbench.simulator import in_walls
 from envs.ogbench.tasks import TASKS, Task
-from envs.validation import InputError
+from envs.support.validation import InputError
 
 RECIPE_KEY = "goalzero_arl_recipe"  # only in files that we collected; OGBench ignores it
 RECIPE_FORMAT = 1

@@ -2,13 +2,13 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from envs.episodes import Split
 from envs.ogbench import simulator
 from envs.ogbench.goals import TEST_GOALS, random_goal
+from envs.ogbench.simulator import Simulator
 from envs.ogbench.tasks import Task
 
 # Goals [B, D] -> a function, which may keep state, from observations [B, D] to actions [B, A].
@@ -31,7 +31,7 @@ class Evaluator:
 
     def __init__(self, task: Task, max_steps: int = 0) -> None:
         self._task, self._max_steps = task, max_steps
-        self._envs: list[Any] = []
+        self._envs: list[Simulator] = []
 
     def test(self, policy: GoalPolicy, episodes_per_goal: int) -> Iterator[Rollout]:
         episodes = [(goal + 1, i) for goal in range(TEST_GOALS) for i in range(episodes_per_goal)]
@@ -74,7 +74,7 @@ class Evaluator:
         ]
 
     def _reset(
-        self, env: Any, split: Split, goal_number: int, index: int
+        self, env: Simulator, split: Split, goal_number: int, index: int
     ) -> tuple[np.ndarray, dict]:
         seed = simulator.episode_seed(split, goal_number, index)
         if goal_number:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from envs.ogbench.simulator import free_cells, walking_distances
+from envs.ogbench.simulator import Simulator, free_cells, walking_distances
 from envs.ogbench.success import ARM_SIZE, CUBE_SIZE
 from envs.ogbench.tasks import Task
 
@@ -17,7 +17,7 @@ _CUBE_SPACING = 0.07
 _MAX_PRESSES = 5
 
 
-def random_goal(task: Task, env: Any, random: np.random.Generator) -> dict[str, Any]:
+def random_goal(task: Task, env: Simulator, random: np.random.Generator) -> dict[str, Any]:
     """A `task_info` for validation, which is none of the test's."""
     if task.is_maze:
         return _maze_goal(env.unwrapped, random)
@@ -39,7 +39,7 @@ def random_goal(task: Task, env: Any, random: np.random.Generator) -> dict[str, 
     return {"init": states[0], "goal": states[1]}
 
 
-def _maze_goal(maze: Any, random: np.random.Generator) -> dict[str, Any]:
+def _maze_goal(maze: Simulator, random: np.random.Generator) -> dict[str, Any]:
     """The goal is in the farthest quarter of the maze, as the test's goals mostly are."""
     cells = free_cells(maze)
     tested = {(info["init_ij"], info["goal_ij"]) for info in maze.task_infos}

@@ -11,10 +11,11 @@ import numpy as np
 
 from envs.ogbench.tasks import Task
 
+Simulator = Any  # a Gymnasium environment, which is slow to import
 Cell = tuple[int, int]  # (row, column) of a maze
 
 
-def make_simulator(task: Task, **options: Any) -> Any:
+def make_simulator(task: Task, **options: Any) -> Simulator:
     """A Gymnasium environment. It needs no display and no dataset."""
     with warnings.catch_warnings(action="ignore"):  # about displays, and about Box precision
         os.environ.setdefault("MUJOCO_GL", "disable")  # nothing here renders
@@ -27,7 +28,9 @@ def make_simulator(task: Task, **options: Any) -> Any:
     return env
 
 
-def reset(env: Any, seed: int, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
+def reset(
+    env: Simulator, seed: int, options: dict[str, Any] | None = None
+) -> tuple[np.ndarray, dict]:
     """Seeds all three of an episode's sources of chance. Call it within `private_global_random`."""
     np.random.seed(seed)
     env.unwrapped.action_space.seed(seed)
@@ -48,11 +51,11 @@ def episode_seed(*parts: int) -> int:
     return int(np.random.SeedSequence(parts).generate_state(1)[0])
 
 
-def free_cells(maze: Any) -> list[Cell]:
+def free_cells(maze: Simulator) -> list[Cell]:
     return [(int(row), int(column)) for row, column in np.argwhere(maze.maze_map == 0)]
 
 
-def walking_distances(maze: Any, cell: Cell) -> np.ndarray:
+def walking_distances(maze: Simulator, cell: Cell) -> np.ndarray:
     """Cells to walk from `cell` to each other; -1 in walls."""
     return maze.get_oracle_subgoal(maze.ij_to_xy(cell), maze.ij_to_xy(cell))[1]
 
@@ -77,6 +80,6 @@ def in_walls(task: Task, positions: np.ndarray) -> np.ndarray:
     return walls[cells[..., 0], cells[..., 1]]
 
 
-def _keep_one_action_space(env: Any) -> None:
+def _keep_one_action_space(env: Simulator) -> None:
     """The arm's `action_space` is a property that makes a new, unseeded Box on every use."""
     env.__class__ = type(type(env).__name__, (type(env),), {"action_space": env.action_space})

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from envs.validation import unknown
+from envs.support.validation import unknown
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from envs.readers.labels import normalise
 from envs.readers.network import PROBABILITY_NAMES, Edges, GraphOptions
 from envs.readers.table import number
-from envs.validation import InputError, unknown
+from envs.support.validation import InputError, unknown
 
 
 def parse_gml(lines: list[str], options: GraphOptions) -> Edges:

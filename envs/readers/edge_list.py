@@ -19,7 +19,7 @@ from envs.readers.table import (
     number,
     split_rows,
 )
-from envs.validation import InputError, unknown
+from envs.support.validation import InputError, unknown
 
 _TAIL_NAMES = (
     r"(from|source|src|tail|sender|start|origin)(node|user)?(id|name)?"

@@ -3,7 +3,7 @@
 import itertools
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from envs.readers import edge_list, places
 from envs.readers.matrix_market import parse_matrix_market
@@ -12,7 +12,9 @@ from envs.readers.places import Places
 from envs.readers.table import PREAMBLE_ROWS, split_rows
 from envs.readers.text import naming_errors, read_lines
 from envs.readers.tsplib import parse_tsplib
-from envs.validation import InputError
+from envs.support.validation import InputError
+
+Source = Any  # a path, or a networkx graph
 
 _SIGNS = {
     "matrix-market": r"\A\s*%+\s*MatrixMarket",
@@ -26,13 +28,13 @@ _DEFAULTS = GraphOptions()
 
 
 def read_instance(
-    source: Any, problem: str | None = None, options: GraphOptions = _DEFAULTS
+    source: Source, wanted: type | None = None, options: GraphOptions = _DEFAULTS
 ) -> Network | Places:
-    """`source` is a path or a networkx graph. Without `problem`, the contents decide."""
+    """`wanted` is Network or Places. Without it, the contents decide."""
     if not isinstance(source, str | Path):
         from envs.readers.attributed import from_networkx  # networkx is slow to import
 
-        if problem == "sop":
+        if wanted is Places:
             raise InputError("a map must be given as the path of a file")
         return make_network(from_networkx(source, options), options)
     path = Path(source).expanduser()
@@ -42,27 +44,21 @@ def read_instance(
         if form == "other":
             raise InputError("this format is not read; save one arc or one place a line, as CSV")
         is_map = form in ("tsplib", "places")
-        if (problem == "aim" and is_map) or (problem == "sop" and not is_map and form != "table"):
-            raise InputError(
-                f"it holds a {'map' if is_map else 'graph'}, which {problem} is not for"
-            )
+        if wanted is (Network if is_map else Places) and form != "table":
+            raise InputError(f"it holds a {'map, not a graph' if is_map else 'graph, not a map'}")
         if form == "tsplib":
             return parse_tsplib(lines)
-        if is_map or problem == "sop":
+        if is_map or wanted is Places:
             return places.parse_places(lines)
         return make_network(_parse_edges(form, lines, options), options)
 
 
-def read_network(source: Any, options: GraphOptions = _DEFAULTS) -> Network:
-    network = read_instance(source, "aim", options)
-    assert isinstance(network, Network)
-    return network
+def read_network(source: Source, options: GraphOptions = _DEFAULTS) -> Network:
+    return cast(Network, read_instance(source, Network, options))
 
 
 def read_places(path: str | Path) -> Places:
-    found = read_instance(path, "sop")
-    assert isinstance(found, Places)
-    return found
+    return cast(Places, read_instance(path, Places))
 
 
 def _form(lines: list[str]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from envs.readers.table import PREAMBLE_ROWS, check_unambiguous, find_column, number, split_rows
 from envs.readers.text import naming_errors, read_lines
-from envs.validation import InputError, unknown
+from envs.support.validation import InputError, unknown
 
 AMOUNT_NAMES = "profits?|scores?|prizes?|rewards?|values?"
 LARGEST = 1e15  # of an amount, a coordinate or a distance
@@ -18,7 +18,8 @@ LARGEST = 1e15  # of an amount, a coordinate or a distance
 _MOST_TO_COMPARE = 20_000  # labels, in the search for the nearest
 
 # By label, or the path of a table of labels and numbers.
-Amounts = Mapping[Any, float] | str | Path
+Label = Any  # anything that prints as a node's name
+Amounts = Mapping[Label, float] | str | Path
 
 
 def normalise(label: str) -> str:
@@ -31,7 +32,7 @@ class Labels:
         self.names = names
         self._indices = {name: index for index, name in enumerate(names)}
 
-    def index(self, label: Any) -> int:
+    def index(self, label: Label) -> int:
         name = normalise(str(label))
         for spelling in (name, name.strip(), name.removeprefix("'")):  # as our CSV files guard it
             if spelling in self._indices:
@@ -44,7 +45,7 @@ class Labels:
             nearby = [n for n in nearby if n[:2] == name[:2]][:_MOST_TO_COMPARE] or nearby[:9]
         raise unknown("label", name, nearby, nearest=3)
 
-    def indices(self, labels: Iterable[Any] | str) -> list[int]:
+    def indices(self, labels: Iterable[Label] | str) -> list[int]:
         """Refuses a repeat. A string is one label."""
         found: dict[int, None] = {}
         for label in [labels] if isinstance(labels, str) else labels:
@@ -53,7 +54,15 @@ class Labels:
             found[index] = None
         return list(found)
 
-    def mask(self, labels: Iterable[Any] | str) -> np.ndarray:
+    def named(self, nodes: Iterable[int]) -> list[str]:
+        return [self.names[node] for node in nodes]
+
+    def refuse(self, nodes: Iterable[int], why: str) -> None:
+        """Raises an error that names the first of the nodes, if there is one."""
+        for label in self.named(nodes):
+            raise InputError(f"{label!r} {why}")
+
+    def mask(self, labels: Iterable[Label] | str) -> np.ndarray:
         return np.isin(np.arange(len(self.names)), self.indices(labels))
 
     def amounts(self, given: Amounts) -> dict[int, float]:
@@ -64,6 +73,12 @@ class Labels:
                 raise InputError(f"{label!r} is given {amount!r}, which is not a number from 0 up")
         indices = self.indices(label for label, _ in pairs)
         return {i: number(str(amount)) for i, (_, amount) in zip(indices, pairs, strict=True)}
+
+
+def updated(amounts: np.ndarray, changes: dict[int, float]) -> np.ndarray:
+    amounts = amounts.copy()
+    amounts[list(changes)] = list(changes.values())
+    return amounts
 
 
 def _read_amounts(path: Path) -> list[tuple[str, Any]]:

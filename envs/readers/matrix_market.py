@@ -7,7 +7,7 @@ import numpy as np
 from envs.readers.edge_list import Columns, read_rows
 from envs.readers.network import MAX_NODES, Edges, GraphOptions
 from envs.readers.table import split_rows
-from envs.validation import InputError
+from envs.support.validation import InputError
 
 
 def parse_matrix_market(lines: list[str], options: GraphOptions) -> Edges:

@@ -1,10 +1,11 @@
 """A user's graph, whatever its file was."""
 
 import dataclasses
+from typing import ClassVar
 
 import numpy as np
 
-from envs.validation import InputError
+from envs.support.validation import InputError
 
 MAX_NODES = 20_000_000
 PROBABILITY_NAMES = ("p", "prob", "probability")
@@ -51,11 +52,16 @@ class Edges:
 class Network:
     """Distinct arcs without loops, in the order of their tails."""
 
+    noun: ClassVar[str] = "network"
+
     labels: list[str]
     tails: np.ndarray  # [E]
     heads: np.ndarray  # [E]
     probabilities: np.ndarray  # [E]
     notes: list[str]  # what was read, and what was assumed
+
+    def facts(self) -> dict[str, object]:
+        return {"arcs": self.tails.size}
 
 
 def make_network(edges: Edges, options: GraphOptions) -> Network:

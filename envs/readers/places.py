@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from envs.readers.table import (
     number,
     split_rows,
 )
-from envs.validation import InputError
+from envs.support.validation import InputError
 
 MAX_PLACES = 2_000  # routes are planned on the matrix of all distances
 
@@ -27,6 +28,8 @@ _LABELS = ("name|label", "city|place|town|location|site|stop|customer", "id|node
 
 @dataclasses.dataclass(frozen=True)
 class Places:
+    noun: ClassVar[str] = "map"
+
     labels: list[str]
     positions: np.ndarray  # [N, 2] on a plane, for drawing and for the learned agent
     distances: np.ndarray  # [N, N] in the user's units
@@ -34,6 +37,9 @@ class Places:
     notes: list[str]  # what was read, and what was assumed
     depot: int = 0
     limit: float | None = None  # on a day's length
+
+    def facts(self) -> dict[str, object]:
+        return {"depot": self.labels[self.depot], "limit": self.limit}
 
 
 def find_header(opening: list[Row]) -> Row | None:

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from envs.validation import InputError
+from envs.support.validation import InputError
 
 PREAMBLE_ROWS = 20  # a header stands among these
 

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from envs.validation import InputError
+from envs.support.validation import InputError
 
 MAX_BYTES = 2**29  # after decompression
 MAX_LINES = 25_000_000

@@ -13,7 +13,7 @@ from envs.readers.places import (
     on_the_globe,
 )
 from envs.readers.table import number
-from envs.validation import InputError, unknown
+from envs.support.validation import InputError, unknown
 
 # The specification's own constants, on which published tour lengths depend.
 _PI, _RADIUS = 3.141592, 6378.388

@@ -7,7 +7,7 @@ from jax import Array
 
 from envs.base import NO_PICK, Env, State, single_graph
 from envs.sop.city_map import DEPOT, CityMap, distance
-from envs.validation import Count, NonNegative, Positive, settings
+from envs.support.validation import Count, NonNegative, Positive, settings
 
 # Scales that bring the differences which decide a pick to about 1 in the observation.
 _LEGS_A_DAY = 6
@@ -24,7 +24,7 @@ class SopState(State):
 
 
 @settings
-class Sop(Env[CityMap, SopState]):
+class SopRules(Env[CityMap, SopState]):
     """Collect profit, less penalties for crowded and for overlong days.
 
     A day's route starts where the last one ended, and the last day's ends at the depot.
@@ -149,6 +149,11 @@ class Sop(Env[CityMap, SopState]):
             return self._reward_so_far(instance, self.apply_pick(instance, state, node))
 
         return jax.vmap(reward_with)(nodes) - self._reward_so_far(instance, state)
+
+    def greedy_scores(self, key: Array, instance: CityMap, state: SopState) -> Array:
+        """The profit of each city that the day's limit lets the route reach."""
+        length = state.length_today + instance.distances_from(state.city)
+        return jnp.where(length <= self.limit, state.profits, -jnp.inf)
 
     def _reward_so_far(self, instance: CityMap, state: SopState) -> Array:
         length = state.length_today + self.way_home(instance, state, state.city)

@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+from tabulate import tabulate
 
-from experiments.analysis.estimates import Estimate
+from envs.support.estimates import Estimate
 
 
 def compare(returns: dict[str, np.ndarray]) -> dict[str, dict[str, Any]]:
@@ -34,17 +35,14 @@ def as_table(results: dict[str, dict[str, Any]]) -> str:
     for name, result in results.items():
         difference = Estimate(result["difference"]["mean"], result["difference"]["sem"])
         seed_sem = result["seed_sem"]
-        rows.append(
-            [
-                name,
-                f"{Estimate(result['mean'], result['sem'])}",
-                "" if name == first else f"{difference:+}",
-                "" if seed_sem is None else f"{len(result['per_seed'])} ({seed_sem:.2f})",
-            ]
-        )
-    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    padded = [
-        [(str.rjust if index else str.ljust)(cell, max(map(len, column))) for cell in column]
-        for index, column in enumerate(columns)
-    ]
-    return "\n".join("   ".join(row).rstrip() for row in zip(*padded, strict=True))
+        score = f"{Estimate(result['mean'], result['sem'])}"
+        seeds = "" if seed_sem is None else f"{len(result['per_seed'])} ({seed_sem:.2f})"
+        rows.append([name, score, "" if name == first else f"{difference:+}", seeds])
+    return as_columns(rows)
+
+
+def as_columns(rows: list[list[str]]) -> str:
+    """The first row is the header. A column with nothing below its header is left out."""
+    columns = {column[0]: column[1:] for column in zip(*rows, strict=True) if any(column[1:])}
+    align = ["left"] + ["right"] * (len(columns) - 1)
+    return tabulate(columns, "keys", "plain", colalign=align, disable_numparse=True)

@@ -1,7 +1,6 @@
 """An offline agent's values and rollouts, drawn on its maze (the ARL paper's Figures 3 to 5)."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from arl import Policy
 from envs.ogbench.evaluation import Rollout
 from envs.ogbench.simulator import in_walls, maze_walls
 from envs.ogbench.tasks import Task
-from experiments.analysis.curves import save_figure
 
 _POINTS_PER_CELL = 8
 _POINTS_PER_ARROW = 3
@@ -26,9 +24,8 @@ _GOAL: dict[str, Any] = {
 }
 
 
-def draw_values(path: Path, task: Task, policy: Policy, goal: np.ndarray, title: str) -> None:
+def draw_values(figure: Figure, task: Task, policy: Policy, goal: np.ndarray, title: str) -> None:
     """Both levels' values of reaching `goal` from everywhere, and below them their gradients."""
-    figure = Figure(figsize=(12, 9), layout="constrained")
     figure.suptitle(title, parse_math=False)
     levels = {"high-level": policy.high_value, "low-level": policy.low_value}
     for (above, below), (level, value) in zip(figure.subplots(2, 2).T, levels.items(), strict=True):
@@ -45,12 +42,10 @@ def draw_values(path: Path, task: Task, policy: Policy, goal: np.ndarray, title:
             _draw_walls(axes, task)
             axes.plot(*goal[:2], color="red", **_GOAL)
             axes.set_title(f"{level} {name}")
-    save_figure(figure, path)
 
 
-def draw_rollouts(path: Path, task: Task, rollouts: list[Rollout], title: str) -> None:
+def draw_rollouts(figure: Figure, task: Task, rollouts: list[Rollout], title: str) -> None:
     """Each from its dot to its star."""
-    figure = Figure(figsize=(9, 6), layout="constrained")
     axes = figure.subplots()
     _draw_walls(axes, task)
     for index, rollout in enumerate(rollouts):
@@ -61,7 +56,6 @@ def draw_rollouts(path: Path, task: Task, rollouts: list[Rollout], title: str) -
         axes.plot(*rollout.goal[:2], color=colour, **_GOAL)
     axes.set_title(title, parse_math=False)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    save_figure(figure, path)
 
 
 def _value_map(

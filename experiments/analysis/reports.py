@@ -20,7 +20,7 @@ def as_text(report: dict[str, Any]) -> str:
         lines.append(f"Forecast: {end['score']:,.5g}{band * (runs > 1)}")
     lines += ["", f"{'day':>4}{'picks':>7}{'score':>11}  {'':9}which"]
     for day in report["days"]:
-        shown = day["picks"] if report["problem"] == "sop" else day["picks"][:_MOST_SHOWN]
+        shown = day["picks"] if "stops" in day else day["picks"][:_MOST_SHOWN]
         which = ", ".join(shown + ["…"] * (shown != day["picks"]))
         status = "observed" if day["observed"] else "forecast"
         lines.append(f"{day['day']:>4}{day['count']:>7.3g}{day['score']:>11,.5g}  {status} {which}")

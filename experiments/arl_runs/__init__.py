@@ -1,1 +1,1 @@
-"""ARL on the runner: its settings, its job, and loading what it learned."""
+"""ARL on the runner: its settings, its data and its job."""

@@ -2,7 +2,7 @@
 
 from arl import AgentConfig
 from envs.ogbench.tasks import Task, find_task
-from envs.validation import Count, InputError, Size, settings
+from envs.support.validation import Count, InputError, Size, settings
 
 KIND = "arl-train"
 NO_TASK = "none"

@@ -6,7 +6,7 @@ from envs.ogbench.collection import can_collect
 from envs.ogbench.dataset import cache_dir
 from envs.ogbench.download import download_dataset
 from envs.ogbench.tasks import Task
-from envs.validation import InputError
+from envs.support.validation import InputError
 
 
 def find_dataset(task: Task, data_dir: Path | None, download_url: str | None) -> Path:

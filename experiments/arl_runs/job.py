@@ -14,7 +14,7 @@ from envs.ogbench.evaluation import Evaluator, Rollout
 from envs.ogbench.goals import TEST_GOALS
 from envs.ogbench.success import reached
 from envs.ogbench.tasks import Task
-from envs.progress import progress_bar
+from envs.support.progress import progress_bar
 from experiments.arl_runs.config import KIND, RunConfig
 from experiments.runner.job import Job
 
@@ -22,11 +22,8 @@ from experiments.runner.job import Job
 def make_job(config: RunConfig, dataset_path: Path) -> Job:
     task = config.ogbench_task
     data, provenance = read_dataset(dataset_path, task)
-    rule = (
-        functools.partial(reached, task.family, maze_radius=config.reward.maze_radius)
-        if task
-        else None
-    )
+    radius = config.reward.maze_radius
+    rule = functools.partial(reached, task.family, maze_radius=radius) if task else None
     agent = OfflineAgent(config, rule, total_updates=config.train.epochs * config.train.updates)
     scores = _Scores(config, task) if task else None
     return Job(
@@ -49,11 +46,8 @@ class _Scores:
     """Success rates, in percent."""
 
     def __init__(self, config: RunConfig, task: Task) -> None:
-        self._config, self._task, self._evaluator = (
-            config,
-            task,
-            Evaluator(task, config.eval.max_steps),
-        )
+        self._config, self._task = config, task
+        self._evaluator = Evaluator(task, config.eval.max_steps)
 
     def validate(self, weights: Weights) -> dict[str, float]:
         episodes = self._config.eval.validation_episodes

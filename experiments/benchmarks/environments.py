@@ -10,8 +10,9 @@ import numpy as np
 from jax import Array
 
 from envs import AimConfig, Graph, play
-from envs.batching import map_batch
+from envs.base import Instance
 from envs.problems import PROBLEMS
+from envs.support.batching import map_batch
 from experiments.benchmarks.timing import Benchmarks, Row, measure, time_calls
 
 _EPISODES = 1024
@@ -24,7 +25,7 @@ def steps() -> Iterator[Row]:
         env = PROBLEMS[name]
         picks = 1 + jnp.arange(env.budget).reshape(env.horizon, -1)
 
-        def episode(instance: Any, key: Array, env: Any = env, picks: Array = picks) -> Array:
+        def episode(instance: Instance, key: Array, env: Any = env, picks: Array = picks) -> Array:
             chance = env.draw_chance(key, instance)
             return play(env, lambda _, __, state: picks[state.day], instance, chance, key).rewards
 

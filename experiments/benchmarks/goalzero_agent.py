@@ -12,20 +12,22 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from envs import Policy, play_world
-from envs.compiling import quick_jit
+from envs import Policy, play_world, schedules
+from envs.base import Instance, State
+from envs.support.compiling import quick_jit
+from envs.support.stored_run import StoredRun
+from envs.support.validation import validate
 from experiments.benchmarks.commands import launch
 from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure, time_calls
-from experiments.cli.config_files import load_config, validate
+from experiments.cli.config_files import load_config
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job, training_problem
 from experiments.runner.machine import peak_memory_mib
-from experiments.runner.metrics_log import read_records
 from experiments.runner.programs import Advance, compile_phase, jit_start
 from experiments.runner.seeds import SeedAxis
-from goalzero import GoalZero, Weights, schedules
-from goalzero.acting import decide, execute
-from goalzero.training import TrainState
+from goalzero import GoalZero, Weights
+from goalzero.acting.decisions import decide, execute
+from goalzero.learning.training import TrainState
 
 _PHASES = ("self-play", "high-level updates", "low-level updates")
 _PAPERS_SCORE = 324
@@ -84,7 +86,8 @@ def _in_picks(config: RunConfig, state: TrainState) -> float:
 
     def one_pick(key: Array) -> Array:
         graph, one = source.draw(key), jnp.int32(1)
-        return execute(env, config, state.weights, graph, env.reset(graph), one, one)
+        low_level = GoalZero(env, config).low_level(state.weights, one)
+        return execute(env, low_level, graph, env.reset(graph), one)
 
     return float(picks) * count_products(one_pick, jax.random.key(0))
 
@@ -119,18 +122,20 @@ def first_score() -> Iterator[Row]:
 
 
 def _first_good_record(workdir: Path) -> dict[str, Any] | None:
-    records = read_records(workdir / "metrics.jsonl")
+    records = StoredRun(workdir).read_records()
     return next((r for r in records if r.get("validation/score", 0) >= _PAPERS_SCORE), None)
 
 
 def _spending_evenly(config: RunConfig, weights: Weights) -> Policy:
     """All of a decision's work, with as many picks as a trained agent makes."""
 
-    def policy(key: Array, graph: Any, state: Any) -> Array:
-        subgoal, budget = decide(config.env, config, weights, key, graph, state)
+    def policy(key: Array, graph: Instance, state: State) -> Array:
+        agent = GoalZero(config.env, config)
+        model = agent.high_network().bind(weights.high)
+        subgoal, budget = decide(config.env, model, key, graph, state)
         # Keeps the budget head in the program, though its choice is overruled.
         budget = jnp.minimum(budget, 0) + schedules.average(config.env, state)
-        return execute(config.env, config, weights, graph, state, subgoal, budget)
+        return execute(config.env, agent.low_level(weights, subgoal), graph, state, budget)
 
     return policy
 
@@ -143,7 +148,7 @@ def _weights(config: RunConfig) -> Weights:
 
 def _config(preset: str, changes: dict[str, int]) -> RunConfig:
     overrides = {key: str(value) for key, value in changes.items()}
-    return validate(RunConfig, load_config(f"aim:{preset}", overrides, ["aim"]).to_dict())
+    return validate(RunConfig, load_config(f"aim:{preset}", overrides, ["aim"]))
 
 
 BENCHMARKS: Benchmarks = {

@@ -13,10 +13,11 @@ import numpy as np
 from arl import Dataset, OfflineAgent
 from arl.config import AgentName
 from envs.ogbench.success import reached
+from envs.support.validation import validate
 from experiments.arl_runs.config import RunConfig
 from experiments.benchmarks.commands import launch
 from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure
-from experiments.cli.config_files import load_config, validate
+from experiments.cli.config_files import load_config
 from experiments.runner.workdir import Workdir
 
 _EPISODE_ROWS = 1000
@@ -25,7 +26,7 @@ _LARGE_ROWS, _LARGE_OBSERVATION = 5_000_000, 115  # as puzzle-4x6's
 
 def updates(preset: str, task: str, agent: str, count: int) -> Iterator[Row]:
     overrides = {"task": task, "agent": agent}
-    config = validate(RunConfig, load_config(f"arl:{preset}", overrides, ["arl"]).to_dict())
+    config = validate(RunConfig, load_config(f"arl:{preset}", overrides, ["arl"]))
     known = config.ogbench_task
     assert known is not None
     dataset = Dataset.on_device(**_random_rows(100_000, known.observation_size, known.action_size))

@@ -1,5 +1,7 @@
 """Runs a command so that bad input ends in one line and a non-zero exit."""
 
+import functools
+import inspect
 import io
 import os
 import sys
@@ -9,7 +11,8 @@ from typing import NoReturn
 import jax
 from absl import flags
 
-from envs.validation import InputError, unknown
+from envs.support.progress import note
+from envs.support.validation import InputError, unknown
 from experiments.cli.overrides import split_overrides
 from experiments.cli.startup import start_quickly
 from experiments.runner.devices import make_cpu_devices
@@ -18,32 +21,43 @@ from experiments.runner.job import RunStopped
 _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
 
 
-def run_command(
+def as_main(
+    command: Callable[..., None], flag_values: flags.FlagValues, usage: str | None
+) -> Callable[..., None]:
+    """The script's `main(argv=None)`, which parses the flags and calls `command`.
+
+    The command gets `--config.key=value` flags if it has a parameter `overrides`, and the arguments
+    that are not flags if it has `*words`.
+    """
+    return functools.partial(_run, command, flag_values, usage)
+
+
+def _run(
     command: Callable[..., None],
     flag_values: flags.FlagValues,
     usage: str | None,
-    argv: Sequence[str] | None,
-    positional: bool = False,
+    argv: Sequence[str] | None = None,
 ) -> None:
-    """Parses the flags, then calls `command` with the `--config.key=value` overrides.
-
-    With `positional`, the arguments that are not flags follow them.
-    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label that the terminal cannot show
     arguments = list(sys.argv[1:] if argv is None else argv)
     if {"-h", "-help", "--help"} & set(arguments):
-        print(usage, _describe(flag_values), sep="\n")
+        print(
+            usage, *(f"  --{name:<17}{_help(flag_values[name])}" for name in flag_values), sep="\n"
+        )
         return
     try:
         arguments, overrides = split_overrides(arguments)
         words = _parse(flag_values, arguments)
-        if words and not positional:
+        takes = inspect.getfullargspec(command)
+        if overrides and not takes.args:
+            raise InputError(f"--config.{min(overrides)} does not apply: there is no config here")
+        if words and not takes.varargs:
             hint = f"write --{words[0]}" if "=" in words[0] else "flags look like --name=value"
             raise InputError(f"unexpected argument {words[0]!r}; {hint}")
         start_quickly()
         make_cpu_devices(flag_values.devices if "devices" in flag_values else None)
-        command(overrides, *words)
+        command(*[overrides] * len(takes.args), *words)
     except InputError as error:
         _fail(str(error), _BAD_INPUT)
     except RunStopped as error:
@@ -51,18 +65,13 @@ def run_command(
     except KeyboardInterrupt:
         _fail("interrupted", _INTERRUPTED)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader closed the pipe
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), _FAILED)
     except (MemoryError, jax.errors.JaxRuntimeError) as error:
         if not isinstance(error, MemoryError) and "out of memory" not in str(error).lower():
             raise
         _fail("out of memory; use a smaller size, batch or number of seeds", _FAILED)
-
-
-def note(message: str) -> None:
-    """Tells the user something on standard error, which leaves standard output to results."""
-    print(message, file=sys.stderr)
 
 
 def _parse(flag_values: flags.FlagValues, arguments: list[str]) -> list[str]:
@@ -76,15 +85,8 @@ def _parse(flag_values: flags.FlagValues, arguments: list[str]) -> list[str]:
         raise InputError(str(error)) from None
 
 
-def _describe(flag_values: flags.FlagValues) -> str:
-    lines = []
-    for name in flag_values:
-        flag = flag_values[name]
-        default = (
-            "" if flag.default in (None, "", False) else f" (default: {flag.default_unparsed})"
-        )
-        lines.append(f"  --{name:<17}{flag.help}{default}")
-    return "\n".join(lines)
+def _help(flag: flags.Flag) -> str:
+    return flag.help + f" (default: {flag.default_unparsed})" * bool(flag.default)
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -1,20 +1,19 @@
-"""`--config.key=value` on a ConfigDict.
+"""`--config.key=value` on nested settings.
 
 ml_collections has flags for this, but they answer a mistyped key with a traceback, let a mistyped
 value pass, and read `--config.flag false` as true.
 """
 
-from collections.abc import Iterator
+import contextlib
+import functools
+import operator
 from typing import Any
 
-from ml_collections import ConfigDict
-
-from envs.validation import InputError, unknown
+from envs.support.validation import InputError, flatten, unknown
 
 Overrides = dict[str, str]
 
 _PREFIX = "--config."
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def split_overrides(arguments: list[str]) -> tuple[list[str], Overrides]:
@@ -34,33 +33,15 @@ def split_overrides(arguments: list[str]) -> tuple[list[str], Overrides]:
     return others, overrides
 
 
-def apply_overrides(config: ConfigDict, overrides: Overrides) -> None:
-    """Reads each value as the type of the one that it replaces."""
-    current = dict(flatten(config.to_dict()))
+def apply_overrides(values: dict[str, Any], overrides: Overrides) -> None:
+    """Puts each text in its place. Validation then converts it to the type of its field."""
+    current = dict(flatten(values))
     for key, text in overrides.items():
         if key not in current:
             raise unknown("config key", key, current)
-        config.update_from_flattened_dict({key: _convert(key, text, current[key])})
-
-
-def flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The leaves under their dotted keys."""
-    for name, value in tree.items():
-        if isinstance(value, dict):
-            yield from flatten(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", value
-
-
-def _convert(key: str, text: str, like: Any) -> Any:
-    try:
-        if isinstance(like, bool):
-            return _BOOLEANS[text.lower()]
-        if isinstance(like, int):
-            if not float(text).is_integer():
-                raise ValueError(text)
-            return int(float(text))
-        return float(text) if isinstance(like, float) else text
-    except (KeyError, ValueError):
-        expected = {bool: "true or false", int: "a whole number", float: "a number"}[type(like)]
-        raise InputError(f"config.{key} must be {expected}, not {text!r}") from None
+        *sections, name = key.split(".")
+        section = functools.reduce(operator.getitem, sections, values)
+        section[name] = text
+        if type(current[key]) is int and "e" in text.lower():  # pydantic reads no 1e6 as an int
+            with contextlib.suppress(ValueError):
+                section[name] = float(text)

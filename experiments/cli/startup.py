@@ -16,7 +16,7 @@ def start_quickly() -> None:
     # Tracing makes millions of objects, which the collector would keep walking through.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # The cache only saves time, so a cut entry or a full disk is no news to the user.
+    # The cache only saves time, so the user need not hear that an entry was lost.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     defaults = {

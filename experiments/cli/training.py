@@ -2,63 +2,52 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 from absl import flags
+from pydantic import Field
 
-from envs.validation import InputError
-from experiments.analysis.estimates import Estimate
-from experiments.cli.overrides import flatten
+from envs.support.estimates import Estimate
+from envs.support.validation import InputError, flatten, validate
 from experiments.runner import hosts
 from experiments.runner.digests import digest_run
-from experiments.runner.job import RunOptions
+from experiments.runner.job import RunOptions, Settings
 
-_MAX_SEED = 2**31 - 1
-
-
-def define_training_flags(flag_values: flags.FlagValues) -> None:
-    flags.DEFINE_string("config", None, "NAME:PRESET or FILE.py:PRESET", flag_values)
-    flags.DEFINE_string(
-        "workdir", None, "the run's folder; {hash} in it stands for its settings", flag_values
-    )
-    flags.DEFINE_string("seeds", "0", "comma-separated", flag_values)
-    flags.DEFINE_enum(
-        "seed_axis", "auto", ["auto", "vmap", "loop"], "auto loops on a CPU only", flag_values
-    )
-    flags.DEFINE_integer("devices", None, "all; on a CPU, one for each core", 1, 1024, flag_values)
-    flags.DEFINE_string(
-        "coordinator", None, "several hosts: auto, or HOST:PORT of process 0", flag_values
-    )
-    flags.DEFINE_integer(
-        "num_processes", None, "with --coordinator=HOST:PORT", 1, None, flag_values
-    )
-    flags.DEFINE_integer("process_id", None, "likewise; from 0", 0, None, flag_values)
-    flags.DEFINE_enum(
-        "wandb", "disabled", ["online", "offline", "disabled"], "dashboards", flag_values
-    )
-    flags.DEFINE_string("wandb_project", "goalzero-arl", "the wandb project", flag_values)
-    flags.DEFINE_bool("print_config", False, "list every config field, and stop", flag_values)
+WANDB_MODES = ["online", "offline", "disabled"]
+_SEED_AXES = ["auto", "vmap", "loop"]
+_Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-def print_config(config: Any) -> None:
+def training_flags() -> flags.FlagValues:
+    own = flags.FlagValues()
+    flags.DEFINE_string("config", None, "NAME:PRESET or FILE.py:PRESET", own)
+    flags.DEFINE_string("workdir", None, "the run's folder; {hash} stands for its settings", own)
+    flags.DEFINE_string("seeds", "0", "comma-separated, as in 0,1,2", own)
+    flags.DEFINE_enum("seed_axis", "auto", _SEED_AXES, "vmap, loop, or auto to loop on a CPU", own)
+    flags.DEFINE_integer("devices", None, "how many to use; a CPU has one a core", 1, 1024, own)
+    flags.DEFINE_string("coordinator", None, "for several hosts: auto, or host 0's HOST:PORT", own)
+    flags.DEFINE_integer("num_processes", None, "the number of hosts", 1, None, own)
+    flags.DEFINE_integer("process_id", None, "this host's number, from 0", 0, None, own)
+    flags.DEFINE_enum("wandb", "disabled", WANDB_MODES, "online, offline or disabled", own)
+    flags.DEFINE_string("wandb_project", "goalzero-arl", "the wandb project", own)
+    flags.DEFINE_bool("print_config", False, "list every config field, and stop", own)
+    return own
+
+
+def print_config(config: Settings) -> None:
     for key, value in flatten(dataclasses.asdict(config)):
         print(f"--config.{key}={value}")
 
 
-def prepare_run(flag_values: flags.FlagValues, config: Any) -> RunOptions:
+def prepare_run(flag_values: flags.FlagValues, config: Settings) -> RunOptions:
     """Reads the flags and joins the other hosts, which must happen before JAX is used."""
     if not flag_values.workdir:
         raise InputError("--workdir is required, as in --workdir=runs/first")
     seeds = _parse_seeds(flag_values.seeds)
     _join_hosts(flag_values.coordinator, flag_values.num_processes, flag_values.process_id)
-    return RunOptions(
-        workdir=Path(flag_values.workdir.replace("{hash}", digest_run(config, seeds))).expanduser(),
-        seeds=seeds,
-        seed_axis=flag_values.seed_axis,
-        devices=flag_values.devices,
-        wandb=flag_values.wandb,
-        wandb_project=flag_values.wandb_project,
-    )
+    workdir = Path(flag_values.workdir.replace("{hash}", digest_run(config, seeds))).expanduser()
+    given = ("seed_axis", "devices", "wandb", "wandb_project")
+    return RunOptions(workdir, seeds, **{name: getattr(flag_values, name) for name in given})
 
 
 def describe_score(summary: dict) -> str:
@@ -83,12 +72,7 @@ def _join_hosts(coordinator: str | None, count: int | None, index: int | None) -
 
 
 def _parse_seeds(text: str) -> tuple[int, ...]:
-    parts = [part.strip() for part in text.split(",")]
-    if not all(part.isdecimal() and len(part) <= 10 and int(part) <= _MAX_SEED for part in parts):
-        raise InputError(
-            f"--seeds={text}: must be whole numbers from 0 to {_MAX_SEED}, as in 0,1,2"
-        )
-    seeds = tuple(map(int, parts))
+    seeds = validate(tuple[_Seed, ...], text.split(","), "--seeds")
     if len(set(seeds)) < len(seeds):
         raise InputError(f"--seeds={text}: a seed is repeated")
     return seeds

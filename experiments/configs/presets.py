@@ -5,7 +5,7 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from envs.validation import unknown
+from envs.support.validation import unknown
 
 Changes = dict[str, Any]  # by dotted key
 

@@ -3,7 +3,7 @@
 from ml_collections import ConfigDict
 
 from envs.problems import PROBLEMS
-from envs.validation import unknown
+from envs.support.validation import unknown
 from experiments.configs.presets import Changes, build
 from experiments.goalzero_runs.config import RunConfig
 

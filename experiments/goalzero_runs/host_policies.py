@@ -7,80 +7,72 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax import Array
 
 from envs import NO_PICK, Env, InputError, Instances, Pool, Split, world_key
-from envs.episodes import open_world
-from envs.problems import ProblemConfig
-from envs.progress import progress_bar
-from envs.readers.files import read_places
+from envs.base import Instance, State
+from envs.episodes import count_nodes, open_world
 from envs.readers.labels import Labels
 from envs.readers.table import split_rows
 from envs.readers.text import naming_errors, read_lines
-from envs.sop.city_map import depot_first
-from experiments.cli.command import note
-from experiments.goalzero_runs.scoring import count_nodes
-from goalzero.campaign.bridge import as_model, as_morning
-from goalzero.campaign.choice import choose, make_planner
+from envs.support.progress import note, progress_bar
+from goalzero.policies.bridge import make_planner
+from goalzero.policies.choice import choose
 
 # (instance, state, its own randomness) -> today's nodes, in order.
-HostPolicy = Callable[[Any, Any, np.random.Generator], list[int]]
+HostPolicy = Callable[[Instance, State, np.random.Generator], list[int]]
 
 
 def host_returns(
-    name: str,
-    env: Env,
-    instances: Instances,
-    policy: HostPolicy,
-    split: Split,
-    episodes: int,
+    name: str, env: Env, instances: Instances, policy: HostPolicy, split: Split, episodes: int
 ) -> np.ndarray:
     """[episodes] on the same worlds as `Scorer`'s."""
 
     @jax.jit
-    def begin(instances: Instances, world: int) -> tuple[Any, ...]:
+    def begin(instances: Instances, world: int) -> tuple[Instance, Array, Array, State]:
         instance, chance, key = open_world(env, instances, world_key(split, world))
         return instance, chance, jax.random.key_data(key), env.reset(instance)
 
     @jax.jit
-    def day(instance: Any, state: Any, picks: jax.Array, chance: jax.Array) -> tuple[Any, Any]:
+    def day(instance: Instance, state: State, picks: Array, chance: Array) -> tuple[State, Array]:
         return env.end_day(instance, env.pick_all(instance, state, picks), chance)
 
     returns, room, only = np.zeros(episodes), count_nodes(env, instances), None
-    for world in progress_bar(
-        name, episodes, "episode", iterable=range(episodes), leave=False, delay=3
-    ):
+    bar = progress_bar(name, episodes, "episode", iterable=range(episodes), leave=False, delay=3)
+    for world in bar:
         instance, chance, key, state = begin(instances, world)
-        if isinstance(instances, Pool):  # a file's: one object, so that planners prepare it once
+        if isinstance(instances, Pool):  # the same object each time, so planners prepare it once
             instance = only = only or instance
         random = np.random.default_rng(np.asarray(key))
         for _ in range(env.horizon):
             picks = policy(instance, state, random)
-            padded = np.pad(
-                np.array(picks, np.int32), (0, room - len(picks)), constant_values=NO_PICK
-            )
+            padded = np.array(picks + [NO_PICK] * (room - len(picks)), np.int32)
             state, reward = day(instance, state, padded, chance)
             returns[world] += float(reward)
     return returns
 
 
-def searching_planner(name: str, env: ProblemConfig, instances: Instances) -> HostPolicy:
+def searching_planner(name: str, env: Env, instances: Instances) -> HostPolicy:
     """What must be chosen by simulation is chosen once, on an instance of the training stream."""
-    latest: list[Any] = [None, None]
+    kind = env.case_type
+    assert kind is not None
     sample = jax.jit(lambda source: source.draw(world_key(Split.TRAIN, 0)))(instances)
-    choice = choose(as_model(env, sample), name, seed=0)
+    case = kind.from_benchmark(env, sample)
+    choice = choose(case, name, seed=0)
     if choice.policy != name:
         note(f"{name} plays {choice.policy}: {choice.reason}")
-    planner = make_planner(choice.policy)
+    planner = make_planner(case, choice.policy)
 
-    def policy(instance: Any, state: Any, random: np.random.Generator) -> list[int]:
-        if instance is not latest[0]:
-            latest[:] = instance, as_model(env, instance)
-        return planner(latest[1], as_morning(state), random)
+    def policy(instance: Instance, state: State, random: np.random.Generator) -> list[int]:
+        nonlocal sample, case
+        if instance is not sample:
+            sample, case = instance, kind.from_benchmark(env, instance)
+        return planner(case, kind.morning_of(state), random)
 
     return policy
 
 
-def users_plan(path: Path, env: ProblemConfig, instances: Instances) -> HostPolicy:
+def users_plan(path: Path, env: Env, instances: Instances) -> HostPolicy:
     """A `day,node` table. A node that has been reached already is passed over, at no cost."""
     lines, labels = read_lines(path), _labels(env, instances)
     with naming_errors(path):
@@ -100,7 +92,7 @@ def users_plan(path: Path, env: ProblemConfig, instances: Instances) -> HostPoli
     return lambda instance, state, random: by_day[int(state.day)]
 
 
-def users_function(spec: str, env: ProblemConfig, instances: Instances) -> HostPolicy:
+def users_function(spec: str, env: Env, instances: Instances) -> HostPolicy:
     """`FILE.py:NAME`, called as NAME(env, instance, state, labels) on NumPy arrays."""
     path, _, name = spec.rpartition(":")
     labels = _labels(env, instances)
@@ -110,7 +102,7 @@ def users_function(spec: str, env: ProblemConfig, instances: Instances) -> HostP
     if not callable(function):
         raise InputError(f"{path} has no function {name!r}")
 
-    def policy(instance: Any, state: Any, random: np.random.Generator) -> list[int]:
+    def policy(instance: Instance, state: State, random: np.random.Generator) -> list[int]:
         seen = jax.tree.map(np.array, (instance, state))
         picks = _calling_users_code(spec, lambda: list(function(env, *seen, labels.names)))
         with naming_errors(spec):
@@ -137,10 +129,5 @@ def _calling_users_code(spec: str, call: Callable[[], Any]) -> Any:
         raise InputError(f"{spec} failed: {type(error).__name__}: {error}") from None
 
 
-def _labels(env: ProblemConfig, instances: Instances) -> Labels:
-    if not env.instance:
-        return Labels([str(node) for node in range(count_nodes(env, instances))])
-    if env.problem == "aim":
-        return Labels(env.network().labels)
-    places = read_places(env.instance)
-    return Labels([places.labels[i] for i in depot_first(len(places.labels), places.depot)])
+def _labels(env: Env, instances: Instances) -> Labels:
+    return Labels(env.node_labels() or [str(node) for node in range(count_nodes(env, instances))])

@@ -2,22 +2,22 @@
 
 import functools
 
-from envs import Instances, Pool, Split
-from envs.episodes import split_key
-from envs.problems import ProblemConfig
-from experiments.goalzero_runs.config import KIND, RunConfig
-from experiments.goalzero_runs.scoring import Scorer, count_nodes
+from envs import Env, Instances, Pool, Split
+from envs.episodes import count_nodes, split_key
+from experiments.goalzero_runs.config import RunConfig
+from experiments.goalzero_runs.scoring import Scorer
 from experiments.runner.digests import digest_arrays
 from experiments.runner.job import Job
 from goalzero import Weights, make_agent, make_policy
+from goalzero.policies.trained import KIND
 
 _NARROW = 32  # the width up to which a run spends more on compiling than on matrix products
 
 
-def training_problem(config: RunConfig, instances: Instances) -> tuple[ProblemConfig, Instances]:
+def training_problem(config: RunConfig, instances: Instances) -> tuple[Env, Instances]:
     """`instances` are those of `config.env`."""
     env = config.training_env(count_nodes(config.env, instances))
-    return env, instances if env.instance else env.instances()
+    return env, instances if env is config.env else env.instances()
 
 
 def make_job(config: RunConfig, instances: Instances) -> Job:
@@ -45,7 +45,8 @@ def make_job(config: RunConfig, instances: Instances) -> Job:
         validate=functools.partial(score, Split.VALIDATION, config.eval.validation_episodes),
         test=functools.partial(score, Split.TEST, config.eval.test_episodes),
         keep_best=True,
-        keep_from=config.wake_epoch + 1 if config.wake_epoch else 0,  # asleep, it has one level
+        # WS-option's high level is unused in its sleep phase, so don't keep those weights.
+        keep_from=config.wake_epoch + 1 if config.wake_epoch else 0,
         many_small_kernels=narrow,
         provenance=_provenance(instances),
     )

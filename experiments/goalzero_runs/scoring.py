@@ -1,32 +1,31 @@
 """Returns on the fixed validation and test worlds."""
 
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import numpy as np
 
 from envs import Env, Instances, Policy, Split, play_world
-from envs.batching import map_batch
-from envs.compiling import quick_jit
-from envs.episodes import split_key
-from envs.problems import ProblemConfig
-from envs.progress import progress_bar
+from envs.episodes import count_nodes, split_key
+from envs.support.batching import map_batch
+from envs.support.compiling import quick_jit
+from envs.support.progress import progress_bar
 from experiments.runner.devices import Devices
+from goalzero.networks.layers import Params
 
 _CPU_BATCH = 4
 _ACCELERATOR_BATCH = 256
 _NUMBERS_AT_ONCE = 2**23  # in the instances of a batch
-_SMALL_ENOUGH = 128  # until this many fit, a world takes so long that batches save nothing
+_SMALL_ENOUGH = 128  # if fewer fit than this, a world takes so long that batches save nothing
 
 
 class Scorer:
     """Plays one kind of policy. It compiles once, whatever the weights and the worlds."""
 
     def __init__(
-        self, name: str, env: Env, instances: Instances, policy: Callable[[Any], Policy]
+        self, name: str, env: Env, instances: Instances, policy: Callable[[Params], Policy]
     ) -> None:
-        def play_batch(worlds: jax.Array, shared: tuple[Any, Instances, jax.Array]) -> jax.Array:
+        def play_batch(worlds: jax.Array, shared: tuple[Params, Instances, jax.Array]) -> jax.Array:
             weights, instances, root = shared
 
             def play(world: jax.Array) -> jax.Array:
@@ -39,7 +38,7 @@ class Scorer:
         self._name, self._instances = name, self._devices.share(instances)
         self._play_batch = quick_jit(self._devices.map(play_batch))
 
-    def returns(self, weights: Any, split: Split, episodes: int) -> np.ndarray:
+    def returns(self, weights: Params, split: Split, episodes: int) -> np.ndarray:
         """[episodes] on the split's first worlds."""
         weights, root = self._devices.share((weights, jax.random.key_data(split_key(split))))
         batches = []
@@ -52,21 +51,10 @@ class Scorer:
         return np.concatenate(batches)[:episodes].astype(float)
 
 
-def count_nodes(env: Env, instances: Instances) -> int:
-    def available(instances: Instances) -> jax.Array:
-        instance = instances.draw(jax.random.key(0))
-        return env.available(instance, env.reset(instance))
-
-    return jax.eval_shape(available, instances).size
-
-
-def describe(env: ProblemConfig, instances: Instances) -> str:
+def describe(env: Env, instances: Instances) -> str:
     """One line that tells settings apart."""
-    if env.problem == "aim":
-        what = f"AIM on {env.instance or f'{env.generator} graphs'}"
-    else:
-        what = f"SOP{f' on {env.instance}' * bool(env.instance)} with limit {env.limit:g}"
-    return f"{what}, N={count_nodes(env, instances)}, T={env.horizon}, K={env.budget}"
+    nodes = count_nodes(env, instances)
+    return f"{env.setting_title()}, N={nodes}, T={env.horizon}, K={env.budget}"
 
 
 def _spread(instances: Instances) -> tuple[Devices, int]:

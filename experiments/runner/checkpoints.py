@@ -14,9 +14,9 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
-from envs.validation import InputError
+from envs.support.validation import InputError
 from experiments.runner.digests import digest_arrays
-from experiments.runner.job import RunStopped
+from experiments.runner.job import PyTree, RunStopped
 
 _KEPT = 2
 _METADATA_BYTES = 2**19
@@ -76,6 +76,6 @@ class Checkpoints:
                         raise
 
 
-def _digest(tree: Any) -> np.ndarray:
+def _digest(tree: PyTree) -> np.ndarray:
     """Orbax does not notice every changed byte."""
     return np.frombuffer(digest_arrays(tree), np.uint8)

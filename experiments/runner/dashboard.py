@@ -8,9 +8,9 @@ import statistics
 from collections.abc import Iterator
 from typing import Any
 
-from envs.validation import InputError
+from envs.support.stored_run import Record
+from envs.support.validation import InputError
 from experiments.runner.job import Job, RunOptions
-from experiments.runner.metrics_log import Record
 
 
 class Dashboard:

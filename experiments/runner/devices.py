@@ -3,11 +3,12 @@
 import contextlib
 import os
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from experiments.runner.job import PyTree
 
 _SPLIT, _WHOLE = PartitionSpec("devices"), PartitionSpec()
 
@@ -35,16 +36,18 @@ class Devices:
         self.count = self._mesh.size
         self.sharding = NamedSharding(self._mesh, _SPLIT)
 
-    def map(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def map(
+        self, function: Callable[[PyTree, PyTree], PyTree]
+    ) -> Callable[[PyTree, PyTree], PyTree]:
         """Runs `function(batch, shared)` on each device's part of the batch."""
         return jax.shard_map(
             function, mesh=self._mesh, in_specs=(_SPLIT, _WHOLE), out_specs=_SPLIT, check_vma=False
         )
 
-    def split(self, batch: Any) -> Any:
+    def split(self, batch: PyTree) -> PyTree:
         return jax.device_put(batch, self.sharding)
 
-    def share(self, tree: Any) -> Any:
+    def share(self, tree: PyTree) -> PyTree:
         if jax.default_backend() == "cpu":
             tree = jax.tree.map(np.asarray, tree)  # a view, which all CPU devices then share
         return jax.device_put(tree, NamedSharding(self._mesh, _WHOLE))

@@ -3,20 +3,21 @@
 import dataclasses
 import hashlib
 import json
-from typing import Any
 
 import jax
 import numpy as np
 
+from experiments.runner.job import PyTree, Settings
 
-def digest_arrays(tree: Any) -> bytes:
+
+def digest_arrays(tree: PyTree) -> bytes:
     digest = hashlib.sha256()
     for leaf in jax.tree.leaves(tree):
         digest.update(np.ascontiguousarray(leaf).data)
     return digest.digest()
 
 
-def digest_run(config: Any, seeds: tuple[int, ...]) -> str:
+def digest_run(config: Settings, seeds: tuple[int, ...]) -> str:
     """A short name that differs between runs of different settings."""
     text = json.dumps([dataclasses.asdict(config), seeds], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:12]

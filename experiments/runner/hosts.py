@@ -8,7 +8,7 @@ import numpy as np
 from flax import serialization
 from jax.experimental import multihost_utils
 
-from envs.validation import InputError
+from envs.support.validation import InputError
 from experiments.runner.job import RunStopped
 
 _T = TypeVar("_T")
@@ -45,10 +45,8 @@ def exchange(value: Any) -> list[Any]:
         return [value]
     content = np.frombuffer(serialization.msgpack_serialize({"value": value}), np.uint8)
     try:
-        sizes = multihost_utils.process_allgather(np.array(divmod(content.size, 2**30))) @ [
-            2**30,
-            1,
-        ]
+        halves = multihost_utils.process_allgather(np.array(divmod(content.size, 2**30)))
+        sizes = halves @ [2**30, 1]  # in two parts, since JAX's integers have 32 bits
         # A power of two, since each new length is compiled.
         room = max(1 << int(sizes.max()).bit_length(), _SMALLEST_MESSAGE)
         rows = multihost_utils.process_allgather(np.pad(content, (0, room - content.size)))

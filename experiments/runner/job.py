@@ -7,6 +7,9 @@ from typing import Any
 
 from jax import Array
 
+PyTree = Any  # arrays, nested in any way
+Settings = Any  # a frozen dataclass that `envs.settings` has validated
+
 
 class RunStopped(RuntimeError):
     """Training could not go on. The message is one line that says why, and what was kept."""
@@ -17,20 +20,20 @@ class Job:
     """An agent and its task, as functions of one seed. The runner adds the seed axis."""
 
     kind: str  # the command that reads the workdir back
-    config: Any  # validated settings
-    data: Any  # shared by all seeds, and passed as an argument
-    init: Callable[[Array, Any], Any]  # (key, data) -> state
+    config: Settings
+    data: PyTree  # shared by all seeds, and passed as an argument
+    init: Callable[[Array, PyTree], PyTree]  # (key, data) -> state
     # An epoch runs these in turn. Each is (state, data) -> (state, metrics).
-    phases: Sequence[Callable[[Any, Any], tuple[Any, dict[str, Array]]]]
-    weights: Callable[[Any], Any]  # the part of the state that playing needs
+    phases: Sequence[Callable[[PyTree, PyTree], tuple[PyTree, dict[str, Array]]]]
+    weights: Callable[[PyTree], PyTree]  # the part of the state that playing needs
     epochs: int
     validate_every: int  # epochs; each validation is followed by a checkpoint
-    validate: Callable[[Any], dict[str, float]] | None  # weights -> figures, among them "score"
-    test: Callable[[Any], dict[str, Any]] | None  # likewise, run once at the end
+    validate: Callable[[PyTree], dict[str, float]] | None  # weights -> figures, among them "score"
+    test: Callable[[PyTree], dict[str, Any]] | None  # the same form; it runs once, at the end
     keep_best: bool  # test the weights of the best validation score, or else the last
-    keep_from: int = 0  # the weights of an earlier epoch give way to any later ones
+    keep_from: int = 0  # weights from before this epoch are replaced whatever their score
     validate_early: int = 0  # one more validation, after this epoch
-    many_small_kernels: bool = False  # if so, compiling takes longer than their arithmetic
+    many_small_kernels: bool = False  # true if compiling would take longer than the arithmetic
     # Facts about the data, which go into the summary and must not change when a run resumes.
     provenance: dict[str, Any] = dataclasses.field(default_factory=dict)
 

@@ -11,13 +11,13 @@ import jax
 import numpy as np
 from flax import serialization
 
-from envs.progress import progress_bar
-from experiments.analysis.estimates import Estimate
-from experiments.runner import hosts, machine, metrics_log
+from envs.support.estimates import Estimate
+from envs.support.progress import progress_bar
+from envs.support.stored_run import Record
+from experiments.runner import hosts, machine
 from experiments.runner.checkpoints import Checkpoints
 from experiments.runner.dashboard import Dashboard, open_dashboard
-from experiments.runner.job import Job, RunOptions, RunStopped
-from experiments.runner.metrics_log import Record
+from experiments.runner.job import Job, PyTree, RunOptions, RunStopped
 from experiments.runner.programs import compile_epoch, jit_start
 from experiments.runner.seeds import SeedAxis, stack, unstack
 from experiments.runner.stopping import stop_at_once, stop_requests
@@ -56,7 +56,7 @@ class _Run:
         self.axis = SeedAxis(len(options.seeds), options.seed_axis, options.devices)
         self.checkpoints = Checkpoints(workdir.checkpoints)
         self.epoch = self.saved_epoch = 0
-        self.states: Any = None
+        self.states: PyTree = None
         self.kept: list[_Kept] = []
         self.earlier_cpu_seconds, self.began = 0.0, time.monotonic()
         self.score: float | None = None  # the latest validation's, over all seeds
@@ -96,7 +96,7 @@ class _Run:
         }
         hosts.on_leader(lambda: self.workdir.write_summary(summary))
 
-    def _test(self, test: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+    def _test(self, test: Callable[[PyTree], dict[str, Any]]) -> dict[str, Any]:
         bar = progress_bar("testing", len(self.kept), "seed", iterable=self.kept)
         results = self.axis.collect([test(kept["weights"]) for kept in bar])
         figures = {name: [result[name] for result in results] for name in results[0]}
@@ -104,22 +104,22 @@ class _Run:
         self.dashboard.log_test(dict(zip(self.seeds, scores, strict=True)))
         return figures | {"score": {"per_seed": scores, **Estimate.of(scores).as_dict()}}
 
-    def _start(self, states: Any) -> None:
+    def _start(self, states: PyTree) -> None:
         # Placed as a resumed run's are, so that both find the same program in the cache.
         self.states = self.axis.devices.split(states)
-        hosts.on_leader(lambda: metrics_log.rewind(self.workdir.metrics_file, -1))
+        hosts.on_leader(lambda: self.workdir.rewind(-1))
         self._log(self.axis.collect(self._validate()))
         self._save()
 
-    def _resume(self, shapes: Any) -> None:
-        def restore() -> list[Any]:
+    def _resume(self, shapes: PyTree) -> None:
+        def restore() -> list[PyTree]:
             kept = {"weights": self.job.weights(shapes), "score": scalars, "epoch": scalars}
             like = jax.tree.map(
                 lambda leaf: np.empty((len(self.seeds), *leaf.shape[1:]), leaf.dtype),
                 serialization.to_state_dict({"states": shapes, "kept": kept}),
             )
             epoch, stored = self.checkpoints.restore(like | {"cpu_seconds": np.zeros(())})
-            metrics_log.rewind(self.workdir.metrics_file, epoch)
+            self.workdir.rewind(epoch)
             self.workdir.write_weights(unstack(stored["kept"]["weights"]))
             return [epoch, stored]
 
@@ -158,7 +158,7 @@ class _Run:
                     )
 
     def _validate(self) -> list[Record]:
-        """The figures of this process's seeds. Keeps the weights that deserve it."""
+        """The figures of this process's seeds. Also updates the weights kept for the test."""
         records, kept = [], []
         for index, weights in enumerate(self._weights()):
             figures = self.job.validate(weights) if self.job.validate else {}
@@ -173,13 +173,13 @@ class _Run:
         self.kept = kept
         return records
 
-    def _weights(self) -> list[Any]:
+    def _weights(self) -> list[PyTree]:
         return self.axis.own(self.job.weights(self.states))
 
     def _log(self, figures: list[Record]) -> None:
         clock = {
             "time/cpu_seconds": round(self._cpu_seconds(), 2),
-            "time/wall_seconds": round(time.monotonic() - self.began, 3),  # since it last resumed
+            "time/wall_seconds": round(time.monotonic() - self.began, 3),  # since the last resume
         }
         records = [
             {"seed": seed, "epoch": self.epoch} | own | clock
@@ -187,7 +187,7 @@ class _Run:
         ]
         if "validation/score" in records[0]:
             self.score = float(np.mean([record["validation/score"] for record in records]))
-        hosts.on_leader(lambda: metrics_log.append_records(self.workdir.metrics_file, records))
+        hosts.on_leader(lambda: self.workdir.append_records(records))
         self.dashboard.log(records)
 
     def _save(self) -> None:
@@ -208,6 +208,6 @@ class _Run:
         return self.earlier_cpu_seconds + time.process_time()
 
 
-def _largest(weights: Any) -> Record:
+def _largest(weights: PyTree) -> Record:
     sizes = [np.abs(leaf).max(initial=0) for leaf in jax.tree.leaves(weights)]
     return {"the largest weight": float(np.max(sizes))}

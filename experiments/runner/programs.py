@@ -1,24 +1,25 @@
 """A job's functions, compiled for all of this process's seeds."""
 
 from collections.abc import Callable
-from typing import Any
 
 import jax
 
-from envs.compiling import quick_jit
-from experiments.runner.job import Job
+from envs.support.compiling import quick_jit
+from experiments.runner.job import Job, PyTree
 from experiments.runner.machine import release_free_memory
 from experiments.runner.seeds import SeedAxis
 
-Advance = Callable[[Any, Any], tuple[Any, dict[str, jax.Array]]]
+Advance = Callable[[PyTree, PyTree], tuple[PyTree, dict[str, jax.Array]]]
 
 
-def jit_start(job: Job, axis: SeedAxis) -> Any:
+def jit_start(job: Job, axis: SeedAxis) -> PyTree:
     """(seeds, data) -> states"""
     return quick_jit(axis.map(lambda seed, data: job.init(jax.random.key(seed), data)))
 
 
-def compile_phase(job: Job, axis: SeedAxis, phase: Advance, states: Any, data: Any) -> Advance:
+def compile_phase(
+    job: Job, axis: SeedAxis, phase: Advance, states: PyTree, data: PyTree
+) -> Advance:
     """The result writes over the states that it is given."""
     jit = quick_jit if job.many_small_kernels else jax.jit
     release_free_memory()
@@ -26,11 +27,11 @@ def compile_phase(job: Job, axis: SeedAxis, phase: Advance, states: Any, data: A
     return jitted.lower(states, data).compile()
 
 
-def compile_epoch(job: Job, axis: SeedAxis, states: Any, data: Any) -> Advance:
+def compile_epoch(job: Job, axis: SeedAxis, states: PyTree, data: PyTree) -> Advance:
     phases = [compile_phase(job, axis, phase, states, data) for phase in job.phases]
     release_free_memory()
 
-    def advance(states: Any, data: Any) -> tuple[Any, dict[str, jax.Array]]:
+    def advance(states: PyTree, data: PyTree) -> tuple[PyTree, dict[str, jax.Array]]:
         metrics: dict[str, jax.Array] = {}
         for phase in phases:
             states, more = phase(states, data)

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import numpy as np
 
 from experiments.runner import hosts
 from experiments.runner.devices import Devices
+from experiments.runner.job import PyTree
 
 
 class SeedAxis:
@@ -28,32 +28,34 @@ class SeedAxis:
         # loop waits for its slowest member, and there are no idle lanes to make up for it.
         self._vmapped = mode == "vmap" or (mode == "auto" and jax.default_backend() != "cpu")
 
-    def map(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def map(
+        self, function: Callable[[PyTree, PyTree], PyTree]
+    ) -> Callable[[PyTree, PyTree], PyTree]:
         """Maps `function(one seed's, shared)` over the leading axis of its first argument."""
 
-        def in_turn(stacked: Any, shared: Any) -> Any:
+        def in_turn(stacked: PyTree, shared: PyTree) -> PyTree:
             return jax.lax.map(lambda one: function(one, shared), stacked)
 
         return self.devices.map(jax.vmap(function, (0, None)) if self._vmapped else in_turn)
 
-    def to_devices(self, stacked: Any) -> Any:
+    def to_devices(self, stacked: PyTree) -> PyTree:
         """This process's part of a host tree that is stacked over all seeds."""
         return self.devices.split(jax.tree.map(lambda leaf: leaf[self._slots], stacked))
 
-    def own(self, stacked: Any) -> list[Any]:
+    def own(self, stacked: PyTree) -> list[PyTree]:
         """One host tree for each of this process's seeds, from a tree on its devices."""
         return unstack(stacked)[: self._own_count]
 
-    def collect(self, own: list[Any]) -> list[Any]:
+    def collect(self, own: list[PyTree]) -> list[PyTree]:
         """One value for each seed of the run, from one for each of this process's."""
         return [value for values in hosts.exchange(own) for value in values]
 
 
-def stack(trees: list[Any]) -> Any:
+def stack(trees: list[PyTree]) -> PyTree:
     return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
 
 
-def unstack(tree: Any) -> list[Any]:
+def unstack(tree: PyTree) -> list[PyTree]:
     """Copies, since the next epoch is given the device's buffers to write over."""
     tree = jax.tree.map(np.array, tree)
     count = len(jax.tree.leaves(tree)[0])

@@ -1,37 +1,23 @@
-"""A run's folder. docs/workdirs.md describes the format."""
+"""Writing a run's folder. docs/workdirs.md describes the format."""
 
 import contextlib
 import dataclasses
 import importlib.metadata
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import jax
-import numpy as np
 from flax import serialization
 
-from envs.files import exclusively, write_atomically
-from envs.validation import InputError
-from experiments.cli.config_files import validate
-from experiments.cli.overrides import flatten
-from experiments.runner.job import Job
-
-FORMAT = 1
-
-_T = TypeVar("_T")
+from envs.support.files import exclusively, write_atomically
+from envs.support.stored_run import FORMAT, Record, StoredRun
+from envs.support.validation import InputError, flatten
+from experiments.runner.job import Job, PyTree, Settings
 
 
-class Workdir:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.config_file = path / "config.json"
-        self.metrics_file = path / "metrics.jsonl"
-        self.weights_file = path / "weights.msgpack"
-        self.summary_file = path / "summary.json"
-        self.checkpoints = path / "checkpoints"
-
+class Workdir(StoredRun):
     @contextlib.contextmanager
     def claim(self, job: Job, seeds: tuple[int, ...]) -> Iterator[None]:
         """Holds the folder for this run. Refuses one that is in use or holds another run."""
@@ -49,50 +35,24 @@ class Workdir:
                 _write_json(self.config_file, header | _identity(job.config, job.provenance, seeds))
             yield
 
-    def read_header(self) -> dict[str, Any]:
-        """The contents of config.json."""
-        if not self.config_file.is_file():
-            raise InputError(f"{self.path} is not a workdir: it has no {self.config_file.name}")
-        return _read_json(
-            self.config_file, {"kind": str, "seeds": list, "config": dict, "data": dict}
-        )
-
-    def read_config(self, kind: str, settings: type[_T]) -> _T:
-        """Fields that were added after the run was stored take their defaults."""
-        header = self.read_header()
-        if header["kind"] != kind:
-            raise InputError(f"{self.path} holds a run of {header['kind']}, not of {kind}")
-        return validate(settings, header["config"], f"{self.config_file}: config")
-
-    def write_weights(self, per_seed: list[Any]) -> None:
+    def write_weights(self, per_seed: list[PyTree]) -> None:
         states = [serialization.to_state_dict(weights) for weights in per_seed]
         content = serialization.msgpack_serialize({"format": FORMAT, "per_seed": states})
         write_atomically(self.weights_file, content)
 
-    def read_weights(self, like: _T) -> list[_T]:
-        """Each seed's weights, in the order of the seeds. `like` gives the shapes to expect."""
-        if not self.weights_file.is_file():
-            raise InputError(f"{self.path} has no weights yet; resume its training")
-        content = self.weights_file.read_bytes()
-        try:
-            stored = serialization.msgpack_restore(content)
-            _check_format(self.weights_file, stored["format"])
-            per_seed = [serialization.from_state_dict(like, state) for state in stored["per_seed"]]
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError, IndexError):
-            per_seed = []
-        # Flax restores arrays of the wrong shape without a word.
-        shapes = [leaf.shape for leaf in jax.tree.leaves(like)] * len(self.read_header()["seeds"])
-        if [np.shape(leaf) for leaf in jax.tree.leaves(per_seed)] != shapes:
-            raise InputError(f"{self.weights_file} is damaged, or does not fit its config")
-        return per_seed
+    def append_records(self, records: list[Record]) -> None:
+        with self.metrics_file.open("ab") as file:
+            file.write(_as_lines(records))
+            file.flush()
+            os.fsync(file.fileno())  # the checkpoint that follows relies on these lines
+
+    def rewind(self, epoch: int) -> None:
+        """Drops the metrics after `epoch`, which a resumed run will write again."""
+        kept = [record for record in self.read_records() if record["epoch"] <= epoch]
+        write_atomically(self.metrics_file, _as_lines(kept))
 
     def write_summary(self, summary: dict[str, Any]) -> None:
         _write_json(self.summary_file, {"format": FORMAT} | summary)
-
-    def read_summary(self) -> dict[str, Any]:
-        return _read_json(self.summary_file, {"seeds": list})
 
     def _check_free_for(self, job: Job, seeds: tuple[int, ...]) -> None:
         if not self.config_file.exists():
@@ -111,28 +71,15 @@ class Workdir:
                 )
 
 
-def _identity(config: Any, provenance: dict[str, Any], seeds: tuple[int, ...]) -> dict[str, Any]:
+def _identity(
+    config: Settings, provenance: dict[str, Any], seeds: tuple[int, ...]
+) -> dict[str, Any]:
     return {"seeds": list(seeds), "config": dataclasses.asdict(config), "data": provenance}
+
+
+def _as_lines(records: list[Record]) -> bytes:
+    return "".join(json.dumps(record, allow_nan=False) + "\n" for record in records).encode()
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:
     write_atomically(path, json.dumps(content, indent=2, allow_nan=False).encode() + b"\n")
-
-
-def _read_json(path: Path, fields: dict[str, type]) -> dict[str, Any]:
-    try:
-        content = json.loads(path.read_bytes())
-    except ValueError:
-        content = None
-    if isinstance(content, dict) and "format" in content:
-        _check_format(path, content["format"])
-        if all(isinstance(content.get(name), kind) for name, kind in fields.items()):
-            return content
-    raise InputError(f"{path} is damaged, or was not written by goalzero-arl")
-
-
-def _check_format(path: Path, version: Any) -> None:
-    if version != FORMAT:
-        raise InputError(
-            f"{path} has format {version!r} and this release reads {FORMAT}; upgrade goalzero-arl"
-        )

@@ -78,7 +78,7 @@ def _draw_aggregate(table: Table, results: Results) -> Figure:
         left.set_ylim(0, max(1.1 * left.get_ylim()[1], 5))
         left.tick_params(axis="x", labelsize="x-small")
     else:
-        _say_not_run(left)
+        say_not_run(left)
     for axes, agent in zip(others, RELATIVE, strict=True):
         _draw_gains(axes, scores, agent, BASELINES)
     return figure
@@ -97,7 +97,7 @@ def _draw_baselines(table: Table, results: Results) -> Figure:
 def _draw_gains(axes: Axes, scores: Scores, agent: str, rivals: list[str]) -> None:
     axes.set(title=agent, xlabel="dimensions / 1M samples", ylabel="gain, points")
     if not scores:
-        _say_not_run(axes)
+        say_not_run(axes)
         return
     points = gains(scores, agent, rivals)
     x, y = np.array([[sparsity, gain.mean] for sparsity, gain in points]).T
@@ -114,6 +114,6 @@ def _bars(summaries: list[Summary]) -> np.ndarray:
     return np.abs([np.subtract(s.interval or s.mean, s.mean) for s in summaries]).T
 
 
-def _say_not_run(axes: Axes) -> None:
+def say_not_run(axes: Axes) -> None:
     axes.text(0.5, 0.5, NOT_RUN, ha="center", transform=axes.transAxes)
     axes.set(xticks=[], yticks=[])

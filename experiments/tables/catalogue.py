@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from envs.validation import unknown
+from envs.support.validation import unknown
 from experiments.tables.arl_figures import arl_figures
 from experiments.tables.arl_tables import arl_tables
 from experiments.tables.cells import POWER_2500, Cell, merge

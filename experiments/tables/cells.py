@@ -7,7 +7,8 @@ import json
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from experiments.cli.overrides import flatten
+from envs.support.validation import flatten
+from experiments.runner.job import Settings
 
 # Raise a version when a change alters the results that depend on it: their cells become stale.
 # A name that is not listed has version 1. Names are those of agents, planners, measures and
@@ -24,7 +25,7 @@ class Cell:
     kind: Literal["goalzero-train", "arl-train", "planner"]
     method: str  # an agent's or a planner's name
     name: str  # for people
-    config: Any  # validated settings
+    config: Settings
     defaults: Any  # the same before any preset, so that a field which is added later changes no key
     data: str = ""  # a file that the config does not name: POWER_2500, OFFICIAL or "collected N"
     seeds: int = 1

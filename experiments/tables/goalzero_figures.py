@@ -4,13 +4,12 @@ import functools
 import math
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from experiments.tables.arl_figures import say_not_run
 from experiments.tables.exhibits import Entry, Picture
-from experiments.tables.formats import NOT_RUN
 from experiments.tables.goalzero_tables import (
     GOALZERO,
     LEARNERS,
@@ -97,8 +96,7 @@ def _draw_panels(draw: Any, panels: dict[str, Any], results: Results) -> Figure:
         axes.set_title(title)
         draw(axes, content, results)
         if not axes.has_data():
-            axes.text(0.5, 0.5, NOT_RUN, ha="center", transform=axes.transAxes)
-            axes.set(xticks=[], yticks=[])
+            say_not_run(axes)
     if draw is _draw_curves:  # its panels share their lines, which a legend inside would hide
         lines = {line.get_label(): line for axes in figure.axes for line in axes.lines}
         figure.legend(handles=list(lines.values()), loc="outside lower center", ncols=5)
@@ -129,17 +127,7 @@ def _draw_picks(axes: Axes, entry: Entry, results: Results) -> None:
     pairs = [(a, b) for a in range(len(days)) for b in range(a + 1, len(days))]
     pair = max(pairs, key=lambda pair: (len(days[pair[0]] ^ days[pair[1]]), pair[1] - pair[0]))
     env, instance = pictured_instance(entry.cell.config.env)
-    if env.problem == "aim":
-        arcs = np.array([instance.tails, instance.heads]).T[np.array(instance.probabilities) > 0]
-        graph = nx.empty_graph(env.num_nodes, nx.DiGraph)
-        graph.add_edges_from(arcs.tolist())
-        positions = np.array(list(nx.spring_layout(graph.to_undirected(), seed=0).values()))
-        sizes = 10 + 14 * np.array([degree for _, degree in graph.out_degree])
-        axes.plot(*positions[arcs].T, color="0.88", lw=0.5, zorder=0)
-    else:
-        positions, sizes = np.array(instance.positions), 10 + 150 * np.array(instance.profits) ** 3
-        axes.plot(*positions[0], "ks", label="depot")
-    x, y = positions.T
+    x, y, sizes = np.array(env.draw_instance(axes, instance))
     axes.scatter(x, y, sizes, color="0.65")
     for subgoal, colour, ring in zip(pair, ("tab:red", "tab:blue"), (110, 300), strict=True):
         nodes = sorted(days[subgoal])

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import itertools
 import time
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -14,19 +13,18 @@ from jax import Array
 from scipy import stats
 
 from envs import Env, Instances, Split, play, world_key
-from envs.batching import map_batch
-from envs.compiling import quick_jit
+from envs.base import Instance, State
 from envs.episodes import open_world
-from envs.problems import ProblemConfig
+from envs.support.batching import map_batch
+from envs.support.compiling import quick_jit
+from envs.support.stored_run import Record
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.scoring import Scorer
-from experiments.runner.metrics_log import Record
-from goalzero import Weights, make_policy
-from goalzero.acting import budget_logits, execute
-from goalzero.high_loss import subgoal_margins
-from goalzero.losses import chordal_distance
-from goalzero.networks.world_model import WorldModel
-from goalzero.replay import at
+from goalzero import GoalZero, Weights, make_policy
+from goalzero.acting.decisions import budget_logits, execute
+from goalzero.learning.high_loss import subgoal_margins
+from goalzero.learning.losses import chordal_distance
+from goalzero.learning.replay import at
 
 # Appendices L.2 and M.
 _WORLDS, _STATES, _EXECUTIONS, _GEOMETRY_EPOCHS = 50, 100, 5, 25
@@ -46,7 +44,7 @@ class Measures:
     def __init__(self, config: RunConfig, instances: Instances, summary: dict[str, Any]) -> None:
         self._config, self._env = config, config.env
         self._instances, self._summary = instances, summary
-        self._scorers: dict[int, Scorer] = {}
+        self._jit, self._scorer = functools.cache(quick_jit), functools.cache(self._make_scorer)
 
     def take(self, measure: str, seed: Seed) -> Any:
         """`measure` is a method's name, or `score@NODESxEPISODES`."""
@@ -54,20 +52,21 @@ class Measures:
         return getattr(self, name)(seed, *map(int, filter(None, arguments.split("x"))))
 
     def score(self, seed: Seed, nodes: int, episodes: int) -> float:
-        if nodes not in self._scorers:
-            env = dataclasses.replace(self._env, num_nodes=nodes)
-            policy = functools.partial(make_policy, env, self._config)
-            self._scorers[nodes] = Scorer(f"N={nodes}", env, env.instances(), policy)
-        return float(self._scorers[nodes].returns(seed.weights, Split.TEST, episodes).mean())
+        scorer = self._scorer(self._env.resized(nodes, nodes), self._config.agent)
+        return float(scorer.returns(seed.weights, Split.TEST, episodes).mean())
 
     def evenly(self, seed: Seed) -> float:
         """The test score of the low level alone, under `average` budgets."""
         episodes = self._config.eval.test_episodes
-        return float(self._control.returns(seed.weights, Split.TEST, episodes).mean())
+        return float(
+            self._scorer(self._env, "even-learned")
+            .returns(seed.weights, Split.TEST, episodes)
+            .mean()
+        )
 
     def kendall(self, seed: Seed) -> float | None:
         """Table 14. None if no state tells the subgoals apart."""
-        scores, durations, _ = self._try_subgoals(seed.weights, self._instances)
+        scores, durations, _ = self._jit(self._try_subgoals)(seed.weights, self._instances)
         taus = [
             stats.kendalltau(score, duration).statistic
             for score, duration in zip(np.array(scores), np.array(durations), strict=True)
@@ -77,7 +76,7 @@ class Measures:
 
     def agreement(self, seed: Seed) -> float:
         """The percentage of pairs of subgoals whose next pick is the same."""
-        picks = np.array(self._try_subgoals(seed.weights, self._instances)[2])
+        picks = np.array(self._jit(self._try_subgoals)(seed.weights, self._instances)[2])
         pairs = itertools.combinations(picks[picks[:, 0] >= 0].T, 2)
         return 100 * float(np.mean([first == second for first, second in pairs]))
 
@@ -93,18 +92,18 @@ class Measures:
 
     def picks(self, seed: Seed) -> list[list[int]]:
         """Figure 3: each subgoal's first day on one small instance, all with the same budget."""
-        return np.array(self._first_days(seed.weights)).tolist()
+        return np.array(self._jit(self._first_days)(seed.weights)).tolist()
 
     def cost(self, seed: Seed) -> dict[str, float]:
         """Tables 18 and 19."""
         on_cpu, config = jax.default_backend() == "cpu", self._config
         clock = time.process_time if on_cpu else time.perf_counter
-        instances, mornings = self._mornings(seed.weights, self._instances)
+        instances, mornings = self._jit(self._mornings)(seed.weights, self._instances)
         weights, key, latencies = jax.device_put(seed.weights), jax.random.key(0), []
         for world, day in [(0, 0), *np.ndindex(_TIMED_WORLDS, self._env.horizon)]:
             situation = jax.block_until_ready((at(instances, world), at(mornings, (world, day))))
             before = clock()
-            self._decide(weights, key, *situation).block_until_ready()
+            self._jit(self._decide)(weights, key, *situation).block_until_ready()
             latencies.append(1000 * (clock() - before))
         del latencies[0]  # it compiled
         times = [record[f"time/{'cpu' if on_cpu else 'wall'}_seconds"] for record in seed.metrics]
@@ -119,87 +118,71 @@ class Measures:
             "peak_memory_mib": self._summary["peak_memory_mib"],
         }
 
-    @functools.cached_property
-    def _control(self) -> Scorer:
-        config = dataclasses.replace(self._config, agent="even-learned")
-        policy = functools.partial(make_policy, self._env, config)
-        return Scorer(config.agent, self._env, self._instances, policy)
+    def _make_scorer(self, env: Env, agent: str) -> Scorer:
+        config = dataclasses.replace(self._config, agent=agent)  # type: ignore[arg-type]
+        return Scorer(agent, env, env.instances(), functools.partial(make_policy, env, config))
 
-    @functools.cached_property
-    def _decide(self) -> Callable[..., Array]:
-        return quick_jit(lambda w, *situation: make_policy(self._env, self._config, w)(*situation))
+    def _decide(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
+        return make_policy(self._env, self._config, weights)(key, instance, state)
 
-    @functools.cached_property
-    def _mornings(self) -> Callable[[Weights, Instances], tuple[Any, Any]]:
-        """-> instances [worlds] and the states [worlds, T] that the agent meets in the test."""
-        env: Env = self._env
+    def _mornings(self, weights: Weights, instances: Instances) -> tuple[Instance, State]:
+        """The instances [worlds] and the states [worlds, T] that the agent meets in the test."""
+        env = self._env
 
-        def visit(weights: Weights, instances: Instances, world: Array) -> tuple[Any, Any]:
+        def visit(world: Array) -> tuple[Instance, State]:
             instance, chance, key = open_world(env, instances, world_key(Split.TEST, world))
             picks = play(env, make_policy(env, self._config, weights), instance, chance, key).picks
 
-            def day(state: Any, picks: Array) -> tuple[Any, Any]:
+            def day(state: State, picks: Array) -> tuple[State, State]:
                 return env.end_day(instance, env.pick_all(instance, state, picks), chance)[0], state
 
             return instance, jax.lax.scan(day, env.reset(instance), picks)[1]
 
-        return quick_jit(
-            lambda *shared: map_batch(functools.partial(visit, *shared), jnp.arange(_WORLDS))
-        )
+        return map_batch(visit, jnp.arange(_WORLDS))
 
     def _try_subgoals(self, weights: Weights, instances: Instances) -> tuple[Array, ...]:
         """Every subgoal's score, mean duration and first pick in random states: [states, Z]."""
-        return self._in_random_states(weights, *self._mornings(weights, instances))
+        env, agent = self._env, GoalZero(self._env, self._config)
+        subgoals, model = (
+            jnp.arange(self._config.high.subgoals),
+            agent.high_network().bind(weights.high),
+        )
 
-    @functools.cached_property
-    def _in_random_states(self) -> Callable[..., tuple[Array, ...]]:
-        env, config = self._env, self._config
-        subgoals, one = jnp.arange(config.high.subgoals), jnp.int32(1)
+        def in_state(key: Array, instance: Instance, state: State) -> tuple[Array, ...]:
+            def first_pick(subgoal: Array) -> Array:
+                return execute(
+                    env, agent.low_level(weights, subgoal), instance, state, jnp.int32(1)
+                )[0]
 
-        def in_state(weights: Weights, key: Array, instance: Any, state: Any) -> tuple[Array, ...]:
-            model = WorldModel(config).bind(weights.high)
             latent = model.encode(env.observe(instance, state))
             distances = chordal_distance(latent, model.next_latent(latent, subgoals))
             logits = jax.vmap(functools.partial(budget_logits, env, model, instance, state, latent))
-            budgets = jax.random.categorical(
-                key, logits(subgoals), shape=(_EXECUTIONS, subgoals.size)
-            )
+            shape = (_EXECUTIONS, subgoals.size)
+            budgets = jax.random.categorical(key, logits(subgoals), shape=shape)
             # The low level picks until its budget or the legal nodes run out.
             durations = jnp.minimum(budgets, env.legal(instance, state).sum()).mean(axis=0)
-            one_pick = functools.partial(execute, env, config, weights, instance, state, budget=one)
-            first_picks = map_batch(one_pick, subgoals)[:, 0]
-            return distances + subgoal_margins(env, model, subgoals), durations, first_picks
+            scores = distances + subgoal_margins(env, model, subgoals)
+            return scores, durations, map_batch(first_pick, subgoals)
 
-        def in_states(weights: Weights, instances: Any, mornings: Any) -> tuple[Array, ...]:
-            choice_key, budget_key = jax.random.split(jax.random.key(0))
-            chosen = jax.random.permutation(choice_key, _WORLDS * env.horizon)[:_STATES]
-            worlds, days = jnp.divmod(chosen, env.horizon)
-            return map_batch(
-                functools.partial(in_state, weights),
-                jax.random.split(budget_key, chosen.size),
-                at(instances, worlds),
-                at(mornings, (worlds, days)),
-            )
+        visited, mornings = self._mornings(weights, instances)
+        choice_key, budget_key = jax.random.split(jax.random.key(0))
+        chosen = jax.random.permutation(choice_key, _WORLDS * env.horizon)[:_STATES]
+        worlds, days = jnp.divmod(chosen, env.horizon)
+        keys = jax.random.split(budget_key, chosen.size)
+        return map_batch(in_state, keys, at(visited, worlds), at(mornings, (worlds, days)))
 
-        return quick_jit(in_states)
-
-    @functools.cached_property
-    def _first_days(self) -> Callable[[Weights], Array]:
+    def _first_days(self, weights: Weights) -> Array:
         env, instance = pictured_instance(self._env)
 
-        def first_days(weights: Weights) -> Array:
-            day = functools.partial(
-                execute, env, self._config, weights, instance, env.reset(instance)
-            )
-            subgoals = jnp.arange(self._config.high.subgoals)
-            return map_batch(lambda z: day(z, jnp.int32(_PICTURED_PICKS)), subgoals)[
-                :, :_PICTURED_PICKS
-            ]
+        def day(subgoal: Array) -> Array:
+            low_level = GoalZero(env, self._config).low_level(weights, subgoal)
+            budget = jnp.int32(_PICTURED_PICKS)
+            return execute(env, low_level, instance, env.reset(instance), budget)
 
-        return quick_jit(first_days)
+        return map_batch(day, jnp.arange(self._config.high.subgoals))[:, :_PICTURED_PICKS]
 
 
-def pictured_instance(env: ProblemConfig) -> tuple[ProblemConfig, Any]:
+def pictured_instance(env: Env) -> tuple[Env, Instance]:
     """Small enough to draw."""
-    small = dataclasses.replace(env, num_nodes=_PICTURED_NODES)
+    small = env.resized(_PICTURED_NODES, _PICTURED_NODES)
     return small, jax.jit(small.instances().draw)(world_key(Split.TEST, 0))

@@ -4,7 +4,7 @@ import re
 import string
 from pathlib import Path
 
-from envs.files import write_atomically
+from envs.support.files import write_atomically
 from experiments.analysis.curves import save_figure
 from experiments.tables import claims, formats
 from experiments.tables.catalogue import Catalogue

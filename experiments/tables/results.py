@@ -6,8 +6,8 @@ from typing import Any
 
 import pydantic
 
-from envs.files import write_atomically
-from envs.validation import InputError
+from envs.support.files import write_atomically
+from envs.support.validation import InputError
 from experiments.tables.cells import Cell, stored_name
 
 FORMAT = 1

@@ -9,26 +9,22 @@ from typing import Any
 
 import filelock
 
-from envs import InputError, Split
-from envs.files import write_atomically
+from envs import Env, InputError, Split
 from envs.ogbench.collection import collect_dataset
-from envs.problems import ProblemConfig
-from experiments.analysis.estimates import Estimate
+from envs.support.estimates import Estimate
+from envs.support.files import write_atomically
 from experiments.arl_runs import job as offline
 from experiments.arl_runs.data import find_dataset
-from experiments.goalzero_runs.host_policies import host_returns, searching_planner
 from experiments.goalzero_runs.job import make_job
-from experiments.goalzero_runs.policies import load_goalzero
-from experiments.goalzero_runs.scoring import Scorer
+from experiments.goalzero_runs.players import make_player
 from experiments.runner import machine
 from experiments.runner.job import Job, RunOptions
 from experiments.runner.loop import train
-from experiments.runner.metrics_log import read_records
 from experiments.runner.workdir import Workdir
 from experiments.tables.cells import OFFICIAL, POWER_2500, Cell, stored_name
 from experiments.tables.measures import Measures, Seed
 from experiments.tables.results import Record
-from goalzero import make_planners
+from experiments.trained import load_goalzero
 
 _PACKAGES = ("envs", "goalzero", "arl", "experiments")
 
@@ -82,27 +78,11 @@ def current_commit() -> str:
 
 def _plan(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
     env, name, before = _real_env(cell, site), cell.method, time.process_time()
-    instances, compiled, worlds = (
-        env.instances(),
-        make_planners(env),
-        (Split.TEST, cell.config.episodes),
-    )
-    if name in compiled:
-        returns = Scorer(name, env, instances, lambda _: compiled[name]).returns(None, *worlds)
-    else:
-        returns = host_returns(
-            name, env, instances, searching_planner(name, env, instances), *worlds
-        )
-    estimate = Estimate.of(returns)
-    return [
-        {
-            "score": estimate.mean,
-            "sem_over_worlds": estimate.sem,
-            "cpu_seconds": time.process_time() - before,
-            "commit": current_commit(),
-            "hardware": machine.hardware(),
-        }
-    ]
+    returns = make_player(name, env, env.instances())(Split.TEST, cell.config.episodes)
+    estimate = Estimate.of(returns[0])
+    cost = {"cpu_seconds": time.process_time() - before, "commit": current_commit()}
+    score = {"score": estimate.mean, "sem_over_worlds": estimate.sem}
+    return [score | cost | {"hardware": machine.hardware()}]
 
 
 def _learn(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
@@ -143,7 +123,7 @@ def _train(
         "commit": began_at.read_text().strip(),
         "hardware": summary["hardware"],
     }
-    lines = read_records(Workdir(workdir).metrics_file)
+    lines = Workdir(workdir).read_records()
     records = [{"score": score} | shared for score in summary["score"]["per_seed"]]
     return summary, records, [[line for line in lines if line["seed"] == seed] for seed in seeds]
 
@@ -152,7 +132,7 @@ def _validations(metrics: list[Record]) -> list[tuple[int, float]]:
     return [(r["epoch"], r["validation/score"]) for r in metrics if "validation/score" in r]
 
 
-def _real_env(cell: Cell, site: Site) -> ProblemConfig:
+def _real_env(cell: Cell, site: Site) -> Env:
     instance = site.power2500 if cell.data == POWER_2500 else ""
     return dataclasses.replace(cell.config.env, instance=instance)
 

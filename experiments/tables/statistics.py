@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from experiments.analysis.estimates import Estimate
+from envs.support.estimates import Estimate
 
 _RESAMPLES = 2000
 

@@ -2,16 +2,19 @@
 
 import dataclasses
 import functools
+from types import ModuleType
 from typing import Any
 
+from envs import Env
 from envs.ogbench.collection import can_collect
 from envs.ogbench.tasks import TASKS, Task
-from envs.problems import PROBLEMS, ProblemConfig
+from envs.problems import PROBLEMS, problem_name
+from envs.support.validation import validate
 from experiments.arl_runs import config as offline
-from experiments.cli.config_files import validate
 from experiments.configs import aim, arl, sop, sop_tight
 from experiments.configs.presets import Changes
 from experiments.goalzero_runs.config import RunConfig
+from experiments.runner.job import Settings
 from experiments.tables.cells import OFFICIAL, POWER_2500, Cell
 from experiments.tables.costs import learner_seconds, offline_seconds, planner_seconds
 
@@ -41,7 +44,7 @@ class Method:
 
 @dataclasses.dataclass(frozen=True)
 class PlannerConfig:
-    env: ProblemConfig
+    env: Env
     episodes: int = 0
 
 
@@ -77,7 +80,7 @@ class Tier:
         shared = self._env(setting) | self._evaluation(setting)
         if setting.graph and preset == "paper-small":
             shared["train_env.generator"] = "power-law"
-        config = _learner_config(setting.problem, named, method.agent, *(shared | own).items())
+        config = _config(_CONFIGS[setting.problem], named, method.agent, *(shared | own).items())
         setup, per_seed = learner_seconds(preset, method.agent, setting.nodes)
         return Cell(
             kind="goalzero-train",
@@ -85,7 +88,7 @@ class Tier:
             name=" ".join([method.agent, named, *(f"{k}={v}" for k, v in own.items())])
             + f" on {setting}",
             config=config,
-            defaults=_learner_defaults(config.env.problem),
+            defaults=RunConfig(env=PROBLEMS[problem_name(config.env)]),
             data=POWER_2500 * (setting.graph == POWER_2500),
             seeds=seeds or self.seeds,
             setup_seconds=setup,
@@ -100,9 +103,9 @@ class Tier:
             method=name,
             name=f"{name} on {setting}",
             config=PlannerConfig(env, episodes),
-            defaults=PlannerConfig(PROBLEMS[env.problem]),
+            defaults=PlannerConfig(PROBLEMS[problem_name(env)]),
             data=POWER_2500 * (setting.graph == POWER_2500),
-            setup_seconds=planner_seconds(name, env.num_nodes, episodes),
+            setup_seconds=planner_seconds(name, setting.nodes, episodes),
         )
 
     def offline(self, agent: str, task: Task) -> Cell | str:
@@ -117,7 +120,7 @@ class Tier:
             kind="arl-train",
             method=agent,
             name=f"{agent} {self.arl_preset} on {task.name}",
-            config=_offline_config(self.arl_preset, task.name, ("agent", agent), *self.arl_changes),
+            config=_config(arl, self.arl_preset, task.name, ("agent", agent), *self.arl_changes),
             defaults=offline.RunConfig(),
             data=f"collected {episodes}" if self.arl_tasks else OFFICIAL,
             seeds=self.arl_seeds,
@@ -143,22 +146,11 @@ class Tier:
 
 
 @functools.cache
-def _learner_config(problem: str, preset: str, agent: str, *changes: tuple[str, Any]) -> RunConfig:
-    config = _CONFIGS[problem].get_config(preset, agent)
+def _config(file: ModuleType, preset: str, chosen: str, *changes: tuple[str, Any]) -> Settings:
+    """`chosen` is the agent of a GoalZero config, or the task of ARL's."""
+    config = file.get_config(preset, chosen)
     config.update_from_flattened_dict(dict(changes))
-    return validate(RunConfig, config.to_dict())
-
-
-@functools.cache
-def _learner_defaults(problem: str) -> RunConfig:
-    return RunConfig(env=PROBLEMS[problem])
-
-
-@functools.cache
-def _offline_config(preset: str, task: str, *changes: tuple[str, Any]) -> offline.RunConfig:
-    config = arl.get_config(preset, task)
-    config.update_from_flattened_dict(dict(changes))
-    return validate(offline.RunConfig, config.to_dict())
+    return validate(offline.RunConfig if file is arl else RunConfig, config.to_dict())
 
 
 TIERS = {

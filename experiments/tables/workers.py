@@ -11,8 +11,8 @@ from typing import Any
 
 import jax
 
-from envs.progress import progress_bar
-from envs.validation import InputError
+from envs.support.progress import progress_bar
+from envs.support.validation import InputError
 from experiments.cli.startup import start_quickly
 from experiments.runner.devices import make_cpu_devices
 from experiments.runner.job import RunStopped

@@ -1,24 +1,24 @@
 """Director (Hafner et al., 2022), with a stride of one day and even budgets."""
 
 import functools
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from envs.base import Policy, State
-from envs.batching import map_batch
+from envs import schedules
+from envs.base import Instance, Instances, Policy, State
 from envs.episodes import pick_greedily
-from envs.instances import Instances
-from goalzero import losses, schedules
-from goalzero.acting import Weights
+from envs.support.batching import map_batch
+from goalzero.acting.decisions import Weights
 from goalzero.baselines.director_networks import Behaviour, coding_error, draw_code
 from goalzero.baselines.imagination import Start, behaviour_terms, dream
 from goalzero.baselines.step_model import StepModel, unroll_model
-from goalzero.baselines.steps import END_DAY, StepAgent
-from goalzero.replay import at
-from goalzero.training import Metrics, Phase, TrainState, end_epoch
+from goalzero.baselines.steps import END_DAY, Notes, StepAgent
+from goalzero.learning import losses
+from goalzero.learning.replay import at
+from goalzero.learning.training import Metrics, Phase, TrainState, end_epoch
+from goalzero.networks.layers import Params
 
 
 class Director(StepAgent):
@@ -26,7 +26,7 @@ class Director(StepAgent):
 
     names = ("director",)
 
-    def init_weights(self, key: Array, instance: Any) -> Weights:
+    def init_weights(self, key: Array, instance: Instance) -> Weights:
         model_key, behaviour_key = jax.random.split(key)
         graph = self.env.observe(instance, self.env.reset(instance))
         encoded, model = self._model.init_with_output(model_key, graph)
@@ -35,11 +35,11 @@ class Director(StepAgent):
     def policy(self, weights: Weights) -> Policy:
         behaviour = Behaviour(self.config).bind(weights.low)
 
-        def policy(key: Array, instance: Any, state: Any) -> Array:
+        def policy(key: Array, instance: Instance, state: State) -> Array:
             logits = behaviour.manager_logits(self._encode(weights, instance, state)[0])
             goal = behaviour.decode(jax.nn.one_hot(logits.argmax(axis=-1), logits.shape[-1]))
 
-            def score(now: Any, _: Array) -> Array:
+            def score(now: State, _: Array) -> Array:
                 latent, nodes = self._encode(weights, instance, now)
                 return behaviour.worker_logits(latent, goal, nodes)
 
@@ -56,21 +56,23 @@ class Director(StepAgent):
     def _model(self) -> StepModel:
         return StepModel(self.config.high, self.config.low.torso)
 
-    def _encode(self, weights: Weights, instance: Any, state: Any) -> tuple[Array, Array]:
+    def _encode(self, weights: Weights, instance: Instance, state: State) -> tuple[Array, Array]:
         latent, actions = self._model.bind(weights.high).encode(self.env.observe(instance, state))
         return latent, actions[:END_DAY]
 
-    def _blank_notes(self) -> dict[str, Array]:
-        """`picks_left` is today's, before the step. After a step with none, a day begins."""
+    def _blank_notes(self) -> Notes:
+        """`picks_left` counts what today still allows. When it is 0, the step ends the day."""
         return {"goal": jnp.zeros(self.config.high.latent), "picks_left": jnp.int32(0)}
 
     def _explore(
-        self, state: TrainState, key: Array, instances: Any, states: Any, notes: Any
-    ) -> tuple[Array, Any]:
+        self, state: TrainState, key: Array, instances: Instance, states: State, notes: Notes
+    ) -> tuple[Array, Notes]:
         env, behaviour = self.env, Behaviour(self.config).bind(state.weights.low)
         epsilon = self.config.low.epsilon_in(state.epoch)
 
-        def choose(key: Array, instance: Any, now: Any, before: Any) -> tuple[Array, Any]:
+        def choose(
+            key: Array, instance: Instance, now: State, before: Notes
+        ) -> tuple[Array, Notes]:
             code_key, coin_key, node_key = jax.random.split(key, 3)
             latent, nodes = self._encode(state.weights, instance, now)
             morning, legal = before["picks_left"] == 0, env.legal(instance, now)
@@ -89,25 +91,20 @@ class Director(StepAgent):
     def _train_model(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
         high = self.config.high
 
-        def terms(weights: Any, key: Array) -> Metrics:
+        def terms(weights: Params, _: Params, key: Array) -> Metrics:
             instance, steps, inside = self._sample(state.replay, source, key, high.unroll + 1)
             unit = high.reward_unit * self.env.return_scale(instance)
             model, frozen = map(self._model.bind, (weights, jax.lax.stop_gradient(weights)))
             steps = steps.replace(rewards=steps.rewards / unit)
             return unroll_model(self.env, model, frozen, instance, steps, inside)[2]
 
-        def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
-            each = map_batch(functools.partial(terms, weights), jax.random.split(key, high.batch))
-            mean = jax.tree.map(jnp.mean, each)
-            return mean["reward"] + high.consistency_weight * mean["consistency"], mean
-
-        return self._minimise(state, "high", loss)
+        return self._minimise_mean(state, "high", terms, consistency=high.consistency_weight)
 
     def _train_behaviour(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
         config, director = self.config, self.config.director
         model = self._model.bind(state.weights.high)
 
-        def terms(weights: Any, targets: Any, key: Array) -> Metrics:
+        def terms(weights: Params, targets: Params, key: Array) -> Metrics:
             start_key, dream_key, novelty_key, code_key = jax.random.split(key, 4)
             behaviour, slow = Behaviour(config).bind(weights), Behaviour(config).bind(targets)
             frozen = Behaviour(config).bind(jax.lax.stop_gradient(weights))
@@ -121,13 +118,7 @@ class Director(StepAgent):
                 + director.code_weight * from_uniform
             }
 
-        def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
-            keys = jax.random.split(key, config.low.batch)
-            each = map_batch(functools.partial(terms, weights, targets), keys)
-            mean = jax.tree.map(jnp.mean, each)
-            return jnp.stack(list(mean.values())).sum(), mean
-
-        return end_epoch(*self._minimise(state, "low", loss))
+        return end_epoch(*self._minimise_mean(state, "low", terms))
 
     def _sample_start(self, state: TrainState, source: Instances, key: Array) -> Start:
         """A replayed state, with a random few of its legal nodes."""

@@ -5,7 +5,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from goalzero.config import AgentConfig
+from goalzero.baselines.config import AgentConfig
 from goalzero.networks.layers import Mlp, to_unit_sphere, unit_variance
 
 

@@ -1,7 +1,6 @@
 """Flat DQN: one Q-net over the nodes and the end of the day."""
 
 import functools
-from typing import Any
 
 import flax.linen as nn
 import jax
@@ -9,17 +8,16 @@ import jax.numpy as jnp
 import jraph
 from jax import Array
 
-from envs.base import Policy
-from envs.batching import map_batch
+from envs.base import Instance, Instances, Policy, State
 from envs.episodes import pick_greedily
-from envs.instances import Instances
-from goalzero import losses
-from goalzero.acting import Weights
-from goalzero.baselines.steps import END_DAY, StepAgent, legal_actions
+from envs.support.batching import map_batch
+from goalzero.acting.decisions import Weights
+from goalzero.baselines.steps import END_DAY, Notes, StepAgent, legal_actions
 from goalzero.config import LowConfig
-from goalzero.networks.layers import Mlp, Torso
-from goalzero.replay import at
-from goalzero.training import Metrics, Phase, TrainState, end_epoch
+from goalzero.learning import losses
+from goalzero.learning.replay import at
+from goalzero.learning.training import Metrics, Phase, TrainState, end_epoch
+from goalzero.networks.layers import Mlp, Params, Torso
 
 _STATE_VALUE_UNIT = 10.0  # a state is worth many picks
 
@@ -40,13 +38,13 @@ class ActionValues(nn.Module):
 class FlatDqn(StepAgent):
     names = ("flat-dqn",)
 
-    def init_weights(self, key: Array, instance: Any) -> Weights:
+    def init_weights(self, key: Array, instance: Instance) -> Weights:
         graph = self.env.observe(instance, self.env.reset(instance))
         return Weights(high=None, low=ActionValues(self.config.low).init(key, graph))
 
     def policy(self, weights: Weights) -> Policy:
-        def policy(key: Array, instance: Any, state: Any) -> Array:
-            def score(now: Any, _: Array) -> Array:
+        def policy(key: Array, instance: Instance, state: State) -> Array:
+            def score(now: State, _: Array) -> Array:
                 values = self._values(weights.low, instance, now)
                 return jnp.where(values[:END_DAY] >= values[END_DAY], values[:END_DAY], -jnp.inf)
 
@@ -58,15 +56,15 @@ class FlatDqn(StepAgent):
     def phases(self) -> list[Phase]:
         return [self._play, self._train]
 
-    def _values(self, weights: Any, instance: Any, state: Any) -> Array:
+    def _values(self, weights: Params, instance: Instance, state: State) -> Array:
         return ActionValues(self.config.low).bind(weights)(self.env.observe(instance, state))
 
     def _explore(
-        self, state: TrainState, key: Array, instances: Any, states: Any, notes: Any
-    ) -> tuple[Array, Any]:
+        self, state: TrainState, key: Array, instances: Instance, states: State, notes: Notes
+    ) -> tuple[Array, Notes]:
         epsilon = self.config.low.epsilon_in(state.epoch)
 
-        def choose(key: Array, instance: Any, now: Any) -> Array:
+        def choose(key: Array, instance: Instance, now: State) -> Array:
             legal = legal_actions(self.env, instance, now)
             noise = jax.random.uniform(key, (legal.size + 1,))
             # Among N + 1 actions a random one would hardly ever end the day. It does so as often
@@ -80,7 +78,7 @@ class FlatDqn(StepAgent):
         return map_batch(choose, jax.random.split(key, len(states.day)), instances, states), notes
 
     def _train(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        def step_loss(weights: Any, targets: Any, key: Array) -> Array:
+        def terms(weights: Params, targets: Params, key: Array) -> Metrics:
             instance, steps, inside = self._sample(state.replay, source, key, 2)
             now, following = at(steps.states, 0), at(steps.states, 1)
             target = losses.bellman_target(
@@ -90,11 +88,6 @@ class FlatDqn(StepAgent):
                 legal_actions(self.env, instance, following),
             )
             value = self._values(weights, instance, now)[steps.actions[:1]]
-            return losses.pick_loss(value, target[None], inside[:1])
+            return {"pick": losses.pick_loss(value, target[None], inside[:1])}
 
-        def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
-            keys = jax.random.split(key, self.config.low.batch)
-            value = map_batch(functools.partial(step_loss, weights, targets), keys).mean()
-            return value, {"pick": value}
-
-        return end_epoch(*self._minimise(state, "low", loss))
+        return end_epoch(*self._minimise_mean(state, "low", terms))

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from typing import Any
 
 import flax.linen as nn
 import jax
@@ -11,19 +10,18 @@ import jraph
 from flax import struct
 from jax import Array
 
-from envs.base import Env, Policy, State
-from envs.batching import map_batch
+from envs.base import Env, Instance, Instances, Policy, State
 from envs.episodes import pick_greedily
-from envs.instances import Instances
-from goalzero import losses
-from goalzero.acting import Weights
+from envs.support.batching import map_batch
+from goalzero.acting.decisions import Weights
+from goalzero.acting.search import search
+from goalzero.baselines.config import AgentConfig
 from goalzero.baselines.step_model import StepModel, unroll_model
-from goalzero.baselines.steps import END_DAY, StepAgent
-from goalzero.config import AgentConfig
-from goalzero.networks.layers import Mlp, unit_variance
-from goalzero.replay import at
-from goalzero.search import search
-from goalzero.training import Metrics, Phase, TrainState, end_epoch
+from goalzero.baselines.steps import END_DAY, Notes, StepAgent
+from goalzero.learning import losses
+from goalzero.learning.replay import at
+from goalzero.learning.training import Metrics, Phase, TrainState, end_epoch
+from goalzero.networks.layers import Mlp, Params, unit_variance
 
 _IMPOSSIBLE = -1e9
 
@@ -100,13 +98,13 @@ class FlatMuZero(StepAgent):
 
     names = ("flat-muzero",)
 
-    def init_weights(self, key: Array, instance: Any) -> Weights:
+    def init_weights(self, key: Array, instance: Instance) -> Weights:
         graph = self.env.observe(instance, self.env.reset(instance))
         return Weights(high=Networks(self.config).init(key, graph), low=None)
 
     def policy(self, weights: Weights) -> Policy:
-        def policy(key: Array, instance: Any, state: Any) -> Array:
-            def score(now: Any, picks_left: Array) -> Array:
+        def policy(key: Array, instance: Instance, state: State) -> Array:
+            def score(now: State, picks_left: Array) -> Array:
                 batch = at((instance, now), None)
                 action = self._plan(weights, jax.random.fold_in(key, picks_left), *batch)[0][0]
                 nodes = jnp.arange(self.env.legal(instance, now).size)
@@ -120,23 +118,28 @@ class FlatMuZero(StepAgent):
     def phases(self) -> list[Phase]:
         return [self._play, self._train]
 
-    def _blank_notes(self) -> dict[str, Array]:
+    def _blank_notes(self) -> Notes:
         slots = jnp.zeros(self.config.high.subgoals)
         return {"candidates": slots.astype(int), "policy": slots, "value": jnp.float32(0)}
 
     def _explore(
-        self, state: TrainState, key: Array, instances: Any, states: Any, notes: Any
-    ) -> tuple[Array, Any]:
+        self, state: TrainState, key: Array, instances: Instance, states: State, notes: Notes
+    ) -> tuple[Array, Notes]:
         progress = state.epoch / self.config.train.epochs
         return self._plan(state.weights, key, instances, states, progress)
 
     def _plan(
-        self, weights: Weights, key: Array, instances: Any, states: Any, progress: Any = None
-    ) -> tuple[Array, dict[str, Array]]:
+        self,
+        weights: Weights,
+        key: Array,
+        instances: Instance,
+        states: State,
+        progress: Array | None = None,
+    ) -> tuple[Array, Notes]:
         env, config = self.env, self.config
         networks, count = Networks(config).bind(weights.high), config.high.subgoals
 
-        def shortlist(key: Array, instance: Any, state: Any) -> tuple[Array, Array, Array]:
+        def shortlist(key: Array, instance: Instance, state: State) -> tuple[Array, Array, Array]:
             """The policy's favourite nodes; in training, a sample from it."""
             latent, embeddings = networks.model.encode(env.observe(instance, state))
             logits = networks.preferences(latent, embeddings[:END_DAY])
@@ -169,18 +172,13 @@ class FlatMuZero(StepAgent):
         return candidates[jnp.arange(len(candidates)), plan.subgoal], notes
 
     def _train(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        def loss(weights: Any, targets: Any, key: Array) -> tuple[Array, Metrics]:
-            high, keys = self.config.high, jax.random.split(key, self.config.high.batch)
-            terms = map_batch(functools.partial(self._terms, state, source, weights), keys)
-            terms = jax.tree.map(jnp.mean, terms)
-            weighted = (
-                high.value_weight * terms["value"] + high.consistency_weight * terms["consistency"]
-            )
-            return terms["policy"] + terms["reward"] + weighted, terms
+        high, terms = self.config.high, functools.partial(self._terms, state, source)
+        scales = {"value": high.value_weight, "consistency": high.consistency_weight}
+        return end_epoch(*self._minimise_mean(state, "high", terms, **scales))
 
-        return end_epoch(*self._minimise(state, "high", loss))
-
-    def _terms(self, state: TrainState, source: Instances, weights: Any, key: Array) -> Metrics:
+    def _terms(
+        self, state: TrainState, source: Instances, weights: Params, _: Params, key: Array
+    ) -> Metrics:
         """MuZero's losses along one stretch of a game."""
         config, high = self.config, self.config.high
         networks = Networks(config).bind(weights)

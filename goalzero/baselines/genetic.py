@@ -1,19 +1,19 @@
-"""The genetic search for SOP: it evolves one sequence of daily budgets, and picks greedily."""
+"""A genetic search: it evolves one sequence of daily budgets, and picks greedily."""
 
 import functools
-from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from envs import Env, Instances, Policy, Sop, play
-from envs.batching import map_batch
-from goalzero.acting import Weights
-from goalzero.planners.routing import greedy_route
-from goalzero.self_play import draw_worlds
-from goalzero.training import Agent, Metrics, Phase, plain_key
+from envs.base import Env, Instance, Instances, Policy, State
+from envs.episodes import pick_greedily, play
+from envs.support.batching import map_batch, plain_key
+from goalzero.acting.decisions import Weights
+from goalzero.baselines.config import AgentConfig
+from goalzero.learning.self_play import draw_worlds
+from goalzero.learning.training import Agent, Metrics, Phase
 
 
 class Population(struct.PyTreeNode):
@@ -34,19 +34,24 @@ def daily_budgets(env: Env, genome: Array) -> Array:
     return jnp.diff(jnp.round(env.budget * spent)).astype(jnp.int32)
 
 
-class Genetic(Agent):
+class Genetic(Agent[AgentConfig]):
     """An epoch is a generation, in which every genome plays the same `train.games` new worlds."""
 
     names = ("ga",)
 
-    def init_weights(self, key: Array, instance: Any) -> Weights:
+    def init_weights(self, key: Array, instance: Instance) -> Weights:
         return Weights(high=jax.random.normal(key, (self.env.horizon + 1,)), low=None)
 
     def policy(self, weights: Weights) -> Policy:
         budgets = daily_budgets(self.env, weights.high)
-        return lambda key, city_map, state: greedy_route(
-            cast(Sop, self.env), city_map, state, budgets[state.day]
-        )
+
+        def policy(key: Array, instance: Instance, state: State) -> Array:
+            def score(now: State, _: Array) -> Array:
+                return self.env.greedy_scores(key, instance, now)
+
+            return pick_greedily(self.env, instance, state, budgets[state.day], score)[1]
+
+        return policy
 
     def init(self, key: Array, source: Instances) -> Population:
         key, genome_key = jax.random.split(plain_key(key))
@@ -60,13 +65,13 @@ class Genetic(Agent):
     def _generation(self, state: Population, source: Instances) -> tuple[Population, Metrics]:
         key, world_key, breed_key = jax.random.split(state.key, 3)
         games = self.config.train.games
-        _, maps, chances, play_key = draw_worlds(self.env, source, world_key, games)
+        _, instances, chances, play_key = draw_worlds(self.env, source, world_key, games)
 
         def fitness_of(genome: Array) -> tuple[Array, Array]:
             episode = functools.partial(
                 play, self.env, self.policy(Weights(genome, None)), key=play_key
             )
-            played = map_batch(episode, maps, chances)
+            played = map_batch(episode, instances, chances)
             return played.rewards.sum(axis=1).mean(), (played.picks >= 0).sum(axis=(1, 2)).mean()
 
         fitness, picks = map_batch(fitness_of, state.genomes)

@@ -6,11 +6,13 @@ from flax import struct
 from jax import Array
 from jax.lax import stop_gradient
 
+from envs import schedules
 from envs.base import Env, State
-from goalzero import losses, schedules, support
 from goalzero.baselines.director_networks import Behaviour, coding_error, draw_code
 from goalzero.baselines.step_model import StepModel
-from goalzero.training import Metrics
+from goalzero.learning import losses
+from goalzero.learning.training import Metrics
+from goalzero.networks import two_hot
 
 _IMPOSSIBLE = -1e9
 
@@ -67,7 +69,7 @@ def dream(env: Env, model: StepModel, behaviour: Behaviour, start: Start, key: A
             open=now.open,
             slots=slot,
             picking=picking,
-            rewards=support.from_logits(model.reward_logits(now.latent, action)),
+            rewards=two_hot.from_logits(model.reward_logits(now.latent, action)),
             running=running,
             goes_on=env.days_left(clock) > 0,
             picks_on=picking & (following.picks_left > 0),

@@ -4,23 +4,21 @@ An action is known by its node's embedding in the real state where imagining beg
 weight's shape depends on N. The end of a day has a learned embedding.
 """
 
-from typing import Any
-
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import jraph
 from jax import Array
 
-from envs.base import Env
-from envs.batching import map_batch
-from goalzero import losses
+from envs.base import Env, Instance
+from envs.support.batching import map_batch
 from goalzero.baselines.steps import Steps
 from goalzero.config import HighConfig, TorsoConfig
+from goalzero.learning import losses
+from goalzero.learning.replay import at
+from goalzero.learning.training import Metrics
 from goalzero.networks.layers import Mlp, to_unit_sphere, unit_variance
 from goalzero.networks.world_model import Encoder
-from goalzero.replay import at
-from goalzero.training import Metrics
 
 
 class StepModel(nn.Module):
@@ -56,7 +54,7 @@ class StepModel(nn.Module):
 
 
 def unroll_model(
-    env: Env, model: StepModel, frozen: StepModel, instance: Any, steps: Steps, inside: Array
+    env: Env, model: StepModel, frozen: StepModel, instance: Instance, steps: Steps, inside: Array
 ) -> tuple[Array, Array, Metrics]:
     """The latents along replayed steps, the actions' embeddings, and the model's two losses.
 

@@ -1,39 +1,43 @@
 """A problem as the flat agents see it: each step picks a node, or ends the day."""
 
 import abc
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from envs.base import NO_PICK, Env, select
-from envs.batching import map_batch
-from envs.instances import Instances
-from goalzero.replay import Replay, at
-from goalzero.self_play import draw_worlds
-from goalzero.training import EpochKeys, Metrics, ReplayAgent, TrainState
+from envs.base import NO_PICK, Env, Instance, Instances, State, select
+from envs.support.batching import map_batch
+from goalzero.baselines.config import AgentConfig
+from goalzero.learning.replay import Replay, Tree, at
+from goalzero.learning.self_play import draw_worlds
+from goalzero.learning.training import EpochKeys, Metrics, ReplayAgent, TrainState
 
 END_DAY = NO_PICK  # as an index it is the last, so arrays over actions are [N + 1]
+
+
+Notes = dict[str, Array]  # what an agent wants to remember of a decision
 
 
 class Steps(struct.PyTreeNode):
     """A game, or a stretch of one. Arrays are [steps]; those after the last day are padding."""
 
     instance_key: Array
-    states: Any  # before each step
+    states: State  # before each step
     actions: Array
     rewards: Array
-    notes: Any  # what the agent wants to remember of each decision
+    notes: Notes
 
 
-def legal_actions(env: Env, instance: Any, state: Any) -> Array:
+def legal_actions(env: Env, instance: Instance, state: State) -> Array:
     """[N + 1]"""
     return jnp.append(env.legal(instance, state), True)
 
 
-def take_step(env: Env, instance: Any, chance: Array, state: Any, action: Array) -> tuple[Any, Any]:
+def take_step(
+    env: Env, instance: Instance, chance: Array, state: State, action: Array
+) -> tuple[State, Array]:
     """The next state, and a dense reward: the change in what has been earned or is in hand.
 
     In hand is what the day would bring if it ended now, on the episode's own chance. Over a game
@@ -45,22 +49,22 @@ def take_step(env: Env, instance: Any, chance: Array, state: Any, action: Array)
     return following, gain
 
 
-class StepAgent(ReplayAgent):
+class StepAgent(ReplayAgent[AgentConfig]):
     """Plays step by step, and keeps the latest `low.replay_picks` steps."""
 
     @abc.abstractmethod
     def _explore(
-        self, state: TrainState, key: Array, instances: Any, states: Any, notes: Any
-    ) -> tuple[Array, Any]:
+        self, state: TrainState, key: Array, instances: Instance, states: State, notes: Notes
+    ) -> tuple[Array, Notes]:
         """Each game's action and notes, given the notes of its step before."""
 
-    def _blank_notes(self) -> Any:
+    def _blank_notes(self) -> Notes:
         return {}
 
-    def _most_steps(self, instance: Any) -> int:
+    def _most_steps(self, instance: Instance) -> int:
         return self.env.max_picks(instance) + self.env.horizon
 
-    def _empty_replay(self, key: Array, instance: Any) -> Replay:
+    def _empty_replay(self, key: Array, instance: Instance) -> Replay:
         length = self._most_steps(instance)
         step = (self.env.reset(instance), jnp.int32(0), jnp.float32(0), self._blank_notes())
         capacity = max(self.config.low.replay_picks // length, self.config.train.games)
@@ -70,7 +74,7 @@ class StepAgent(ReplayAgent):
         env, count = self.env, self.config.train.games
         keys, instances, chances, key = draw_worlds(env, source, EpochKeys.of(state).play, count)
 
-        def step(carry: tuple[Any, Any], key: Array) -> tuple[Any, tuple]:
+        def step(carry: tuple[State, Notes], key: Array) -> tuple[tuple, tuple]:
             actions, notes = self._explore(state, key, instances, *carry)
             states, rewards = map_batch(
                 lambda *game: take_step(env, *game), instances, chances, carry[0], actions
@@ -90,7 +94,7 @@ class StepAgent(ReplayAgent):
 
     def _sample(
         self, replay: Replay, source: Instances, key: Array, length: int
-    ) -> tuple[Any, Steps, Array]:
+    ) -> tuple[Instance, Steps, Array]:
         """An instance, `length` steps from a random one of a game, and which are inside it."""
         game_key, step_key = jax.random.split(key)
         game = replay.sample_game(game_key, replay.capacity)
@@ -104,5 +108,5 @@ class StepAgent(ReplayAgent):
         return source.draw(game.instance_key), stretch, inside
 
 
-def repeat(tree: Any, count: int) -> Any:
+def repeat(tree: Tree, count: int) -> Tree:
     return jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (count, *leaf.shape)), tree)

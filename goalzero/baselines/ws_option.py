@@ -1,7 +1,6 @@
 """WS-option (Feng et al., ICLR 2025), and variant A: a Q-net over budgets above the picking DQN."""
 
 import functools
-from typing import Any
 
 import flax.linen as nn
 import jax
@@ -9,20 +8,23 @@ import jax.numpy as jnp
 import jraph
 from jax import Array
 
-from envs.batching import map_batch
-from envs.instances import Instances
-from goalzero import losses, schedules
-from goalzero.acting import Weights
+from envs import schedules
+from envs.base import Instance, Instances, State
+from envs.support.batching import map_batch, map_keys
+from goalzero.acting.budgets import budget_features
+from goalzero.acting.decisions import Weights
 from goalzero.agent import GoalZero
-from goalzero.budgets import BUDGET_FEATURES, budget_features
+from goalzero.baselines.config import AgentConfig
 from goalzero.config import HighConfig
-from goalzero.high_loss import sample_unroll
-from goalzero.networks.layers import Mlp, unit_variance
-from goalzero.networks.world_model import Encoder
-from goalzero.replay import Decision, at
-from goalzero.self_play import even_decision
-from goalzero.shaping import summarise
-from goalzero.training import Metrics, TrainState
+from goalzero.learning import losses
+from goalzero.learning.high_loss import sample_unroll
+from goalzero.learning.low_loss import Targets, TargetValues
+from goalzero.learning.replay import Decision, Pick, at
+from goalzero.learning.self_play import even_decision
+from goalzero.learning.shaping import summarise
+from goalzero.learning.training import Metrics, TrainState
+from goalzero.networks.layers import Mlp, Params, unit_variance
+from goalzero.networks.world_model import BUDGET_FEATURES, Encoder
 
 
 class BudgetValues(nn.Module):
@@ -40,31 +42,55 @@ class BudgetValues(nn.Module):
 class WsOption(GoalZero):
     """While it sleeps, budgets follow `average` and both levels learn. Awake, it chooses them."""
 
+    config: AgentConfig
     names = ("ws-option",)
 
-    def init_weights(self, key: Array, instance: Any) -> Weights:
+    def init_weights(self, key: Array, instance: Instance) -> Weights:
         weights = super().init_weights(key, instance)
         return weights.replace(high=self._clocked(weights.high, jnp.int32(0)))
 
-    def _clocked(self, high: Any, epoch: Array) -> Any:
+    def _clocked(self, high: Params, epoch: Array) -> Params:
         """The weights say whether they are awake, so that they play as they did in training."""
         awake = epoch >= self.config.wake_epoch
         return {"params": high["params"], "phase": {"awake": awake.astype(jnp.float32)}}
 
-    def _high_network(self) -> BudgetValues:
+    def high_network(self) -> BudgetValues:
         return BudgetValues(self.config.high)
 
-    def _values(self, weights: Any, instance: Any, state: Any, budgets: Array) -> Array:
-        features = budget_features(budgets, self.env.even_share(state), state.budget_left)
-        return self._high_network().bind(weights)(self.env.observe(instance, state), features)
+    def _embed(self, weights: Weights, subgoal: Array) -> Array:
+        """There are no subgoals, so the low level is told only its budget."""
+        return jnp.zeros(self.config.high.subgoal_size)
 
-    def _offered(self, instance: Any, state: Any) -> Array:
+    def _blank_decision(self, instance: Instance) -> Decision:
+        return super()._blank_decision(instance).replace(policy=jnp.ones(1))
+
+    def _targets(
+        self, values: TargetValues, instance: Instance, pick: Pick, following: Pick, key: Array
+    ) -> Targets:
+        """What the pick adds to the day's reward, and then the value of the day's other picks."""
+        if self.config.low.target == "credit":
+            return super()._targets(values, instance, pick, following, key)
+        env, picks_left = self.env, pick.picks_left - 1
+        state, chance = env.pick(instance, pick.state, pick.node), env.draw_chance(key, instance)
+        target = losses.bellman_target(
+            env.end_day(instance, state, chance)[1] - env.end_day(instance, pick.state, chance)[1],
+            self.config.train.discount * (picks_left > 0),
+            values(pick.replace(state=state, picks_left=picks_left)),
+            env.legal(instance, state),
+        )
+        return pick.node[None], target[None], jnp.ones(1, bool)
+
+    def _values(self, weights: Params, instance: Instance, state: State, budgets: Array) -> Array:
+        features = budget_features(budgets, self.env.even_share(state), state.budget_left)
+        return self.high_network().bind(weights)(self.env.observe(instance, state), features)
+
+    def _offered(self, instance: Instance, state: State) -> Array:
         """[max_picks + 1] The range of budgets that GoalZero's subgoals span."""
         most = jnp.ceil(self.config.budget.span * self.env.even_share(state))
         return jnp.arange(self.env.max_picks(instance) + 1) <= jnp.minimum(most, state.budget_left)
 
     def _decide(
-        self, weights: Weights, key: Array, instance: Any, state: Any
+        self, weights: Weights, key: Array, instance: Instance, state: State
     ) -> tuple[Array, Array]:
         offered = self._offered(instance, state)
         values = self._values(weights.high, instance, state, jnp.arange(offered.size))
@@ -73,14 +99,14 @@ class WsOption(GoalZero):
         return jnp.int32(0), jnp.where(awake, best, schedules.average(self.env, state))
 
     def _decide_exploring(
-        self, state: TrainState, key: Array, instances: Any, mornings: Any
+        self, state: TrainState, key: Array, instances: Instance, mornings: State
     ) -> tuple[Decision, Metrics]:
         env, config = self.env, self.config
         epochs, wake = config.train.epochs, config.wake_epoch
         falling = (epochs - state.epoch) / max(epochs - wake, 1)
         epsilon = jnp.where(state.epoch < wake, 0.0, config.ws_option.epsilon * falling)
 
-        def decide(key: Array, instance: Any, morning: Any) -> Decision:
+        def decide(key: Array, instance: Instance, morning: State) -> Decision:
             coin_key, budget_key = jax.random.split(key)
             offered = self._offered(instance, morning)
             budget = jnp.where(
@@ -100,18 +126,16 @@ class WsOption(GoalZero):
         high = state.high.replace(weights=self._clocked(state.high.weights, state.epoch))
         return state.replace(high=high), metrics
 
-    def _high_loss(
-        self, state: TrainState, source: Instances, weights: Any, targets: Any, key: Array
+    def high_loss(
+        self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
         """Regression on Monte Carlo returns."""
         env, config, replay = self.env, self.config, state.replay
 
         def loss(key: Array) -> Array:
-            day = sample_unroll(
-                env, config, state.shaping, replay, source, key, replay.capacity, 1, env.horizon
-            )
+            day = sample_unroll(env, config, state, source, key, replay.capacity, 1, env.horizon)
             value = self._values(weights, day.instance, at(day.mornings, 0), day.decisions.budget)
             return losses.value_loss(value, day.returns)
 
-        value = map_batch(loss, jax.random.split(key, config.high.batch)).mean()
+        value = map_keys(loss, key, config.high.batch).mean()
         return value, {"value": value}

@@ -2,40 +2,42 @@
 
 import dataclasses
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from envs.progress import progress_bar
-from goalzero.campaign.choice import make_planner, simulate
-from goalzero.campaign.journey import Journey
-from goalzero.campaign.model import Model, Morning
+from envs.case import Case, Facts, Morning
+from envs.support.progress import progress_bar
+from goalzero.policies.bridge import make_planner
+from goalzero.policies.choice import simulate
+from goalzero.policies.trained import Trained
 
 _BAND = (10, 90)  # percentiles
 _MORE = 0.2  # of the budget, and of the days
 _FEWEST_RUNS = 16  # for a band
 
 
-@dataclasses.dataclass(frozen=True)
-class Forecast:
+class Forecast(NamedTuple):
     runs: int
-    days: list[dict[str, Any]]  # each day to come: its mean count, and the score with its band
+    days: list[Facts]  # each day to come: its mean count, and the score with its band
     typical: list[tuple[list[int], Morning]]  # the days of the run whose end is the median
-    extras: list[dict[str, Any]]
+    extras: list[Facts]
 
 
-def forecast(model: Model, morning: Morning, policy: str, seed: int, runs: int | None) -> Forecast:
-    certain = isinstance(model, Journey) and model.simulations == 1
-    runs = runs or (1 if certain else max(model.simulations, _FEWEST_RUNS))
-    planner = make_planner(policy, quick=not certain)
-    more = [{"budget": max(math.ceil(_MORE * model.budget), 1), "days": 0}]
-    more += [{"budget": 0, "days": math.ceil(_MORE * model.horizon)}]
-    if isinstance(model, Journey) and morning.budget_left >= morning.unvisited.sum():  # type: ignore[attr-defined]
-        del more[0]  # every place is within the budget already
+def forecast(
+    case: Case, morning: Morning, policy: str | Trained, seed: int, runs: int | None
+) -> Forecast:
+    certain = case.simulations == 1
+    runs = runs or (1 if certain else max(case.simulations, _FEWEST_RUNS))
+    planner = make_planner(case, policy, quick=not certain)
+    more = [{"budget": max(math.ceil(_MORE * case.budget), 1), "days": 0}]
+    more += [{"budget": 0, "days": math.ceil(_MORE * case.horizon)}]
+    if not case.budget_binds(morning):
+        del more[0]
     with progress_bar("forecasting", runs * (1 + len(more)), "run", leave=False, delay=2) as bar:
 
         def play(budget: int, days: int) -> list[list[tuple[list[int], Morning]]]:
-            changed = model.extended(budget, days)
+            changed = case.extended(budget, days)
             start = dataclasses.replace(morning, budget_left=morning.budget_left + budget)
             played = []
             for run in range(runs):
@@ -51,14 +53,8 @@ def forecast(model: Model, morning: Morning, policy: str, seed: int, runs: int |
             sem = float(gains.std(ddof=1) / math.sqrt(runs)) if runs > 1 else None
             extras.append(extra | {"gain": float(gains.mean()), "sem": sem})
     low, high = np.percentile(scores, _BAND, axis=0)
-    days = [
-        {
-            "count": float(np.mean([len(run[day][0]) for run in plain])),
-            "score": float(scores[:, day].mean()),
-            "low": float(low[day]),
-            "high": float(high[day]),
-        }
-        for day in range(scores.shape[1])
-    ]
+    counts = np.mean([[len(picks) for picks, _ in run] for run in plain], axis=0)
+    rows = np.array([counts, [day.mean() for day in scores.T], low, high]).T.tolist()
+    days = [dict(zip(("count", "score", "low", "high"), row, strict=True)) for row in rows]
     median = plain[np.argsort(scores[:, -1])[runs // 2]]
     return Forecast(runs, days, median, extras)

@@ -10,26 +10,24 @@ from typing import Any
 
 import numpy as np
 
-from envs.files import write_atomically
-from envs.validation import InputError
-from goalzero.campaign.journey import Journey
-from goalzero.campaign.model import Model
-from goalzero.campaign.spread import Spread
+from envs.case import Case, Facts
+from envs.problems import CASES
+from envs.support.files import write_atomically
+from envs.support.validation import InputError, naming_bad_setting
 
 FORMAT = 1
 
 _KIND = "goalzero-campaign"
-_MODELS: dict[str, type[Model]] = {"aim": Spread, "sop": Journey}
 
 
-def write_campaign(path: Path, model: Model, rest: dict[str, Any]) -> None:
-    fields = {field.name: _pack(getattr(model, field.name)) for field in dataclasses.fields(model)}
+def write_campaign(path: Path, case: Case, rest: Facts) -> None:
+    fields = {field.name: _pack(getattr(case, field.name)) for field in dataclasses.fields(case)}
     content = {"kind": _KIND, "format": FORMAT, **rest, "model": fields}
     text = json.dumps(content | {"sha256": _digest(content)}, indent=1, allow_nan=False)
     write_atomically(path, text.encode() + b"\n")
 
 
-def read_campaign(path: Path) -> tuple[Model, dict[str, Any]]:
+def read_campaign(path: Path) -> tuple[Case, Facts]:
     try:
         content = json.loads(path.read_bytes())
     except OSError as error:
@@ -46,10 +44,11 @@ def read_campaign(path: Path) -> tuple[Model, dict[str, Any]]:
     if content.pop("sha256", None) != _digest(content):
         raise InputError(f"{path} is damaged, or was edited by hand; restore a copy of it")
     fields = {name: _unpack(value) for name, value in content["model"].items()}
-    return _MODELS[content["problem"]](**fields), content
+    with naming_bad_setting(str(path)):
+        return CASES[content["problem"]](**fields), content
 
 
-def _digest(content: dict[str, Any]) -> str:
+def _digest(content: Facts) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 

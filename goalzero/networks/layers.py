@@ -1,11 +1,15 @@
 """What the networks are made of."""
 
+from typing import Any
+
 import flax.linen as nn
 import jax.numpy as jnp
 import jraph
 from jax import Array
 
 from goalzero.config import TorsoConfig
+
+Params = Any  # a network's weights, as Flax nests them
 
 ALL_NODES = slice(None)
 

@@ -6,9 +6,10 @@ import jax.numpy as jnp
 import jraph
 from jax import Array
 
-from goalzero.budgets import BUDGET_FEATURES
-from goalzero.config import AgentConfig, TorsoConfig
+from goalzero.config import GoalZeroConfig, TorsoConfig
 from goalzero.networks.layers import Mlp, Torso, joint_dense, to_unit_sphere, unit_variance
+
+BUDGET_FEATURES = 4  # of each candidate, from `acting.budgets.budget_features`
 
 
 class Encoder(nn.Module):
@@ -29,7 +30,7 @@ class WorldModel(nn.Module):
     `subgoal` is an index. Leading axes of latents and subgoals broadcast.
     """
 
-    config: AgentConfig
+    config: GoalZeroConfig
 
     def setup(self) -> None:
         high = self.config.high

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from arl import AgentConfig
-from arl.agent import make_model
+from arl.agent import model_class
 from arl.config import ActorConfig, MlpConfig
 from arl.flat import Flat
 from arl.hierarchical import Hierarchical
@@ -37,7 +37,7 @@ def configure(agent, loss="awr", **fields):
 
 
 def build(agent, loss="awr"):
-    model = make_model(configure(agent, loss), SIZE, ACTIONS)
+    model = model_class(configure)(configure(agent, loss), SIZE, ACTIONS)
     return model, model.init(jax.random.key(0))
 
 

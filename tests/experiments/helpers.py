@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments.runner.metrics_log import read_records
+from envs.support.stored_run import StoredRun
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -63,7 +63,7 @@ def summary(workdir):
 
 def metrics(workdir):
     """Without the clock."""
-    records = read_records(workdir / "metrics.jsonl")
+    records = StoredRun(workdir).read_records()
     assert len(records) == len((workdir / "metrics.jsonl").read_text().splitlines())
     return [{k: v for k, v in record.items() if not k.startswith("time/")} for record in records]
 

@@ -7,13 +7,14 @@ import pytest
 
 from arl import Dataset, OfflineAgent, Policy
 from arl.config import MlpConfig
-from envs.compiling import quick_jit
 from envs.ogbench import simulator
 from envs.ogbench.success import reached
 from envs.ogbench.tasks import TASKS
+from envs.support.compiling import quick_jit
+from envs.support.validation import validate
 from experiments import make_dataset, train_arl
 from experiments.arl_runs.config import RunConfig
-from experiments.cli.config_files import load_config, validate
+from experiments.cli.config_files import load_config
 from experiments.trained import load_arl
 from tests.experiments.helpers import (
     FIXTURES,
@@ -88,7 +89,7 @@ def test_the_paper_has_fifteen_tasks():
 
 @pytest.mark.parametrize("name", PAPERS_TASKS)
 def test_each_paper_config_updates_and_steps_its_environment(name):
-    config = validate(RunConfig, load_config("arl:paper", {"task": name}, ["arl"]).to_dict())
+    config = validate(RunConfig, load_config("arl:paper", {"task": name}, ["arl"]))
     assert (config.value_steps, config.graph_search.enabled, config.batch) == (1, False, 1024)
     narrow = dict.fromkeys(("value_net", "actor_net", "option_net"), MlpConfig(width=4, layers=1))
     config, task = dataclasses.replace(config, batch=4, **narrow), TASKS[name]

@@ -6,8 +6,9 @@ import pytest
 import yaml
 
 from envs.problems import PROBLEMS
+from envs.support.validation import validate
 from experiments import evaluate, train_goalzero
-from experiments.cli.config_files import load_config, validate
+from experiments.cli.config_files import load_config
 from experiments.configs import aim
 from experiments.goalzero_runs.config import RunConfig
 from tests.experiments.helpers import (
@@ -94,7 +95,7 @@ def test_a_workdir_of_format_1_plays_and_resumes(tmp_path, capsys):
 @pytest.mark.parametrize("problem", PROBLEMS)
 @pytest.mark.parametrize("preset", aim.PRESETS)
 def test_every_preset_builds(problem, preset):
-    config = validate(RunConfig, load_config(f"{problem}:{preset}", {}, [problem]).to_dict())
+    config = validate(RunConfig, load_config(f"{problem}:{preset}", {}, [problem]))
     assert config.has_high_level
     assert config.search.simulations > 1
     assert config.env.num_nodes == (30 if preset == "smoke" else 500)

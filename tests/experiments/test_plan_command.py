@@ -11,7 +11,7 @@ import pytest
 
 from experiments import evaluate, plan
 from goalzero import Campaign
-from goalzero.shipped import FOLDER
+from goalzero.policies.trained import FOLDER
 from tests.experiments.helpers import ROOT, launch, refusal
 
 QUICK = "--policy=rr-greedy-even"
@@ -136,7 +136,7 @@ def test_a_kill_while_observing_leaves_the_old_campaign(folder):
         ("strat", "did you mean 'start'?"),
         ("start star.csv", "campaign.json exists"),
         ("start star.csv --campaign=b --limit=3", "unknown option for a network 'limit'"),
-        ("start star.csv --campaign=b --horizon=0", "horizon must be a whole number"),
+        ("start star.csv --campaign=b --horizon=0", "horizon=0: must be greater"),
         ("start star.csv --campaign=b --policy=rr-gredy", "did you mean 'rr-greedy'?"),
         ("start missing.csv --campaign=b", "cannot read missing.csv"),
         ("next star.csv", "is not a campaign file"),

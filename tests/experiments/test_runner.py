@@ -19,7 +19,7 @@ from tests.experiments.helpers import (
 )
 
 TOY, SEEDS = "tests.experiments.toy", "--seeds=5,6,7"
-LOGGING = "experiments.runner.metrics_log.append_records"
+LOGGING = "experiments.runner.workdir._as_lines"
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_kills_at_every_stage_of_a_save_change_nothing(unbroken, tmp_path):
     for trap in (
         "os.rename:1",  # the first checkpoint is written, and not yet named
         "os.rename:3",  # likewise a later one
-        f"{LOGGING}:2",  # between checkpoints
+        f"{LOGGING}:3",  # between checkpoints
         "shutil.rmtree:1",  # the checkpoint is named, and the weights are still the old ones
         "os.fsync:6",  # the weights are written, and not yet named
     ):
@@ -97,7 +97,7 @@ def test_kills_at_every_stage_of_a_save_change_nothing(unbroken, tmp_path):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
 def test_a_signal_saves_and_says_how_to_resume(unbroken, tmp_path, name):
     status, errors = finish(
-        launch(TOY, SEEDS, f"--workdir={tmp_path}", KILL_IN=f"{LOGGING}:3:{name}")
+        launch(TOY, SEEDS, f"--workdir={tmp_path}", KILL_IN=f"{LOGGING}:5:{name}")
     )
     assert status == 1
     assert errors.endswith("error: stopped and saved at epoch 3; the same command resumes\n")

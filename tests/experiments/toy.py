@@ -10,17 +10,15 @@ import signal
 
 import jax
 import jax.numpy as jnp
-from absl import flags
 
 from envs import settings
-from experiments.cli.command import run_command
-from experiments.cli.config_files import validate
-from experiments.cli.training import define_training_flags, prepare_run
+from envs.support.validation import validate
+from experiments.cli.command import as_main
+from experiments.cli.training import prepare_run, training_flags
 from experiments.runner.job import Job
 from experiments.runner.loop import train
 
-FLAGS = flags.FlagValues()
-define_training_flags(FLAGS)
+FLAGS = training_flags()
 
 
 @settings
@@ -61,13 +59,13 @@ def make_job(config):
     )
 
 
-def main(argv=None):
-    def command(overrides):
-        config = validate(Config, overrides)
-        options = prepare_run(FLAGS, config)
-        train(make_job(config), options)
+def command(overrides):
+    config = validate(Config, overrides)
+    options = prepare_run(FLAGS, config)
+    train(make_job(config), options)
 
-    run_command(command, FLAGS, __doc__, argv)
+
+main = as_main(command, FLAGS, __doc__)
 
 
 def _set_trap(place, call, name):

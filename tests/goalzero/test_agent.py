@@ -9,11 +9,11 @@ import pytest
 from scipy import stats
 
 from envs import NO_PICK, AimConfig, SopConfig, play, play_world
-from envs.compiling import quick_jit
+from envs.support.compiling import quick_jit
 from goalzero import GoalZero, make_planners, make_policy
-from goalzero.acting import budget_logits
-from goalzero.high_loss import subgoal_margins
-from goalzero.losses import chordal_distance
+from goalzero.acting.decisions import budget_logits
+from goalzero.learning.high_loss import subgoal_margins
+from goalzero.learning.losses import chordal_distance
 from goalzero.networks.world_model import WorldModel
 from tests.goalzero.probes import Stalls
 from tests.goalzero.training import BEST_SIX_OF_16, LATE_MARKET, configure, outcome, small, train

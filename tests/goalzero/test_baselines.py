@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 
 from envs import Aim, AimConfig, Graph, InputError, SopConfig, play
-from envs.compiling import quick_jit
+from envs.support.compiling import quick_jit
 from goalzero import AgentConfig, GoalZero, make_agent
 from goalzero.baselines.genetic import daily_budgets
 from goalzero.baselines.steps import END_DAY, take_step
-from goalzero.low_loss import marginal_targets
-from goalzero.replay import Pick
+from goalzero.learning.replay import Pick
 from tests.goalzero.probes import Stalls
 from tests.goalzero.training import BEST_SIX_OF_16, LATE_MARKET, outcome, small, train
 
@@ -87,14 +86,11 @@ def test_ws_options_pick_earns_its_marginal_gain_and_looks_no_further_than_the_d
     env, graph = Aim(horizon=2, budget=3), Graph.from_arcs(*FUNNEL)
     state = env.pick(graph, env.reset(graph), 0)
     pick = Pick(state, jnp.int32(1), 0.0, 0, jnp.int32(picks_left), True)
-    targets = marginal_targets(
-        env, AgentConfig(), lambda _: np.full(4, 10.0), graph, pick, jax.random.key(0)
-    )
+    agent = make_agent(env, AgentConfig(agent="ws-option"))
+    targets = agent._targets(lambda _: np.full(4, 10.0), graph, pick, None, jax.random.key(0))
     assert targets[1].tolist() == pytest.approx([expected])
 
 
-def test_an_agent_refuses_a_config_or_a_problem_that_is_not_its_own():
+def test_an_agent_refuses_a_config_that_is_not_its_own():
     with pytest.raises(InputError, match="use make_agent"):
         GoalZero(AimConfig(), AgentConfig(agent="director"))
-    with pytest.raises(InputError, match="sop only"):
-        make_agent(AimConfig(), AgentConfig(agent="ga"))

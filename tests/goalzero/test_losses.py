@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from goalzero import budgets, losses, support
+from goalzero.acting import budgets
 from goalzero.config import BudgetConfig
-from goalzero.shaping import Shaping
+from goalzero.learning import losses
+from goalzero.learning.shaping import Shaping
+from goalzero.networks import two_hot
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 
@@ -67,8 +69,8 @@ def test_reward_loss_splits_the_target_between_two_bins():
 
 @pytest.mark.parametrize("reward", [-3.0, -0.01, 0.0, 0.4])
 def test_a_reward_survives_the_two_hot_form(reward):
-    logits = jnp.log(support.to_two_hot(reward, 51))
-    assert support.from_logits(logits) == approx(reward, abs=1e-5)
+    logits = jnp.log(two_hot.to_two_hot(reward, 51))
+    assert two_hot.from_logits(logits) == approx(reward, abs=1e-5)
 
 
 def test_consistency_moves_only_the_prediction():

@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from goalzero import support
+from goalzero.acting.search import search
 from goalzero.config import SearchConfig
-from goalzero.search import search
+from goalzero.networks import two_hot
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 
@@ -32,7 +32,7 @@ class Tables:
         root, depth, first = latent.astype(int).T
         second = jnp.where(depth == 1, self.second_rewards[root, first], 0)
         reward = jnp.where(depth == 0, self.first_rewards[root, subgoal], second)
-        return jnp.log(jax.vmap(support.to_two_hot, (0, None))(reward, 51))
+        return jnp.log(jax.vmap(two_hot.to_two_hot, (0, None))(reward, 51))
 
     def policy_logits(self, latent):
         return jnp.zeros((*latent.shape[:-1], self.first_rewards.shape[1]))

@@ -7,7 +7,7 @@ import functools
 import jax
 
 from envs import NO_PICK, play_world
-from envs.compiling import quick_jit
+from envs.support.compiling import quick_jit
 from experiments.configs import aim
 from experiments.goalzero_runs.config import RunConfig
 from goalzero import make_agent, make_policy

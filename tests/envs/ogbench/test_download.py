@@ -22,8 +22,9 @@ def content():
 
 
 @pytest.fixture
-def download(content, tmp_path):
+def download(content, tmp_path, monkeypatch):
     """Takes how the server answers its first requests. It answers the later ones well."""
+    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
     answers, over = [], threading.Event()
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -48,7 +49,7 @@ def download(content, tmp_path):
                 f"http://127.0.0.1:{server.server_port}",
                 0.1 if "silent" in answers else 30,
             )
-            return download_dataset(TASK, tmp_path, url, timeout=timeout, pause=0)
+            return download_dataset(TASK, tmp_path, url, timeout=timeout)
 
         yield download
         over.set()
@@ -63,7 +64,8 @@ def test_a_download_tries_again(download, content, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "answers", [["cut"] * 3, ["cut, of unknown length"] * 3, ["garbled"] * 3, ["silent"] * 3, [404]]
+    "answers",
+    [["cut"] * 3, ["cut, of unknown length"] * 3, ["garbled"] * 3, ["silent"] * 3, [404] * 3],
 )
 def test_a_failed_download_leaves_nothing(download, answers, tmp_path):
     with pytest.raises(InputError, match=r"cannot download .*try again later"):

@@ -5,14 +5,14 @@ import signal
 import numpy as np
 import pytest
 
+from envs.support.stored_run import StoredRun
 from experiments import reproduce_tables
-from experiments.goalzero_runs.policies import load_goalzero
-from experiments.runner.metrics_log import read_records
 from experiments.tables.catalogue import Catalogue
 from experiments.tables.measures import Measures, Seed
 from experiments.tables.results import Results
 from experiments.tables.running import Site
 from experiments.tables.tiers import TIERS
+from experiments.trained import load_goalzero
 from tests.experiments.helpers import FIXTURES, contents, finish, launch, refusal
 
 SMOKE = Catalogue.of(TIERS["smoke"], real_graph=False)
@@ -63,7 +63,7 @@ def test_ctrl_c_ends_its_cells_and_starts_no_other(tmp_path):
 
 def test_the_measures_of_a_trained_agent():
     config, (weights, _) = load_goalzero(FIXTURES / "goalzero-1")
-    metrics = [r for r in read_records(FIXTURES / "goalzero-1" / "metrics.jsonl") if r["seed"] == 0]
+    metrics = [r for r in StoredRun(FIXTURES / "goalzero-1").read_records() if r["seed"] == 0]
     measures = Measures(config, config.env.instances(), {"seeds": [0, 1], "peak_memory_mib": 9})
     head = weights.high["params"]["margin_head"]
     # One-hot embeddings, and margins that rise with the subgoal's index as its budgets do.

@@ -1,0 +1,79 @@
+"""AIM's record: its rules, planners and drawing, and where its graphs come from."""
+
+import dataclasses
+import math
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from envs.aim.case import NetworkCase
+from envs.aim.drawing import draw_graph
+from envs.aim.generators import GraphKind, RandomGraphs
+from envs.aim.graph import Graph
+from envs.aim.rules import AimRules
+from envs.aim.seeding import degree, heuristic, mean_field, score
+from envs.base import Policy
+from envs.instances import Instances, Pool
+from envs.readers.files import read_network
+from envs.readers.network import GraphOptions, Network
+from envs.schedules import average, normal, static
+from envs.support.validation import Fraction, InputError, NodeCount, Positive, Size, settings
+
+
+@settings
+class Aim(AimRules):
+    """The problem, for graphs that the caller brings."""
+
+    yardstick = "average-score"
+    case_type = NetworkCase
+    draw_instance = staticmethod(draw_graph)  # type: ignore[assignment]
+
+    def planners(self) -> dict[str, Policy]:
+        heuristics = {
+            f"{schedule.__name__}-{rule.__name__}": heuristic(self, schedule, rule)
+            for schedule in (average, static, normal)
+            for rule in (degree, score)
+        }
+        return heuristics | {"mean-field": mean_field(self)}
+
+
+@settings
+class AimConfig(Aim):
+    """The problem with its instances: generated graphs, or one from a file."""
+
+    problem: Literal["aim"] = "aim"
+    instance: str = ""  # a graph's file, which replaces the generator
+    undirected: bool = False  # makes each of its edges go both ways
+    probability: str = ""  # of its arcs: a column's name, a number, or in-degree
+    num_nodes: NodeCount = 500
+    generator: GraphKind = "erdos-renyi"
+    mean_degree: Positive = 5.0
+    exponent: Annotated[float, Field(gt=1.5)] = 2.5  # of `power-law` degrees
+    communities: Size = 5
+    mixing: Fraction = 0.1  # the part of `community` arcs that ignore the blocks
+
+    def __post_init__(self) -> None:
+        if not self.instance and self.mean_degree >= self.num_nodes:
+            raise InputError(f"num_nodes must be above mean_degree ({self.mean_degree:g})")
+
+    def instances(self) -> Instances:
+        if self.instance:
+            arcs = self.network()
+            graph = Graph.from_arcs(len(arcs.labels), arcs.tails, arcs.heads, arcs.probabilities)
+            return Pool.of(graph)
+        return RandomGraphs(*(getattr(self, f.name) for f in dataclasses.fields(RandomGraphs)))
+
+    def network(self) -> Network:
+        """The contents of `instance`."""
+        return read_network(self.instance, GraphOptions(self.undirected, self.probability or None))
+
+    def resized(self, num_nodes: int, real_nodes: int) -> "AimConfig":
+        """The budget shrinks with the graphs, so that there are as many seeds for each node."""
+        budget = math.ceil(self.budget * num_nodes / real_nodes)
+        return dataclasses.replace(self, instance="", num_nodes=num_nodes, budget=budget)
+
+    def node_labels(self) -> list[str] | None:
+        return self.network().labels if self.instance else None
+
+    def setting_title(self) -> str:
+        return f"AIM on {self.instance or f'{self.generator} graphs'}"

@@ -1,0 +1,34 @@
+"""Fixed ways to spread a budget over the days. Each gives today's number of picks."""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+from jax import Array
+
+from envs.rules import Rules, State
+
+Schedule = Callable[[Rules, State], Array]
+
+_CYCLE_DAYS = 5
+
+
+def average(env: Rules, state: State) -> Array:
+    """The same number each day, and at least one."""
+    return _within_budget(env, state, max(env.budget // env.horizon, 1))
+
+
+def static(env: Rules, state: State) -> Array:
+    """The same number at the start of each five-day cycle."""
+    per_cycle = env.budget // max(env.horizon // _CYCLE_DAYS, 1)
+    return _within_budget(env, state, jnp.where(state.day % _CYCLE_DAYS == 0, per_cycle, 0))
+
+
+def normal(env: Rules, state: State) -> Array:
+    """Everything on the first day."""
+    return state.budget_left
+
+
+def _within_budget(env: Rules, state: State, wanted: Array | int) -> Array:
+    """The last day takes what is left."""
+    today = jnp.minimum(wanted, state.budget_left)
+    return jnp.where(env.days_left(state) == 1, state.budget_left, today)

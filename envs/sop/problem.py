@@ -1,0 +1,76 @@
+"""SOP's record: its rules, planners and drawing, and where its maps come from."""
+
+import dataclasses
+from typing import Literal
+
+from envs.base import Policy
+from envs.instances import Instances, Pool
+from envs.readers.files import read_places
+from envs.sop.case import MapCase
+from envs.sop.city_map import CityMap, RandomMaps, depot_first
+from envs.sop.drawing import draw_map
+from envs.sop.routing import beam, greedy
+from envs.sop.rules import SopRules
+from envs.support.validation import InputError, NodeCount, NonNegative, Size, settings
+
+
+@settings
+class Sop(SopRules):
+    """The problem, for maps that the caller brings."""
+
+    yardstick = "greedy"
+    case_type = MapCase
+    draw_instance = staticmethod(draw_map)  # type: ignore[assignment]
+
+    def planners(self) -> dict[str, Policy]:
+        return {"greedy": greedy(self), "beam": beam(self)}
+
+
+@settings
+class SopConfig(Sop):
+    """The problem with its instances: generated maps, or one from a file."""
+
+    problem: Literal["sop"] = "sop"
+    instance: str = ""  # a map's file, which replaces the generator
+    num_nodes: NodeCount = 500
+    min_profit: NonNegative = 0.5
+    max_profit: NonNegative = 1.0
+    neighbours: Size = 8  # in the graph that learners observe
+
+    def __post_init__(self) -> None:
+        if self.min_profit > self.max_profit:
+            raise InputError(f"min_profit is above max_profit ({self.max_profit:g})")
+
+    def instances(self) -> Instances:
+        if self.instance:
+            places = read_places(self.instance)
+            if len(places.labels) < 2:
+                raise InputError(f"{self.instance} has no place but the depot")
+            order = depot_first(len(places.labels), places.depot)
+            positions, profits = places.positions[order], places.profits[order]
+            return Pool.of(CityMap.from_any_units(positions, profits, self.neighbours))
+        return RandomMaps(self.num_nodes, self.min_profit, self.max_profit, self.neighbours)
+
+    def resized(self, num_nodes: int, real_nodes: int) -> "SopConfig":
+        """The budget stays as it is, because the crowding penalty counts cities."""
+        return dataclasses.replace(self, instance="", num_nodes=num_nodes)
+
+    def implied_settings(self) -> dict[str, float]:
+        """A user's map has no crowding or drift, and its file may give a limit."""
+        if not self.instance:
+            return {}
+        places = read_places(self.instance)
+        implied = {"crowding": 0.0, "drift": 0.0, "profit_floor": 0.0}
+        if places.limit:
+            limit = places.limit / (places.distances.max() or 1)
+            implied |= {"horizon": 1, "budget": len(places.labels), "limit": float(limit)}
+        return implied
+
+    def node_labels(self) -> list[str] | None:
+        if not self.instance:
+            return None
+        places = read_places(self.instance)
+        return [places.labels[i] for i in depot_first(len(places.labels), places.depot)]
+
+    def setting_title(self) -> str:
+        return f"SOP{f' on {self.instance}' * bool(self.instance)} with limit {self.limit:g}"

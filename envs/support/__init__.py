@@ -1,0 +1,1 @@
+"""What every package needs: validation, files, progress bars, and options for compiling."""

@@ -1,0 +1,1 @@
+"""How the agent plays a day (Section 4): it searches, chooses a budget, and picks."""

@@ -1,0 +1,115 @@
+"""How the agent plays: search chooses a subgoal, the budget head sizes it, the Q-net picks."""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+from flax import struct
+from jax import Array
+
+from envs import schedules
+from envs.base import Env, Instance, State
+from envs.episodes import pick_greedily
+from goalzero.acting import budgets
+from goalzero.acting.search import Plan, search
+from goalzero.config import GoalZeroConfig
+from goalzero.networks.layers import Params
+from goalzero.networks.world_model import WorldModel
+
+# (observation, picks left today, optionally the nodes to value) -> Q-values, under one subgoal.
+LowLevel = Callable[..., Array]
+
+_IMPOSSIBLE = -1e30  # a logit; finite, so that entropies and their gradients are too
+
+
+class Weights(struct.PyTreeNode):
+    """The weights of both levels. One set serves any N, T and K."""
+
+    high: Params
+    low: Params
+
+
+def budget_logits(
+    env: Env, model: WorldModel, instance: Instance, state: State, latent: Array, subgoal: Array
+) -> Array:
+    """[max_picks + 1] Eq. 2, masked to the budget left."""
+    config = model.config
+    candidates = jnp.arange(env.max_picks(instance) + 1)
+    share = env.even_share(state)
+    features = budgets.budget_features(candidates, share, state.budget_left)
+    prior = budgets.log_prior(config.budget, config.high.subgoals, subgoal, candidates, share)
+    logits = prior + model.budget_shift(latent, subgoal, features)
+    return jnp.where(candidates <= state.budget_left, logits, _IMPOSSIBLE)
+
+
+def choose_subgoals(
+    env: Env,
+    model: WorldModel,
+    key: Array,
+    latents: Array,
+    days_left: Array,
+    epoch: Array | None = None,
+) -> Plan:
+    """One for each morning. Explores if `epoch` is given (training); otherwise acts greedily."""
+    config = model.config
+    if config.search.kind == "dqn":
+        return _by_action_values(model, key, latents, epoch)
+    return search(
+        config.search,
+        model,
+        key,
+        latents,
+        days_left,
+        discount=config.train.discount,
+        max_depth=env.horizon,
+        progress=None if epoch is None else epoch / config.train.epochs,
+    )
+
+
+def _by_action_values(model: WorldModel, key: Array, latents: Array, epoch: Array | None) -> Plan:
+    """Variant F: ε-greedy on the critic V(s, z), which there is trained as a Q-function."""
+    subgoals = model.config.high.subgoals
+    values = model.critic(latents[:, None], jnp.arange(subgoals))
+    epsilon = 0.0 if epoch is None else model.config.low.epsilon_in(epoch)
+    policy = (1 - epsilon) * jax.nn.one_hot(values.argmax(axis=-1), subgoals) + epsilon / subgoals
+    return Plan(jax.random.categorical(key, jnp.log(policy)), policy, values.max(axis=-1))
+
+
+def even_choice(env: Env, config: GoalZeroConfig, state: State) -> tuple[Array, Array]:
+    """The subgoal and the budget of the control, which has no high level."""
+    return budgets.even_subgoal(config.budget, config.high.subgoals), schedules.average(env, state)
+
+
+def execute(
+    env: Env,
+    low_level: LowLevel,
+    instance: Instance,
+    state: State,
+    budget: Array,
+    exploration: tuple[Array, Array] | None = None,
+) -> Array:
+    """[max_picks] The low level's picks for one day: greedy, or ε-greedy given (key, ε)."""
+
+    def score(now: State, picks_left: Array) -> Array:
+        values = low_level(env.observe(instance, now), picks_left)
+        if exploration is None:
+            return values
+        key, epsilon = exploration
+        noise = jax.random.uniform(jax.random.fold_in(key, picks_left), (values.size + 1,))
+        return jnp.where(noise[-1] < epsilon, noise[:-1], values)
+
+    return pick_greedily(env, instance, state, budget, score)[1]
+
+
+def decide(
+    env: Env, model: WorldModel, key: Array, instance: Instance, state: State
+) -> tuple[Array, Array]:
+    """Today's subgoal and budget, without exploration."""
+    search_key, budget_key = jax.random.split(key)
+    latent = model.encode(env.observe(instance, state))
+    days_left = env.days_left(state)
+    subgoal = choose_subgoals(env, model, search_key, latent[None], days_left[None]).subgoal[0]
+    logits = budget_logits(env, model, instance, state, latent, subgoal)
+    if model.config.budget.sample_in_evaluation:
+        return subgoal, jax.random.categorical(budget_key, logits)
+    return subgoal, jnp.argmax(logits)

@@ -1,0 +1,231 @@
+"""Phase 2 of Algorithm 1: the high level's loss on samples from replay."""
+
+import dataclasses
+import functools
+import itertools
+
+import jax
+import jax.numpy as jnp
+from flax import struct
+from jax import Array
+
+from envs.base import Env, Instance, Instances, State
+from envs.support.batching import map_batch, map_keys
+from goalzero.acting.decisions import budget_logits
+from goalzero.config import GoalZeroConfig
+from goalzero.learning import losses
+from goalzero.learning.replay import Decision, at, recall_pick, sample_pick_index
+from goalzero.learning.training import Metrics, TrainState
+from goalzero.networks.layers import Params
+from goalzero.networks.world_model import WorldModel
+
+
+class Unroll(struct.PyTreeNode):
+    """Consecutive days of a game, in the model's units. Arrays are [days]."""
+
+    instance: Instance
+    mornings: State
+    decisions: Decision
+    durations: Array
+    rewards: Array
+    returns: Array
+    next_values: Array  # from the next morning's search
+    inside: Array  # false after the last day
+
+
+@dataclasses.dataclass(frozen=True)
+class HighLoss:
+    env: Env
+    network: WorldModel
+    training: TrainState
+    source: Instances
+
+    def __call__(self, weights: Params, targets: Params, key: Array) -> tuple[Array, Metrics]:
+        """The weighted sum, and its terms by name."""
+        config, geometry = self.network.config, self.network.config.geometry
+        model, slow = self.network.bind(weights), self.network.bind(targets)
+        if config.search.kind == "dqn":
+            terms = self._model_free_terms(model, slow, key)
+        else:
+            frozen = self.network.bind(jax.lax.stop_gradient(weights))
+            terms = self._model_terms(model, slow, frozen, key)
+        terms = jax.tree.map(jnp.mean, terms)
+        scales = {
+            "value": config.high.value_weight,
+            "consistency": config.high.consistency_weight,
+            "pull": geometry.pull_weight,
+            "push": geometry.push_weight,
+            "order": geometry.order_weight,
+            "margin": geometry.margin_decay,
+            "actor": jnp.where(self.training.epoch < config.budget.warmup_epochs, 0.0, 1.0),
+        }
+        return jnp.stack([scales.get(name, 1.0) * terms[name] for name in terms]).sum(), terms
+
+    def _model_terms(
+        self, model: WorldModel, slow: WorldModel, frozen: WorldModel, key: Array
+    ) -> Metrics:
+        env, config, replay = self.env, model.config, self.training.replay
+        unroll_key, pick_key, fresh_key = jax.random.split(key, 3)
+        unrolls = map_keys(
+            lambda key: self._sample(key, replay.capacity, config.high.unroll + 1),
+            unroll_key,
+            config.high.batch,
+        )
+        fresh_days = map_keys(
+            lambda key: self._sample(key, config.train.games, 1), fresh_key, config.budget.batch
+        )
+        instances, before, after = map_keys(self._sample_step, pick_key, config.geometry.pull_batch)
+        roots, fresh, starts, ends = _encode_together(
+            env,
+            model,
+            (unrolls.instance, at(unrolls.mornings, jnp.s_[:, 0])),
+            (fresh_days.instance, at(fresh_days.mornings, jnp.s_[:, 0])),
+            (instances, before),
+            (instances, after),
+        )
+        futures = map_batch(functools.partial(_encode_futures, env, frozen), unrolls)
+        return (
+            jax.vmap(functools.partial(self._unroll_terms, model))(unrolls, roots, futures)
+            | jax.vmap(functools.partial(self._budget_terms, model, slow))(fresh_days, fresh)
+            | {"pull": jax.vmap(losses.pull_loss, (0, 0, None))(starts, ends, config.geometry.cap)}
+        )
+
+    def _model_free_terms(self, model: WorldModel, slow: WorldModel, key: Array) -> Metrics:
+        """Variant F: Q-learning over subgoals on the whole buffer, with the usual budget actor."""
+        config = model.config
+
+        def encode(model: WorldModel, days: Unroll, index: int) -> Array:
+            return model.encode(self.env.observe(days.instance, at(days.mornings, index)))
+
+        def q_learning(key: Array) -> Array:
+            days = self._sample(key, self.training.replay.capacity, 2)
+            following = slow.critic(encode(slow, days, 1), jnp.arange(config.high.subgoals))
+            target = days.rewards[0] + config.train.discount * days.inside[1] * following.max()
+            value = model.critic(encode(model, days, 0), days.decisions.subgoal[0])
+            return losses.value_loss(value, target)
+
+        def actor(key: Array) -> Array:
+            day = self._sample(key, config.train.games, 1)
+            return self._budget_terms(model, slow, day, encode(model, day, 0))["actor"]
+
+        critic_key, actor_key = jax.random.split(key)
+        return {
+            "critic": map_keys(q_learning, critic_key, config.high.batch),
+            "actor": map_keys(actor, actor_key, config.budget.batch),
+        }
+
+    def _unroll_terms(
+        self, model: WorldModel, unroll: Unroll, root: Array, encoded: Array
+    ) -> Metrics:
+        """MuZero's losses along an imagined path, and push and order at its real start.
+
+        `root` is the first morning's latent, and `encoded` holds those of the later ones.
+        """
+        decisions = unroll.decisions
+        latents = losses.imagine(model.next_latent, root, decisions.subgoal[:-1])
+
+        def over_days(terms: Array) -> Array:
+            return jnp.mean(terms * unroll.inside[-len(terms) :])
+
+        reward_logits = model.reward_logits(latents, decisions.subgoal)
+        pair = jnp.stack([decisions.subgoal[0], decisions.rival[0]])
+        displacements = losses.chordal_distance(root, model.next_latent(root, pair))
+        margins = subgoal_margins(self.env, model, pair)
+        durations = jnp.stack([unroll.durations[0], decisions.rival_duration[0]])
+        return {
+            "policy": over_days(losses.policy_loss(model.policy_logits(latents), decisions.policy)),
+            "value": over_days(losses.value_loss(model.value(latents), unroll.returns)),
+            "reward": over_days(jax.vmap(losses.reward_loss)(reward_logits, unroll.rewards)),
+            "consistency": over_days(losses.consistency_loss(latents[1:], encoded)),
+            "push": losses.push_loss(displacements[0], margins[0]),
+            "order": losses.order_loss(displacements + margins, durations),
+            "margin": margins[0] ** 2,
+        }
+
+    def _budget_terms(
+        self, model: WorldModel, slow: WorldModel, day: Unroll, latent: Array
+    ) -> Metrics:
+        """Appendix G, on one day."""
+        config, budget, epoch = model.config, model.config.budget, self.training.epoch
+        bonus = (
+            budget.entropy + (budget.final_entropy - budget.entropy) * epoch / config.train.epochs
+        )
+        state, decision = at((day.mornings, day.decisions), 0)
+        return_ = day.rewards[0] + config.train.discount * day.next_values[0]
+        logits = budget_logits(self.env, model, day.instance, state, latent, decision.subgoal)
+        advantage = return_ - slow.critic(latent, decision.subgoal)
+        return {
+            "actor": losses.actor_loss(logits, decision.budget, advantage, bonus),
+            "critic": losses.value_loss(model.critic(latent, decision.subgoal), return_),
+        }
+
+    def _sample(self, key: Array, latest: int, length: int) -> Unroll:
+        config = self.network.config
+        return sample_unroll(self.env, config, self.training, self.source, key, latest, length)
+
+    def _sample_step(self, key: Array) -> tuple[Instance, State, State]:
+        """An instance, and its states before and after one pick."""
+        replay, (game_key, pick_key) = self.training.replay, jax.random.split(key)
+        game = replay.sample_game(game_key, replay.capacity)
+        instance = self.source.draw(game.instance_key)
+        pick = recall_pick(self.env, instance, game, sample_pick_index(pick_key, game))
+        return instance, pick.state, self.env.pick(instance, pick.state, pick.node)
+
+
+def sample_unroll(
+    env: Env,
+    config: GoalZeroConfig,
+    training: TrainState,
+    source: Instances,
+    key: Array,
+    latest: int,
+    length: int,
+    td_steps: int | None = None,
+) -> Unroll:
+    """`length` days from a random morning of one of the `latest` games."""
+    game_key, day_key = jax.random.split(key)
+    game, shaping = training.replay.sample_game(game_key, latest), training.shaping
+    rewards = shaping.rewards_to_model(game.rewards, game.decisions.summary, config.train.discount)
+    values = shaping.value_to_model(game.decisions.value, game.decisions.summary)
+    steps, discount = td_steps or config.high.td_steps, config.train.discount
+    returns = losses.n_step_returns(rewards, values, game.decisions.detour, steps, discount)
+    days = jax.random.randint(day_key, (), 0, env.horizon) + jnp.arange(length)
+    chosen = jnp.minimum(days, env.horizon - 1)
+    return Unroll(
+        instance=source.draw(game.instance_key),
+        mornings=at(game.mornings, chosen),
+        decisions=at(game.decisions, chosen),
+        durations=game.durations[chosen],
+        rewards=rewards[chosen],
+        returns=returns[chosen],
+        next_values=jnp.append(values[1:], 0.0)[chosen],
+        inside=days < env.horizon,
+    )
+
+
+def subgoal_margins(env: Env, model: WorldModel, subgoals: Array) -> Array:
+    geometry = model.config.geometry
+    if geometry.fixed_margin:
+        return jnp.full(subgoals.shape, geometry.cap * env.budget / env.horizon)
+    return model.margin(subgoals)
+
+
+def _encode_together(env: Env, model: WorldModel, *batches: tuple[Instance, State]) -> list[Array]:
+    """The latents of several batches of (instances, states), so that one encoder is compiled."""
+    joined = jax.tree.map(lambda *leaves: jnp.concatenate(leaves), *batches)
+    ends = itertools.accumulate(len(states.day) for _, states in batches[:-1])
+    latents = map_batch(lambda *pair: model.encode(env.observe(*pair)), *joined)
+    return jnp.split(latents, list(ends))
+
+
+def _encode_futures(env: Env, model: WorldModel, unroll: Unroll) -> Array:
+    """[days − 1, latent] Days past the end count in no loss, so they are spared the encoder."""
+
+    def encode(state: State, inside: Array) -> Array:
+        return jax.lax.cond(
+            inside,
+            lambda: model.encode(env.observe(unroll.instance, state)),
+            lambda: jnp.zeros(model.config.high.latent),
+        )
+
+    return map_batch(encode, *at((unroll.mornings, unroll.inside), jnp.s_[1:]))

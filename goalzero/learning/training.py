@@ -1,0 +1,145 @@
+"""What GoalZero and its baselines share: the state of training, and the shape of an epoch."""
+
+import abc
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+import optax
+from flax import struct
+from jax import Array
+
+from envs.base import Env, Instance, Instances, Policy
+from envs.support.batching import map_keys, plain_key
+from envs.support.validation import InputError
+from goalzero.acting.decisions import Weights
+from goalzero.config import GoalZeroConfig
+from goalzero.learning.learner import Learner, Loss, make_optimiser
+from goalzero.learning.replay import Replay
+from goalzero.learning.shaping import Shaping
+from goalzero.networks.layers import Params
+
+ConfigT = TypeVar("ConfigT", bound=GoalZeroConfig)
+Metrics = dict[str, Array]
+Phase = Callable[[Any, Instances], tuple[Any, Metrics]]
+
+
+class TrainState(struct.PyTreeNode):
+    """A part that an agent does not have is None."""
+
+    key: Array
+    epoch: Array
+    high: Learner
+    low: Learner
+    shaping: Shaping
+    replay: Replay
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(self.high and self.high.weights, self.low and self.low.weights)
+
+
+class EpochKeys(NamedTuple):
+    following: Array
+    play: Array
+    high: Array
+    low: Array
+
+    @classmethod
+    def of(cls, state: TrainState) -> "EpochKeys":
+        return cls(*jax.random.split(state.key, 4))
+
+
+@dataclasses.dataclass(frozen=True)
+class Agent(abc.ABC, Generic[ConfigT]):
+    """Pure functions of one seed. `init` and `step` work under jit, vmap and scan."""
+
+    env: Env
+    config: ConfigT
+
+    names: ClassVar[tuple[str, ...]]  # the values of `config.agent` that it plays
+
+    def __post_init__(self) -> None:
+        if self.config.agent not in self.names:
+            raise InputError(f"{type(self).__name__} is not {self.config.agent}; use make_agent")
+
+    @abc.abstractmethod
+    def init_weights(self, key: Array, instance: Instance) -> Weights:
+        """Untrained weights. A network's shapes depend on the problem, but not on N, T or K."""
+
+    @abc.abstractmethod
+    def policy(self, weights: Weights) -> Policy:
+        """The agent as it is evaluated, without exploration."""
+
+    @abc.abstractmethod
+    def init(self, key: Array, source: Instances) -> Any:
+        """The state before the first epoch, for training on instances from `source`."""
+
+    @property
+    @abc.abstractmethod
+    def phases(self) -> list[Phase]:
+        """The parts of `step`, which take less memory to compile one by one."""
+
+    def step(self, state: Any, source: Instances) -> tuple[Any, Metrics]:
+        """One epoch."""
+        metrics: Metrics = {}
+        for phase in self.phases:
+            state, more = phase(state, source)
+            metrics |= more
+        return state, metrics
+
+
+class ReplayAgent(Agent[ConfigT]):
+    """An agent that plays games into a buffer, and then trains one or two levels on it."""
+
+    @abc.abstractmethod
+    def _empty_replay(self, key: Array, instance: Instance) -> Replay: ...
+
+    def _first_shaping(self, instance: Instance) -> Any:
+        return None
+
+    def init(self, key: Array, source: Instances) -> TrainState:
+        key, weights_key = jax.random.split(plain_key(key))
+        instance = source.draw(key)
+        weights = self.init_weights(weights_key, instance)
+        return TrainState(
+            key=key,
+            epoch=jnp.int32(0),
+            high=weights.high and Learner.start(weights.high, self._optimiser("high")),
+            low=weights.low and Learner.start(weights.low, self._optimiser("low")),
+            shaping=self._first_shaping(instance),
+            replay=self._empty_replay(key, instance),
+        )
+
+    def _minimise(self, state: TrainState, level: str, loss: Loss) -> tuple[TrainState, Metrics]:
+        """An epoch's updates of the `high` or the `low` level."""
+        config = self.config
+        keys = jax.random.split(getattr(EpochKeys.of(state), level), getattr(config, level).updates)
+        rate = config.budget.target_rate if level == "high" else config.low.target_rate
+        learner, terms = getattr(state, level).minimise(loss, self._optimiser(level), rate, keys)
+        return state.replace(**{level: learner}), {f"loss/{k}": term for k, term in terms.items()}
+
+    def _minimise_mean(
+        self, state: TrainState, level: str, terms: Callable[..., Metrics], **scales: float
+    ) -> tuple[TrainState, Metrics]:
+        """Minimises the batch's mean of one sample's `terms(weights, targets, key)`, summed."""
+
+        def loss(weights: Params, targets: Params, key: Array) -> tuple[Array, Metrics]:
+            batch = getattr(self.config, level).batch
+            each = map_keys(functools.partial(terms, weights, targets), key, batch)
+            mean = jax.tree.map(jnp.mean, each)
+            return jnp.stack([scales.get(name, 1.0) * mean[name] for name in mean]).sum(), mean
+
+        return self._minimise(state, level, loss)
+
+    def _optimiser(self, level: str) -> optax.GradientTransformation:
+        settings = getattr(self.config, level)
+        return make_optimiser(settings.optimiser, self.config.train.epochs * settings.updates)
+
+
+def end_epoch(state: TrainState, metrics: Metrics) -> tuple[TrainState, Metrics]:
+    """Moves the state on to the next epoch. An agent's last phase calls this."""
+    return state.replace(key=EpochKeys.of(state).following, epoch=state.epoch + 1), metrics
