@@ -15,6 +15,7 @@ MAZE := pointmaze-medium-navigate-v0
 install:
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
+	$(BIN)/python -m pip install --quiet --no-deps 'ogbench>=1.2,<2' dm_control # see pyproject.toml
 	touch .venv/installed
 
 quickstart: .venv/installed

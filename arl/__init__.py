@@ -2,7 +2,20 @@
 
 from arl.agent import OfflineAgent, Weights
 from arl.config import AgentConfig
+from arl.flat import Flat
+from arl.hierarchical import Hierarchical
+from arl.model import Model
 from arl.policy import Policy
-from arl.sampling import Dataset
+from arl.sampling import Batch, Dataset
 
-__all__ = ["AgentConfig", "Dataset", "OfflineAgent", "Policy", "Weights"]
+__all__ = [
+    "AgentConfig",
+    "Batch",
+    "Dataset",
+    "Flat",
+    "Hierarchical",
+    "Model",
+    "OfflineAgent",
+    "Policy",
+    "Weights",
+]

@@ -14,6 +14,7 @@ from arl.hierarchical import Hierarchical
 from arl.model import Model, Params
 from arl.sampling import Dataset, Scaler, SuccessRule, draw_rows, gather
 from envs.support.batching import plain_key
+from envs.support.validation import InputError
 
 Metrics = dict[str, Array]
 
@@ -26,6 +27,8 @@ class Weights(struct.PyTreeNode):
     params: Params
     scaler: Scaler
     landmarks: Array  # [M, D] raw dataset states for graph search; just one if that is off
+    # The subclass of `Model` that they were trained with, if it is not one of ours.
+    model: type[Model] | None = struct.field(pytree_node=False, default=None)
 
 
 class TrainState(struct.PyTreeNode):
@@ -35,8 +38,13 @@ class TrainState(struct.PyTreeNode):
     optimiser_state: optax.OptState
 
 
-def model_class(config: AgentConfig) -> type[Model]:
-    return Flat if config.agent == "iql" else Hierarchical
+def model_class(config: AgentConfig, variant: type[Model] | None = None) -> type[Model]:
+    stock, other = (Flat, Hierarchical) if config.agent == "iql" else (Hierarchical, Flat)
+    if variant and issubclass(variant, other):
+        raise InputError(
+            f"{config.agent} is {stock.__name__}, but {variant.__name__} is {other.__name__}"
+        )
+    return variant or stock
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,15 +65,20 @@ class OfflineAgent:
         )
         return TrainState(
             key=key,
-            weights=Weights(params, scaler, landmarks),
+            weights=Weights(params, scaler, landmarks, self.model),
             slow_params={name: params[name] for name in model.slow_networks()},
             optimiser_state=self._optimiser().init(params),
         )
 
+    def starting_from(self, state: TrainState, params: Params, scaler: Scaler) -> TrainState:
+        """The state that `init` gave, with trained networks and the scaling that they expect."""
+        weights = state.weights.replace(params=params, scaler=scaler)
+        return state.replace(weights=weights, slow_params={k: params[k] for k in state.slow_params})
+
     def step(
         self, state: TrainState, dataset: Dataset, updates: int = 1
     ) -> tuple[TrainState, Metrics]:
-        """Makes `updates` updates, and averages their losses."""
+        """Makes `updates` updates, and averages their losses and gradient norms."""
         state, metrics = jax.lax.scan(
             lambda now, _: self._update(now, dataset), state, length=updates
         )
@@ -89,10 +102,11 @@ class OfflineAgent:
         params = optax.apply_updates(weights.params, steps)
         followed = {name: params[name] for name in state.slow_params}
         slow = optax.incremental_update(followed, state.slow_params, config.target_rate)
-        return TrainState(key, weights.replace(params=params), slow, optimiser_state), terms
+        norms = {f"gradient/{name}": optax.tree.norm(part) for name, part in gradients.items()}
+        return TrainState(key, weights.replace(params=params), slow, optimiser_state), terms | norms
 
     def _model(self, dataset: Dataset) -> Model:
-        model = self.model or model_class(self.config)
+        model = model_class(self.config, self.model)
         return model(self.config, dataset.observations.shape[1], dataset.actions.shape[1])
 
     def _optimiser(self) -> optax.GradientTransformation:

@@ -26,7 +26,7 @@ class Policy:
         model: type[Model] | None = None,
     ) -> None:
         self.config, self.weights = config, jax.device_put(weights)
-        self._model = (model or model_class(config))(
+        self._model = model_class(config, model or weights.model)(
             config, weights.landmarks.shape[1], action_size
         )
 

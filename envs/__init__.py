@@ -4,8 +4,9 @@ from envs.aim.graph import Graph
 from envs.aim.problem import Aim, AimConfig
 from envs.aim.rules import AimState
 from envs.base import Env, single_graph
+from envs.contract import check_problem
 from envs.episodes import Episode, Split, pick_greedily, play, play_world, world_key
-from envs.instances import Instances, Pool
+from envs.instances import Drawn, Instances, Pool
 from envs.rules import NO_PICK, Policy, State
 from envs.sop.city_map import CityMap
 from envs.sop.problem import Sop, SopConfig
@@ -18,6 +19,7 @@ __all__ = [
     "AimConfig",
     "AimState",
     "CityMap",
+    "Drawn",
     "Env",
     "Episode",
     "Graph",
@@ -30,6 +32,7 @@ __all__ = [
     "SopState",
     "Split",
     "State",
+    "check_problem",
     "pick_greedily",
     "play",
     "play_world",

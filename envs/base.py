@@ -3,11 +3,13 @@
 import abc
 from typing import ClassVar, Self
 
+import jax
 import jax.numpy as jnp
 import jraph
 import numpy as np
 from jax import Array
 
+import envs.derived as derived
 from envs.case import Axes, Case
 from envs.instances import Instances
 from envs.rules import NO_PICK, Instance, InstanceT, Policy, Rules, State, StateT, select
@@ -16,29 +18,32 @@ from envs.support.validation import InputError, settings
 __all__ = ["NO_PICK", "Env", "Instance", "Instances", "Policy", "State", "select", "single_graph"]
 
 
+_SAMPLES = 8  # of `credit`, for a greedy pick
+
+
 @settings
 class Env(Rules[InstanceT, StateT]):
     """Subclass this. `Rules` says what the rules must define; docs/extending.md has an example."""
 
-    # What learners need.
+    # What learners need. All but `observe` have defaults.
 
     @abc.abstractmethod
     def observe(self, instance: InstanceT, state: StateT) -> jraph.GraphsTuple:
         """The state as one graph: nodes [N, F], edge weights [E], globals [1, G]."""
 
-    @abc.abstractmethod
     def return_scale(self, instance: InstanceT) -> float:
         """About the largest return, so that dividing by it brings values into [0, 1]."""
+        return derived.return_scale(self, self.greedy_scores, self.instances)
 
-    @abc.abstractmethod
     def pick_rewards(
         self, instance: InstanceT, morning: StateT, picks: Array, chance: Array
     ) -> Array:
         """[max_picks] The part of the day's reward that each of its legal picks brought."""
+        return derived.pick_rewards(self, instance, morning, picks, chance)
 
-    @abc.abstractmethod
     def credit(self, key: Array, instance: InstanceT, state: StateT, nodes: Array) -> Array:
         """[C] For each legal node, one sample of what picking it adds if no pick follows."""
+        return derived.credit(self, key, instance, state, nodes)
 
     def clock_features(self, state: StateT) -> Array:
         """[4] Budget and time left, in forms that mean the same at any T and K."""
@@ -51,7 +56,7 @@ class Env(Rules[InstanceT, StateT]):
 
     # What a problem may offer the commands.
 
-    yardstick: ClassVar[str] = ""  # the planner whose score is drawn beside a learning curve
+    yardstick: ClassVar[str] = "greedy"  # the planner whose score is drawn beside a learning curve
     case_type: ClassVar[type[Case] | None] = None  # for campaigns on a user's own data
 
     def instances(self) -> Instances:
@@ -59,12 +64,14 @@ class Env(Rules[InstanceT, StateT]):
         raise InputError(f"{type(self).__name__} needs an instances() method")
 
     def planners(self) -> dict[str, Policy]:
-        """The policies that play this problem without training, by name."""
+        """The problem's own policies that need no training, by name."""
         return {}
 
     def greedy_scores(self, key: Array, instance: InstanceT, state: StateT) -> Array:
         """[N] How a greedy rule ranks the next pick. Minus infinity rules a node out."""
-        raise InputError("the agent ga plans routes, so it plays sop only")
+        nodes, keys = jnp.arange(self.legal(instance, state).size), jax.random.split(key, _SAMPLES)
+        gains = jax.lax.map(lambda key: self.credit(key, instance, state, nodes), keys).mean(axis=0)
+        return jnp.where(gains >= 0, gains, -jnp.inf)
 
     def resized(self, num_nodes: int, real_nodes: int) -> Self:
         """A similar problem with `num_nodes` nodes in place of `real_nodes`, to train on."""

@@ -1,6 +1,8 @@
 """Where instances come from: a generator, or a pool of ready ones."""
 
+import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Protocol
 
 import jax
@@ -13,7 +15,16 @@ from envs.rules import Instance
 class Instances(Protocol):
     """A pytree that turns a key into an instance, always of the same shape."""
 
-    def draw(self, key: Array) -> Instance: ...
+    @property
+    def draw(self) -> Callable[[Array], Instance]: ...
+
+
+@jax.tree_util.register_static
+@dataclasses.dataclass(frozen=True)
+class Drawn:
+    """Instances from a function of a key."""
+
+    draw: Callable[[Array], Instance]
 
 
 class Pool(struct.PyTreeNode):

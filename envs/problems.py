@@ -1,29 +1,61 @@
 """The problems that the commands know by name."""
 
+import inspect
 from collections.abc import Iterable
 from typing import Annotated, Any
 
 import pydantic
 
 from envs.aim.problem import AimConfig
-from envs.base import Env
+from envs.base import Env, Instances
 from envs.case import Case
+from envs.contract import check_shapes
+from envs.market import Market
 from envs.readers.files import Source, read_instance
 from envs.readers.network import GraphOptions, Network
 from envs.readers.places import Places
 from envs.sop.problem import SopConfig
-from envs.support.validation import unknown, validate
+from envs.support.user_code import Origin, load_class, origin_of
+from envs.support.validation import InputError, unknown, validate
 
 PROBLEMS: dict[str, Env] = {
     "aim": AimConfig(),
     "sop": SopConfig(),
     "sop-tight": SopConfig(limit=0.3),
+    "market": Market(),
 }
 CASES = {env.case_type.problem: env.case_type for env in PROBLEMS.values() if env.case_type}
 
 
 def problem_name(env: Env) -> str:
     return getattr(env, "problem", type(env).__name__)
+
+
+def is_built_in(kind: type[Env]) -> bool:
+    return any(type(env) is kind for env in PROBLEMS.values())
+
+
+def problem_origin(kind: type[Env]) -> Origin | None:
+    return None if is_built_in(kind) else origin_of(kind)
+
+
+def find_problem(spec: str) -> Env:
+    """A name, FILE.py:CLASS or module:Class, with every field at its default."""
+    if ":" not in spec and not spec.endswith(".py"):
+        return named_problem(spec)
+    kind = load_class(spec, Env)
+    # Without the decorator, a class's own defaults would be ignored in silence.
+    for own in kind.__mro__[: kind.__mro__.index(Env)]:
+        hints = inspect.get_annotations(own).values()
+        if "__dataclass_fields__" not in vars(own) and any("ClassVar" not in str(h) for h in hints):
+            raise InputError(f"{own.__name__} has fields, so it needs the decorator @envs.settings")
+    return validate(kind, {}, spec)
+
+
+def check_users_problem(env: Env, instances: Instances) -> None:
+    """A wrong shape is named here, before it fails somewhere deep inside an agent."""
+    if not is_built_in(type(env)):
+        check_shapes(env, instances)
 
 
 def named_problem(name: str) -> Env:

@@ -12,7 +12,7 @@ one episode: add batch axes with `jax.vmap`. N is the number of nodes.
 
 import abc
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -41,7 +41,11 @@ Policy = Callable[[Array, Instance, Any], Array]
 
 @settings
 class Rules(abc.ABC, Generic[InstanceT, StateT]):
-    """A problem of `horizon` days and `budget` picks, in which a node is picked at most once."""
+    """A problem of `horizon` days and `budget` picks."""
+
+    # A node can be picked for as long as `available` says so. Promising that no node is picked
+    # twice in an episode makes arrays shorter, and lets the baselines' models rule repeats out.
+    picks_each_node_once: ClassVar[bool] = False
 
     horizon: Horizon = 10
     budget: Count = 70
@@ -75,7 +79,12 @@ class Rules(abc.ABC, Generic[InstanceT, StateT]):
     def max_picks(self, instance: InstanceT) -> int:
         """The length of an array of picks: room for a whole episode's, and never empty."""
         nodes = jax.eval_shape(lambda: self.available(instance, self.reset(instance))).size
-        return max(min(self.budget, nodes), 1)
+        return max(min(self.budget, nodes) if self.picks_each_node_once else self.budget, 1)
+
+    def most_picks_today(self, instance: InstanceT, state: StateT) -> Array:
+        """A bound on the picks that the rules still allow today."""
+        legal = self.legal(instance, state)
+        return legal.sum() if self.picks_each_node_once else legal.any() * state.budget_left
 
     def days_left(self, state: StateT) -> Array:
         """The days still to end, today included."""

@@ -2,11 +2,12 @@
 
   goalzero-evaluate --problem=aim --horizon=10 --budget=70 --policies=average-score,runs/aim
   goalzero-evaluate --instance=edges.txt --budget=60 --policies=mean-field,runs/aim --json
+  goalzero-evaluate --problem=mine.py:MyProblem --policies=greedy,runs/mine --figure=search.png
 
 A policy is a planner's name, auto, goalzero (the shipped agent), a workdir, even-learned:WORKDIR
 (that run's low level alone), your own PLAN.csv of day,node, or your own FILE.py:FUNCTION.
-Differences are paired, against the first. Without --problem, the setting is that of the first
-workdir. Any other constant can be set with --config.env.KEY=VALUE.
+Differences are paired, against the first. The setting is that of the first workdir, unless
+--problem names one of ours. Any constant can be set with --config.env.KEY=VALUE.
 """
 
 import dataclasses
@@ -14,21 +15,23 @@ import json
 
 from absl import flags
 
-from envs import Env, InputError, Split
-from envs.problems import PROBLEMS, make_problem, problem_name
+from envs import Env, InputError, Instances, Split
+from envs.problems import check_users_problem, find_problem, make_problem, problem_name
 from envs.support.progress import note
+from envs.support.user_code import is_same_code, load_class, origin_of
 from experiments.analysis.comparison import as_table, compare
-from experiments.cli.command import as_main
+from experiments.cli.command import as_main, figure_path
 from experiments.cli.overrides import Overrides, apply_overrides
 from experiments.goalzero_runs.players import make_player
 from experiments.goalzero_runs.scoring import describe
-from goalzero import make_planners
-from goalzero.policies.table import first_run
-from goalzero.policies.trained import trained_setting
+from goalzero import GoalZero, make_planners
+from goalzero.policies.table import Kind, find_trained, kind_of, runs_among
+from goalzero.policies.trained import Variants, trained_setting
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_list("policies", None, "comma-separated; by default, the problem's planners", FLAGS)
-flags.DEFINE_enum("problem", None, list(PROBLEMS), "the problem", FLAGS)
+flags.DEFINE_string("problem", None, "a problem's name, FILE.py:CLASS or module:Class", FLAGS)
+flags.DEFINE_list("variant", [], "each FILE.py:CLASS that a workdir was trained with", FLAGS)
 flags.DEFINE_integer("horizon", None, "days, T", flag_values=FLAGS)
 flags.DEFINE_integer("budget", None, "picks, K", flag_values=FLAGS)
 flags.DEFINE_integer("num_nodes", None, "the size of generated instances, N", flag_values=FLAGS)
@@ -38,6 +41,8 @@ flags.DEFINE_bool("undirected", None, "AIM: each edge of that file goes both way
 flags.DEFINE_integer("episodes", 500, "the number of worlds", lower_bound=1, flag_values=FLAGS)
 flags.DEFINE_enum("split", "test", ["test", "validation"], "test, or validation for tuning", FLAGS)
 flags.DEFINE_bool("json", False, "print JSON instead of a table", FLAGS)
+flags.DEFINE_string("figure", None, "a PNG file in which to draw the first agent's search", FLAGS)
+flags.DEFINE_integer("figure_day", 1, "the day whose decision is drawn", 1, None, FLAGS)
 
 _SETTING_FLAGS = ("horizon", "budget", "num_nodes", "generator", "instance", "undirected")
 
@@ -48,17 +53,54 @@ def _evaluate(overrides: Overrides) -> None:
         raise InputError(f"--policies={','.join(names)}: a name is empty or repeated")
     env = _setting(names, overrides)
     instances = env.instances()
-    players = {name: make_player(name, env, instances) for name in names or make_planners(env)}
+    check_users_problem(env, instances)
+    names, variants = names or list(make_planners(env)), _variants(names)
+    players = {name: make_player(name, env, instances, variants) for name in names}
     split = Split[FLAGS.split.upper()]
+    if FLAGS.figure:
+        _draw(names, env, instances, variants, split)
+    elif FLAGS["figure_day"].present:
+        raise InputError("--figure_day needs --figure=FILE.png")
     title = f"{describe(env, instances)}; {FLAGS.episodes} {FLAGS.split} episodes"
     note(title) if FLAGS.json else print(title)
     results = compare({name: play(split, FLAGS.episodes) for name, play in players.items()})
     print(json.dumps(results, indent=2) if FLAGS.json else as_table(results))
 
 
+def _variants(names: list[str]) -> Variants:
+    variants = [load_class(spec, GoalZero) for spec in FLAGS.variant]
+    recorded = [run.recorded_code("variant") for run in runs_among(names)]
+    for spec, variant in zip(FLAGS.variant, variants, strict=True):
+        if not any(is_same_code(origin, origin_of(variant)) for origin in recorded):
+            raise InputError(f"no workdir among the policies was trained with the variant {spec}")
+    return variants
+
+
+def _draw(
+    names: list[str], env: Env, instances: Instances, variants: Variants, split: Split
+) -> None:
+    from experiments.analysis.search_figure import draw_search  # matplotlib is slow to import
+
+    path = figure_path(FLAGS.figure)
+    if FLAGS.figure_day > env.horizon:
+        raise InputError(f"--figure_day={FLAGS.figure_day}: there are only {env.horizon} days")
+    for name in names:
+        if kind_of(name, env) in (Kind.SHIPPED, Kind.WORKDIR):
+            trained = find_trained(name, env, variants)
+            if trained.config.agent == "goalzero":
+                title = f"{name} in the first {FLAGS.split} world of {describe(env, instances)}"
+                draw_search(path, title, env, instances, trained, split, FLAGS.figure_day - 1)
+                note(f"The search of {name}: {path}")
+                return
+    raise InputError("--figure draws a search, so --policies must hold a trained GoalZero")
+
+
 def _setting(names: list[str], overrides: Overrides) -> Env:
-    run = None if FLAGS.problem else first_run(names)
-    base = trained_setting(run) if run else PROBLEMS[FLAGS.problem or "aim"]
+    base, runs = find_problem(FLAGS.problem or "aim"), runs_among(names)
+    if runs and not FLAGS.problem:
+        base = trained_setting(runs[0])
+    elif runs and runs[0].recorded_code("problem"):  # --problem only supplies the run's code
+        base = trained_setting(runs[0], type(base))
     values = dataclasses.asdict(base)
     given = {name: FLAGS[name].value for name in _SETTING_FLAGS if FLAGS[name].present}
     if foreign := given.keys() - values.keys():
@@ -68,7 +110,7 @@ def _setting(names: list[str], overrides: Overrides) -> Env:
     if generated := given.keys() & {"num_nodes", "generator"}:
         if "instance" in given:
             raise InputError(f"--{min(generated)} is for generated graphs, not for --instance")
-        values.pop("instance", None)
+        values |= {"instance": ""} if "instance" in values else {}
     values |= given
     apply_overrides({"env": values}, overrides)
     own = [*given, *(key.removeprefix("env.") for key in overrides)]

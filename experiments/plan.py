@@ -25,10 +25,11 @@ from envs.readers.network import GraphOptions
 from envs.readers.text import read_lines
 from envs.support.files import exclusively
 from envs.support.progress import note
+from envs.support.user_code import load_class
 from envs.support.validation import InputError, unknown
 from experiments.analysis import reports
-from experiments.cli.command import as_main
-from goalzero import Campaign
+from experiments.cli.command import as_main, figure_path
+from goalzero import Campaign, GoalZero
 
 FLAGS = flags.FlagValues()
 _READING: list[str] = []
@@ -47,6 +48,7 @@ def _define_labels(group: list[str], name: str, text: str) -> None:
 
 
 flags.DEFINE_string("campaign", "campaign.json", "the campaign's file", FLAGS)
+flags.DEFINE_string("variant", None, "FILE.py:CLASS, if the policy was trained with one", FLAGS)
 flags.DEFINE_bool("json", False, "print JSON", FLAGS)
 _define(_READING, flags.DEFINE_string, "problem", "aim or sop; by default, what the file holds")
 _define(_READING, flags.DEFINE_bool, "undirected", "network: each edge goes both ways")
@@ -99,7 +101,7 @@ def _start(source: Path) -> None:
     with _locked(path):
         if path.exists():
             raise InputError(f"{path} exists; go on with it, or name another with --campaign")
-        campaign = Campaign.start(source, **_given(_READING + _CASE))
+        campaign = Campaign.start(source, variant=_variant(), **_given(_READING + _CASE))
         campaign.save(path)
     note(f"Read {source}: {'; '.join(campaign.notes)}")
     note(f"Policy: {campaign.policy}; {campaign.reason}")
@@ -108,7 +110,7 @@ def _start(source: Path) -> None:
 
 
 def _next(path: Path) -> None:
-    _print_today(Campaign.load(path))
+    _print_today(Campaign.load(path, _variant()))
 
 
 def _observe(path: Path) -> None:
@@ -128,10 +130,8 @@ def _undo(path: Path) -> None:
 
 
 def _report(path: Path) -> None:
-    figure = Path(FLAGS.figure).expanduser() if FLAGS.figure else None
-    if figure and (figure.suffix.lower() != ".png" or not figure.parent.is_dir()):
-        raise InputError(f"--figure={figure}: must be a .png file in a folder that exists")
-    campaign = Campaign.load(path)
+    figure = figure_path(FLAGS.figure) if FLAGS.figure else None
+    campaign = Campaign.load(path, _variant())
     report = campaign.report(FLAGS.simulations)
     render = json.dumps if FLAGS.json else reports.as_csv if FLAGS.csv else reports.as_text
     print(render(report))
@@ -142,13 +142,14 @@ def _report(path: Path) -> None:
             CASES[campaign.problem].draw_report(drawn.subplots(), report)
 
 
+_STORED = ["campaign", "variant"]
 _COMMANDS: dict[str, tuple[Callable[[Path], None], list[str]]] = {
     "inspect": (_inspect, _READING),
-    "start": (_start, [*_READING, *_CASE, "csv", "campaign"]),
-    "next": (_next, ["csv", "campaign"]),
-    "observe": (_observe, [*_OBSERVED, "profits", "campaign"]),
-    "undo": (_undo, ["campaign"]),
-    "report": (_report, ["csv", "figure", "simulations", "campaign"]),
+    "start": (_start, [*_READING, *_CASE, "csv", *_STORED]),
+    "next": (_next, ["csv", *_STORED]),
+    "observe": (_observe, [*_OBSERVED, "profits", *_STORED]),
+    "undo": (_undo, _STORED),
+    "report": (_report, ["csv", "figure", "simulations", *_STORED]),
 }
 
 
@@ -167,6 +168,10 @@ def _plan(*words: str) -> None:
     if name in ("inspect", "start") and not paths:
         raise InputError(f"{name} needs a file, as in: goalzero-plan {name} edges.csv")
     command(Path(paths[0] if paths else FLAGS.campaign).expanduser())
+
+
+def _variant() -> type[GoalZero] | None:
+    return load_class(FLAGS.variant, GoalZero) if FLAGS.variant else None
 
 
 def _given(names: list[str]) -> dict[str, Any]:
@@ -204,7 +209,7 @@ def _locked(path: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def _changing(path: Path) -> Iterator[Campaign]:
     with _locked(path):
-        campaign = Campaign.load(path)
+        campaign = Campaign.load(path, _variant())
         yield campaign
         campaign.save(path)
 

@@ -1,8 +1,10 @@
-"""Trains an offline goal-conditioned agent. The same command resumes a run.
+"""Trains an offline goal-conditioned agent.
 
   arl-train --config=arl:cpu --config.agent=arli --config.task=pointmaze-medium-navigate-v0 \\
       --data_dir=data --seeds=0,1 --workdir=runs/maze
-  arl-train --config=arl:cpu --config.task=none --dataset=mine.npz --workdir=runs/mine
+  arl-train --config=arl:cpu --env=mine.py --dataset=mine.npz --workdir=runs/mine
+
+The same command resumes a run. With more epochs or more seeds, it continues a finished one.
 
 Presets: cpu (the default), cpu-plus, paper, smoke.
 Agents: iql, hiql1vr, hiql2v, hiql2vr, arli, arle.
@@ -13,15 +15,18 @@ from pathlib import Path
 
 from absl import flags
 
+from arl import Model
 from envs import InputError
 from envs.ogbench.download import OFFICIAL_URL
 from envs.ogbench.evaluation import Evaluator
 from envs.ogbench.tasks import Task
+from envs.ogbench.users_env import UsersEnv
 from envs.support.progress import note
+from envs.support.user_code import load_class
 from envs.support.validation import validate
 from experiments.analysis.curves import draw_learning_curve, figure_at
 from experiments.analysis.mazes import draw_rollouts, draw_values
-from experiments.arl_runs.config import RunConfig
+from experiments.arl_runs.config import NO_TASK, RunConfig
 from experiments.arl_runs.data import find_dataset
 from experiments.arl_runs.job import make_job
 from experiments.cli.command import as_main
@@ -30,7 +35,7 @@ from experiments.cli.overrides import Overrides
 from experiments.cli.training import describe_score, prepare_run, print_config, training_flags
 from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
-from experiments.runner.workdir import Workdir
+from experiments.runner.workdir import PICTURES, Workdir
 from experiments.trained import load_arl
 
 FLAGS = training_flags()
@@ -38,28 +43,35 @@ flags.DEFINE_string(
     "data_dir", None, "the folder of TASK.npz; OGBench's cache is tried next", FLAGS
 )
 flags.DEFINE_string("dataset", None, "an .npz file of your own to train on", FLAGS)
+flags.DEFINE_string("env", None, "FILE.py with make_env(), to score a --dataset in", FLAGS)
 flags.DEFINE_bool("download", False, "fetch the official data if it is missing", FLAGS)
 flags.DEFINE_string("download_url", OFFICIAL_URL, "the address of the official data", FLAGS)
 
-_PICTURES = ("curve.png", "values.png", "rollouts.png")
 _PICTURED_GOAL = 4  # as in the paper
 
 
 def _train(overrides: Overrides) -> None:
+    if FLAGS.env:
+        if overrides.setdefault("task", NO_TASK) != NO_TASK:
+            raise InputError("--env takes the place of --config.task; give one of them")
+        if not (FLAGS.dataset or FLAGS.print_config):
+            raise InputError("--env needs its data; add --dataset=FILE.npz")
     config = validate(RunConfig, load_config(FLAGS.config, overrides, ["arl"]))
     if FLAGS.print_config:
         print_config(config)
         return
     options, task = prepare_run(FLAGS, config), config.ogbench_task
-    summary = train(make_job(config, _dataset_path(task)), options)
+    env = UsersEnv(FLAGS.env, limited=config.eval.max_steps > 0) if FLAGS.env else None
+    variant = load_class(FLAGS.variant, Model) if FLAGS.variant else None
+    summary = train(make_job(config, _dataset_path(task), env, variant), options)
     if not is_leader():
         return
     data = f"{summary['data']['source']} data"
-    if task is None:
+    if not (task or env):
         print(f"{config.agent} is trained on {data}, in {options.workdir}; no task, so no score")
         return
-    title = f"{config.agent} on {task.name} ({data})"
-    _draw(Workdir(options.workdir), config, task, title)
+    title = f"{config.agent} on {task.name if task else FLAGS.env} ({data})"
+    _draw(Workdir(options.workdir), config, variant, title)
     print(f"{title}: success in percent {describe_score(summary)}")
 
 
@@ -72,12 +84,13 @@ def _dataset_path(task: Task | None) -> Path:
     return find_dataset(task, data_dir, FLAGS.download_url if FLAGS.download else None)
 
 
-def _draw(workdir: Workdir, config: RunConfig, task: Task, title: str) -> None:
-    curve, values, paths = (workdir.path / name for name in _PICTURES)
+def _draw(workdir: Workdir, config: RunConfig, variant: type[Model] | None, title: str) -> None:
+    task = config.ogbench_task
+    curve, values, paths = (workdir.path / name for name in PICTURES)
     if config.eval.validation_episodes and not curve.exists():
         draw_learning_curve(workdir, title, "success on random goals, %", {})
-    if task.is_maze and not paths.exists():
-        policy = load_arl(workdir.path)
+    if task and task.is_maze and not paths.exists():
+        policy = load_arl(workdir.path, variant=variant)
         rollouts = list(Evaluator(task).test(policy.pursue, 1))
         title = f"{title}, first seed"
         with figure_at(values, (12, 9)) as figure:

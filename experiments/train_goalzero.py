@@ -1,21 +1,27 @@
-"""Trains GoalZero, a variant or a baseline. The same command resumes a run.
+"""Trains GoalZero, a variant or a baseline.
 
   goalzero-train --config=aim:tuned --seeds=0,1,2 --workdir=runs/aim
   goalzero-train --config=sop:paper --config.env.budget=70 --workdir=runs/sop
+  goalzero-train --problem=mine.py:MyProblem --config=tuned --workdir=runs/mine
 
-Configs: aim, sop, sop-tight. Presets: tuned (the default), paper, paper-small, smoke.
-Variants, as in aim:paper+D: B, C, D, F, no-pull, no-push, no-order, no-prior.
+The same command resumes a run. With more epochs or more seeds, it continues a finished one.
+
+Problems: aim, sop, sop-tight, market. Presets: tuned (the default), paper, paper-small, smoke.
+Ablations, as in aim:paper+D: B, C, D, F, no-pull, no-push, no-order, no-prior.
 --config.agent: goalzero, even-learned, ws-option, flat-dqn, flat-muzero, director, ga.
 Any field can be set with --config.KEY=VALUE; --print_config lists them.
 """
 
+from absl import flags
+
 from envs import Instances, Split
-from envs.problems import PROBLEMS, make_problem, named_problem
+from envs.problems import check_users_problem
 from envs.support.progress import note
 from envs.support.stored_run import StoredRun
-from envs.support.validation import validate
+from envs.support.user_code import load_class
+from envs.support.validation import InputError
 from experiments.cli.command import as_main
-from experiments.cli.config_files import load_config
+from experiments.cli.goalzero_config import read_run_config
 from experiments.cli.overrides import Overrides
 from experiments.cli.training import describe_score, prepare_run, print_config, training_flags
 from experiments.goalzero_runs.config import RunConfig
@@ -24,23 +30,25 @@ from experiments.goalzero_runs.players import make_player
 from experiments.goalzero_runs.scoring import describe
 from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
+from goalzero import GoalZero
+from goalzero.policies.trained import trained_setting
 
 FLAGS = training_flags()
+flags.DEFINE_string("problem", None, "a problem's name, FILE.py:CLASS or module:Class", FLAGS)
 
 
 def _train(overrides: Overrides) -> None:
-    fields = load_config(FLAGS.config, overrides, list(PROBLEMS))
-    if "env" in fields:
-        own = [key.removeprefix("env.") for key in overrides]
-        kind = type(named_problem(fields["env"].get("problem")))
-        fields["env"] = make_problem(kind, fields["env"], own, "config.env")
-    config = validate(RunConfig, fields)
+    config = read_run_config(FLAGS.problem, FLAGS.config, overrides)
     if FLAGS.print_config:
         print_config(config)
         return
     options = prepare_run(FLAGS, config)
     instances, run = config.env.instances(), StoredRun(options.workdir)
-    summary = train(make_job(config, instances), options)
+    check_users_problem(config.env, instances)
+    if options.init_from and not run.config_file.exists():
+        trained_setting(StoredRun(options.init_from), type(config.env))  # refuses another problem's
+    variant = load_class(FLAGS.variant, GoalZero) if FLAGS.variant else None
+    summary = train(make_job(config, instances, variant), options)
     if not is_leader():
         return
     setting = describe(config.env, instances)
@@ -54,7 +62,11 @@ def _train(overrides: Overrides) -> None:
 
 def _yardstick(config: RunConfig, instances: Instances) -> dict[str, float]:
     name, episodes = config.env.yardstick, config.eval.validation_episodes
-    return {name: make_player(name, config.env, instances)(Split.VALIDATION, episodes).mean()}
+    try:
+        return {name: make_player(name, config.env, instances)(Split.VALIDATION, episodes).mean()}
+    except InputError as error:  # the run is done, and its score matters more than this line
+        note(f"warning: the curve has no yardstick: {error}")
+        return {}
 
 
 main = as_main(_train, FLAGS, __doc__)

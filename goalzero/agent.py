@@ -9,10 +9,16 @@ import jax.numpy as jnp
 from jax import Array
 
 from envs.base import Instance, Instances, Policy, State
-from goalzero.acting.decisions import LowLevel, Weights, decide, even_choice, execute
+from goalzero.acting.decisions import (
+    LowLevel,
+    Weights,
+    decide,
+    even_choice,
+    execute,
+)
 from goalzero.config import GoalZeroConfig
 from goalzero.learning.high_loss import HighLoss
-from goalzero.learning.losses import n_step_returns
+from goalzero.learning.losses import Losses, n_step_returns
 from goalzero.learning.low_loss import (
     Targets,
     TargetValues,
@@ -30,9 +36,14 @@ from goalzero.networks.world_model import WorldModel
 
 
 class GoalZero(ReplayAgent[GoalZeroConfig]):
-    """The paper's agent. Its ablations and its control, `even-learned`, are configs."""
+    """The paper's agent. Its ablations and its control, `even-learned`, are configs.
+
+    A variant is a subclass. It may set `losses`, and override `high_network`, `low_network`,
+    `high_loss` and `low_loss`.
+    """
 
     names: ClassVar[tuple[str, ...]] = ("goalzero", "even-learned")
+    losses: ClassVar[Losses] = Losses()
 
     def init_weights(self, key: Array, instance: Instance) -> Weights:
         high_key, low_key = jax.random.split(key)
@@ -62,7 +73,9 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     def high_loss(
         self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
-        return HighLoss(self.env, self.high_network(), state, source)(weights, targets, key)
+        """One update's loss and its terms, from the level's weights and their slow copy."""
+        loss = HighLoss(self.env, self.high_network(), self.losses, state, source)
+        return loss(weights, targets, key)
 
     @property
     def _has_high_level(self) -> bool:
@@ -97,7 +110,17 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     ) -> tuple[Array, Metrics]:
         live = functools.partial(self.low_level, state.weights.replace(low=weights))
         slow = functools.partial(self.low_level, state.weights.replace(low=targets))
-        loss = low_loss(self.env, self.config, live, slow, self._targets, state.replay, source, key)
+        loss = low_loss(
+            self.env,
+            self.config,
+            live,
+            slow,
+            self._targets,
+            self.losses.pick,
+            state.replay,
+            source,
+            key,
+        )
         return loss, {"pick": loss}
 
     def _embed(self, weights: Weights, subgoal: Array) -> Array:
@@ -119,6 +142,9 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
             self.env, self.config, low_level, decide_all, source, key, state.epoch
         )
         replay = state.replay.add(games)
+        if self.config.agent == "goalzero":
+            used = jax.nn.one_hot(games.decisions.subgoal, self.config.high.subgoals).mean((0, 1))
+            metrics |= {f"subgoal/use_{index:02}": part for index, part in enumerate(used)}
         return state.replace(replay=replay, shaping=self._refit(state.shaping, replay)), metrics
 
     def _train_high(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:

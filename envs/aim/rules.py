@@ -25,6 +25,8 @@ class AimRules(Env[Graph, AimState]):
     An arc is tried at most once, so an episode's chance is one coin an arc, [E].
     """
 
+    picks_each_node_once = True
+
     def reset(self, instance: Graph) -> AimState:
         return AimState(
             day=jnp.int32(0),
@@ -101,6 +103,10 @@ class AimRules(Env[Graph, AimState]):
         active = (state.active[:, None] | seeds).astype(jnp.float32)
         missed = jax.lax.while_loop(spreading, spread, (state.day, inactive, active))[1].sum(axis=0)
         return missed[-1] - missed[:-1]
+
+    def greedy_scores(self, key: Array, instance: Graph, state: AimState) -> Array:
+        """The nodes that a seed is expected to reach tonight, if no other node reaches them."""
+        return instance.sum_out(instance.probabilities * state.inactive[instance.heads])
 
 
 def _hits(graph: Graph, active: Array, coins: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator
+from typing import Protocol
 
 import numpy as np
 
@@ -26,11 +27,51 @@ class Rollout:
     success: bool
 
 
+class Arena(Protocol):
+    """An environment as evaluation needs it."""
+
+    @property
+    def width(self) -> int:
+        """How many copies to run in step."""
+
+    def make(self) -> Simulator: ...
+
+    def reset(self, env: Simulator, seed: int, goal_number: int) -> tuple[np.ndarray, np.ndarray]:
+        """The observation and the goal."""
+
+    def step(self, env: Simulator, action: np.ndarray, steps: int) -> tuple[np.ndarray, bool, bool]:
+        """The observation, whether the episode is over, and whether it has succeeded."""
+
+
+@dataclasses.dataclass(frozen=True)
+class _Benchmark:
+    task: Task
+
+    @property
+    def width(self) -> int:
+        return _MAZES_IN_STEP if self.task.is_maze else _ARMS_IN_STEP
+
+    def make(self) -> Simulator:
+        return simulator.make_simulator(self.task)
+
+    def reset(self, env: Simulator, seed: int, goal_number: int) -> tuple[np.ndarray, np.ndarray]:
+        options: dict[str, object] = {"task_id": goal_number}
+        if not goal_number:
+            options = {"task_info": random_goal(self.task, env, np.random.default_rng(seed))}
+        observation, info = simulator.reset(env, seed, options)
+        return observation, info["goal"]
+
+    def step(self, env: Simulator, action: np.ndarray, steps: int) -> tuple[np.ndarray, bool, bool]:
+        observation, _, ended, timed_out, info = env.step(action)
+        return observation, ended or timed_out, bool(info["success"])
+
+
 class Evaluator:
     """The episodes depend only on their split and number, so every policy meets the same ones."""
 
-    def __init__(self, task: Task, max_steps: int = 0) -> None:
-        self._task, self._max_steps = task, max_steps
+    def __init__(self, task: Task | Arena, max_steps: int = 0) -> None:
+        self._arena = _Benchmark(task) if isinstance(task, Task) else task
+        self._max_steps = max_steps
         self._envs: list[Simulator] = []
 
     def test(self, policy: GoalPolicy, episodes_per_goal: int) -> Iterator[Rollout]:
@@ -43,7 +84,7 @@ class Evaluator:
     def _roll_out(
         self, policy: GoalPolicy, split: Split, episodes: list[tuple[int, int]]
     ) -> Iterator[Rollout]:
-        width = _MAZES_IN_STEP if self._task.is_maze else _ARMS_IN_STEP
+        width = self._arena.width
         for first in range(0, len(episodes), width):
             with simulator.private_global_random():
                 rollouts = self._in_step(policy, split, episodes[first : first + width])
@@ -53,9 +94,12 @@ class Evaluator:
         self, policy: GoalPolicy, split: Split, episodes: list[tuple[int, int]]
     ) -> list[Rollout]:
         while len(self._envs) < len(episodes):
-            self._envs.append(simulator.make_simulator(self._task))
-        starts = [self._reset(self._envs[i], split, *episode) for i, episode in enumerate(episodes)]
-        goals = np.stack([info["goal"] for _, info in starts]).astype(np.float32)
+            self._envs.append(self._arena.make())
+        starts = [
+            self._arena.reset(env, simulator.episode_seed(split, goal, index), goal)
+            for env, (goal, index) in zip(self._envs, episodes, strict=False)
+        ]
+        goals = np.stack([goal for _, goal in starts]).astype(np.float32)
         paths = [[observation] for observation, _ in starts]
         successes: dict[int, bool] = {}
         act = policy(goals)
@@ -64,20 +108,12 @@ class Evaluator:
             actions = np.asarray(act(np.array([path[-1] for path in paths], np.float32)))
             for index, path in enumerate(paths):
                 if index not in successes:
-                    observation, _, ended, timed_out, info = self._envs[index].step(actions[index])
+                    env = self._envs[index]
+                    observation, over, success = self._arena.step(env, actions[index], len(path))
                     path.append(observation)
-                    if ended or timed_out or 0 < self._max_steps < len(path):
-                        successes[index] = bool(info["success"])
+                    if over or 0 < self._max_steps < len(path):
+                        successes[index] = success
         return [
             Rollout(number, goals[index], np.stack(paths[index]), successes[index])
             for index, (number, _) in enumerate(episodes)
         ]
-
-    def _reset(
-        self, env: Simulator, split: Split, goal_number: int, index: int
-    ) -> tuple[np.ndarray, dict]:
-        seed = simulator.episode_seed(split, goal_number, index)
-        if goal_number:
-            return simulator.reset(env, seed, {"task_id": goal_number})
-        goal = random_goal(self._task, env, np.random.default_rng(seed))
-        return simulator.reset(env, seed, {"task_info": goal})

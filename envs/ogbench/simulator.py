@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import importlib.util
 import os
 import warnings
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from envs.ogbench.tasks import Task
+from envs.support.validation import InputError
 
 Simulator = Any  # a Gymnasium environment, which is slow to import
 Cell = tuple[int, int]  # (row, column) of a maze
@@ -17,6 +19,11 @@ Cell = tuple[int, int]  # (row, column) of a maze
 
 def make_simulator(task: Task, **options: Any) -> Simulator:
     """A Gymnasium environment. It needs no display and no dataset."""
+    if not all(map(importlib.util.find_spec, ("ogbench", "dm_control"))):
+        raise InputError(
+            "OGBench is missing, since pip cannot resolve its dependencies from Python 3.13 on; "
+            "add it with: pip install --no-deps 'ogbench<2' dm_control"
+        )
     with warnings.catch_warnings(action="ignore"):  # about displays, and about Box precision
         os.environ.setdefault("MUJOCO_GL", "disable")  # nothing here renders
         import gymnasium  # MuJoCo is slow to import, so only when it is needed

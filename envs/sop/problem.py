@@ -18,7 +18,6 @@ from envs.support.validation import InputError, NodeCount, NonNegative, Size, se
 class Sop(SopRules):
     """The problem, for maps that the caller brings."""
 
-    yardstick = "greedy"
     case_type = MapCase
     draw_instance = staticmethod(draw_map)  # type: ignore[assignment]
 

@@ -31,6 +31,8 @@ class SopRules(Env[CityMap, SopState]):
     An episode's chance is each night's step in each city's profit, [T, N].
     """
 
+    picks_each_node_once = True
+
     budget: Count = 60
     limit: Positive = 1.5  # on a day's length
     length_penalty: NonNegative = 5.0

@@ -1,20 +1,25 @@
 """Reading a run's folder. docs/workdirs.md describes the format."""
 
 import contextlib
+import functools
 import json
 from pathlib import Path
 from typing import Any, TypeVar
 
-import jax
 import numpy as np
 from flax import serialization
 
-from envs.support.validation import InputError, validate
+from envs.support.progress import note
+from envs.support.user_code import Origin, is_same_code, show_origin
+from envs.support.validation import InputError, flatten, validate
 
-FORMAT = 1
+FORMAT = 2
+_FORMATS_READ = (1, 2)  # format 1 lacks only the keys of config.json that may be absent anyway
 
 Record = dict[str, Any]  # a line of metrics.jsonl
+_DAMAGE = (ValueError, KeyError, TypeError, AttributeError, IndexError)
 _T = TypeVar("_T")
+_warn_once = functools.cache(note)
 
 
 class StoredRun:
@@ -43,23 +48,43 @@ class StoredRun:
         """Fields that were added after the run was stored take their defaults."""
         return validate(settings, self.read_settings(kind), f"{self.config_file}: config")
 
-    def read_weights(self, like: _T) -> list[_T]:
-        """Each seed's weights, in the order of the seeds. `like` gives the shapes to expect."""
+    def recorded_code(self, role: str) -> Origin | None:
+        """The user's `problem`, `variant` or `env` that the run was trained with, if any."""
+        code = self.read_header().get("code", {})
+        return validate(dict[str, Origin], code, f"{self.config_file}: code").get(role)
+
+    def check_code(self, role: str, given: Origin | None) -> None:
+        """Refuses other code than the run's own. `role` is also the flag that names the code."""
+        recorded = self.recorded_code(role)
+        if recorded and not given:
+            raise InputError(
+                f"{self.path} was trained with the {role} {show_origin(recorded)}, and a workdir "
+                f"holds no code; name it with --{role}, or with {role}= in Python"
+            )
+        if given and not is_same_code(recorded, given):
+            theirs = f"the {role} {show_origin(recorded)}" if recorded else f"no {role} of yours"
+            raise InputError(f"{self.path} was trained with {theirs}, not {show_origin(given)}")
+        if recorded and given and recorded["sha256"] != given["sha256"]:
+            _warn_once(f"warning: {given['file']} has changed since {self.path} began")
+
+    def read_states(self) -> list[dict[str, Any]]:
+        """Each seed's weights as nested dicts, in the order of the seeds."""
         if not self.weights_file.is_file():
             raise InputError(f"{self.path} has no weights yet; resume its training")
         try:
             stored = serialization.msgpack_restore(self.weights_file.read_bytes())
-            _check_format(self.weights_file, stored["format"])
-            per_seed = [serialization.from_state_dict(like, state) for state in stored["per_seed"]]
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError, IndexError):
-            per_seed = []
-        # Flax restores arrays of the wrong shape without a word.
-        shapes = [leaf.shape for leaf in jax.tree.leaves(like)] * len(self.read_header()["seeds"])
-        if [np.shape(leaf) for leaf in jax.tree.leaves(per_seed)] != shapes:
+            version, per_seed = stored["format"], list(stored["per_seed"])
+        except _DAMAGE:
+            version, per_seed = FORMAT, []
+        _check_format(self.weights_file, version)
+        if len(per_seed) != len(self.read_header()["seeds"]):
             raise InputError(f"{self.weights_file} is damaged, or does not fit its config")
         return per_seed
+
+    def read_weights(self, like: _T) -> list[_T]:
+        """Each seed's weights, in the order of the seeds. `like` gives the shapes to expect."""
+        cause = f"{self.weights_file} is damaged, or does not fit its config"
+        return [restore_weights(like, state, cause) for state in self.read_states()]
 
     def read_summary(self) -> dict[str, Any]:
         return _read_json(self.summary_file, seeds=list)
@@ -67,12 +92,26 @@ class StoredRun:
     def read_records(self) -> list[Record]:
         """The lines of metrics.jsonl, without any that a kill cut short."""
         records = []
-        for line in (
-            self.metrics_file.read_bytes().splitlines() if self.metrics_file.exists() else []
-        ):
+        content = self.metrics_file.read_bytes() if self.metrics_file.exists() else b""
+        for line in content.splitlines():
             with contextlib.suppress(ValueError):
                 records.append(json.loads(line))
         return records
+
+
+def restore_weights(like: _T, state: object, cause: str) -> _T:
+    """Flax restores arrays of the wrong shape without a word, so the shapes are compared first."""
+    stored, needed = (
+        {key: np.shape(leaf) for key, leaf in flatten({"weights": tree}) if leaf is not None}
+        for tree in (state, serialization.to_state_dict(like))
+    )
+    for key in sorted(stored.keys() | needed.keys()):
+        if stored.get(key) != needed.get(key):
+            raise InputError(
+                f"{cause}: {key} is {stored.get(key, 'missing')}, "
+                f"and must be {needed.get(key, 'absent')}"
+            )
+    return serialization.from_state_dict(like, state)  # type: ignore[arg-type]
 
 
 def _read_json(path: Path, **fields: type) -> dict[str, Any]:
@@ -88,7 +127,8 @@ def _read_json(path: Path, **fields: type) -> dict[str, Any]:
 
 
 def _check_format(path: Path, version: Any) -> None:
-    if version != FORMAT:
+    if version not in _FORMATS_READ:
         raise InputError(
-            f"{path} has format {version!r} and this release reads {FORMAT}; upgrade goalzero-arl"
+            f"{path} has format {version!r} and this release reads up to {FORMAT}; "
+            "upgrade goalzero-arl"
         )

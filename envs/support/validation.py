@@ -51,6 +51,8 @@ def naming_bad_setting(prefix: str = "") -> Iterator[None]:
             raise InputError(f"{key}: {error['ctx']['error']}".removeprefix(": ")) from None
         if error["type"] == "unexpected_keyword_argument":
             raise InputError(f"{key} is not a known setting") from None
+        if error["type"] == "missing":
+            raise InputError(f"{key} has no default; give it one") from None
         given = "" if isinstance(error["input"], dict) else f"={error['input']}"
         reason = error["msg"].replace("Input should", "must")
         reason = re.sub("a valid integer.*", "a whole number", reason).partition(", unable")[0]

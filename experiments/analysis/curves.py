@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from envs.support.estimates import Estimate
@@ -15,28 +16,43 @@ from envs.support.stored_run import StoredRun
 
 
 def draw_learning_curve(run: StoredRun, title: str, unit: str, levels: dict[str, float]) -> None:
-    """The validation score by epoch, mean ± s.e.m. over seeds, with `levels` as dashed lines."""
-    scores = collections.defaultdict(list)
-    for record in run.read_records():
-        if "validation/score" in record:
-            scores[record["epoch"]].append(record["validation/score"])
-    epochs = sorted(scores)
-    estimates = [Estimate.of(scores[epoch]) for epoch in epochs]
-    means, sems = np.array([[e.mean, e.sem or 0] for e in estimates]).reshape(-1, 2).T
-    header = run.read_header()
-    agent, seeds = header["config"]["agent"], len(header["seeds"])
-
+    """The run's own curve, with `levels` as dashed lines."""
     with figure_at(run.curve, (7, 4)) as figure:
-        axes = figure.subplots(subplot_kw={"xlabel": "epoch", "ylabel": unit})
-        label = f"{agent}, mean ± s.e.m. of {seeds} seeds" if seeds > 1 else agent
-        axes.plot(epochs, means, marker="o", markersize=4, label=label)
-        axes.fill_between(epochs, means - sems, means + sems, alpha=0.25)
-        for index, (name, level) in enumerate(levels.items(), start=1):
-            axes.axhline(level, linestyle="--", color=f"C{index}", label=name)
-        axes.set_title(title, parse_math=False, wrap=True)  # it may hold a user's file name
-        axes.locator_params(axis="x", integer=True)
-        axes.grid(alpha=0.3)
-        axes.legend()
+        draw_curves(
+            figure.subplots(), {run.read_header()["config"]["agent"]: run}, title, unit, levels
+        )
+
+
+def draw_curves(
+    axes: Axes, runs: dict[str, StoredRun], title: str, unit: str, levels: dict[str, float]
+) -> None:
+    """Each run's validation score by epoch, as the mean ± s.e.m. over its seeds."""
+    labels = []
+    for name, run in runs.items():
+        scores = collections.defaultdict(list)
+        for record in run.read_records():
+            if "validation/score" in record:
+                scores[record["epoch"]].append(record["validation/score"])
+        epochs, seeds = sorted(scores), len(run.read_header()["seeds"])
+        estimates = [Estimate.of(scores[epoch]) for epoch in epochs]
+        means, sems = np.array([[e.mean, e.sem or 0] for e in estimates]).reshape(-1, 2).T
+        (line,) = axes.plot(epochs, means, marker="o", markersize=4)
+        axes.fill_between(
+            epochs, means - sems, means + sems, color=line.get_color(), alpha=0.25, lw=0
+        )
+        labels.append(
+            name + f", mean ± s.e.m. of {seeds} seeds" * (seeds > 1)
+            if epochs
+            else f"{name}, not validated"
+        )
+    for index, level in enumerate(levels.values(), start=len(runs)):
+        axes.axhline(level, linestyle="--", color=f"C{index}")
+    axes.set(xlabel="epoch", ylabel=unit)
+    axes.set_title(title, parse_math=False, wrap=True)  # it may hold a user's file name
+    axes.locator_params(axis="x", integer=True)
+    axes.grid(alpha=0.3)
+    for text in axes.legend(axes.lines, [*labels, *levels]).get_texts():
+        text.set_parse_math(False)
 
 
 @contextlib.contextmanager

@@ -2,30 +2,47 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from arl import Dataset, OfflineAgent, Policy, Weights
+from arl import Dataset, Model, OfflineAgent, Policy, Weights
+from arl.agent import TrainState, model_class
 from envs.ogbench.dataset import read_dataset
 from envs.ogbench.evaluation import Evaluator, Rollout
 from envs.ogbench.goals import TEST_GOALS
 from envs.ogbench.success import reached
 from envs.ogbench.tasks import Task
+from envs.ogbench.users_env import UsersEnv
 from envs.support.progress import progress_bar
+from envs.support.user_code import origin_of
 from experiments.arl_runs.config import KIND, RunConfig
 from experiments.runner.job import Job
 
 
-def make_job(config: RunConfig, dataset_path: Path) -> Job:
-    task = config.ogbench_task
+def make_job(
+    config: RunConfig,
+    dataset_path: Path,
+    users_env: UsersEnv | None = None,
+    variant: type[Model] | None = None,
+) -> Job:
+    task, rule = config.ogbench_task, users_env.reached if users_env else None
     data, provenance = read_dataset(dataset_path, task)
-    radius = config.reward.maze_radius
-    rule = functools.partial(reached, task.family, maze_radius=radius) if task else None
-    agent = OfflineAgent(config, rule, total_updates=config.train.epochs * config.train.updates)
-    scores = _Scores(config, task) if task else None
+    if task:
+        rule = functools.partial(reached, task.family, maze_radius=config.reward.maze_radius)
+    if users_env:
+        users_env.check(provenance["observation_size"], provenance["action_size"])
+    model_class(config, variant)  # refuses a variant of the other kind of agent
+    agent = OfflineAgent(config, rule, config.train.epochs * config.train.updates, variant)
+    arena = task or users_env
+    scores = _Scores(config, arena, provenance["action_size"]) if arena else None
+
+    def start_from(state: TrainState, read: Callable[[dict], dict]) -> TrainState:
+        like = {"params": state.weights.params, "scaler": state.weights.scaler}
+        return agent.starting_from(state, **read(like))
+
     return Job(
         kind=KIND,
         config=config,
@@ -39,19 +56,21 @@ def make_job(config: RunConfig, dataset_path: Path) -> Job:
         test=scores.test if scores else None,
         keep_best=False,
         provenance=provenance,
+        code={"env": users_env.origin if users_env else None, "variant": origin_of(variant)},
+        start_from=start_from,
     )
 
 
 class _Scores:
     """Success rates, in percent."""
 
-    def __init__(self, config: RunConfig, task: Task) -> None:
-        self._config, self._task = config, task
-        self._evaluator = Evaluator(task, config.eval.max_steps)
+    def __init__(self, config: RunConfig, arena: Task | UsersEnv, action_size: int) -> None:
+        self._config, self._action_size = config, action_size
+        self._evaluator = Evaluator(arena, config.eval.max_steps)
 
     def validate(self, weights: Weights) -> dict[str, float]:
         episodes = self._config.eval.validation_episodes
-        policy = Policy(self._config, weights, self._task.action_size)
+        policy = Policy(self._config, weights, self._action_size)
         return {
             "score": _percent(self._evaluator.validation(policy.pursue, episodes), episodes).mean()
         }
@@ -59,7 +78,9 @@ class _Scores:
     def test(self, weights: Weights) -> dict[str, Any]:
         config = self._config
         by_goal = self._success_by_goal(config, weights)
-        result = {"score": by_goal.mean(), "success_by_goal": by_goal.tolist()}
+        result = {"score": by_goal.mean()}
+        if config.ogbench_task:  # a user's environment draws a new goal in every episode
+            result["success_by_goal"] = by_goal.tolist()
         if config.graph_search.enabled:
             off = dataclasses.replace(config.graph_search, enabled=False)
             plain = self._success_by_goal(dataclasses.replace(config, graph_search=off), weights)
@@ -68,9 +89,7 @@ class _Scores:
 
     def _success_by_goal(self, config: RunConfig, weights: Weights) -> np.ndarray:
         each = config.eval.episodes_per_goal
-        rollouts = self._evaluator.test(
-            Policy(config, weights, self._task.action_size).pursue, each
-        )
+        rollouts = self._evaluator.test(Policy(config, weights, self._action_size).pursue, each)
         return _percent(rollouts, TEST_GOALS * each).reshape(TEST_GOALS, each).mean(axis=1)
 
 

@@ -6,12 +6,14 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NoReturn
 
 import jax
 from absl import flags
 
 from envs.support.progress import note
+from envs.support.user_code import explaining_errors
 from envs.support.validation import InputError, unknown
 from experiments.cli.overrides import split_overrides
 from experiments.cli.startup import start_quickly
@@ -57,7 +59,8 @@ def _run(
             raise InputError(f"unexpected argument {words[0]!r}; {hint}")
         start_quickly()
         make_cpu_devices(flag_values.devices if "devices" in flag_values else None)
-        command(*[overrides] * len(takes.args), *words)
+        with explaining_errors():
+            command(*[overrides] * len(takes.args), *words)
     except InputError as error:
         _fail(str(error), _BAD_INPUT)
     except RunStopped as error:
@@ -72,6 +75,13 @@ def _run(
         if not isinstance(error, MemoryError) and "out of memory" not in str(error).lower():
             raise
         _fail("out of memory; use a smaller size, batch or number of seeds", _FAILED)
+
+
+def figure_path(text: str) -> Path:
+    path = Path(text).expanduser()
+    if path.suffix.lower() != ".png" or not path.parent.is_dir():
+        raise InputError(f"--figure={path}: must be a .png file in a folder that exists")
+    return path
 
 
 def _parse(flag_values: flags.FlagValues, arguments: list[str]) -> list[str]:

@@ -42,6 +42,8 @@ def apply_overrides(values: dict[str, Any], overrides: Overrides) -> None:
         *sections, name = key.split(".")
         section = functools.reduce(operator.getitem, sections, values)
         section[name] = text
-        if type(current[key]) is int and "e" in text.lower():  # pydantic reads no 1e6 as an int
+        if isinstance(current[key], tuple | list):
+            section[name] = [part.strip() for part in text.strip("()[]").split(",") if part.strip()]
+        elif type(current[key]) is int and "e" in text.lower():  # pydantic reads no 1e6 as an int
             with contextlib.suppress(ValueError):
                 section[name] = float(text)

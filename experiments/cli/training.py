@@ -23,6 +23,8 @@ def training_flags() -> flags.FlagValues:
     flags.DEFINE_string("config", None, "NAME:PRESET or FILE.py:PRESET", own)
     flags.DEFINE_string("workdir", None, "the run's folder; {hash} stands for its settings", own)
     flags.DEFINE_string("seeds", "0", "comma-separated, as in 0,1,2", own)
+    flags.DEFINE_string("init_from", None, "a workdir whose weights a new run starts from", own)
+    flags.DEFINE_string("variant", None, "FILE.py:CLASS with your own losses or networks", own)
     flags.DEFINE_enum("seed_axis", "auto", _SEED_AXES, "vmap, loop, or auto to loop on a CPU", own)
     flags.DEFINE_integer("devices", None, "how many to use; a CPU has one a core", 1, 1024, own)
     flags.DEFINE_string("coordinator", None, "for several hosts: auto, or host 0's HOST:PORT", own)
@@ -36,7 +38,8 @@ def training_flags() -> flags.FlagValues:
 
 def print_config(config: Settings) -> None:
     for key, value in flatten(dataclasses.asdict(config)):
-        print(f"--config.{key}={value}")
+        text = ",".join(map(str, value)) if isinstance(value, tuple | list) else value
+        print(f"--config.{key}={text}")
 
 
 def prepare_run(flag_values: flags.FlagValues, config: Settings) -> RunOptions:
@@ -45,9 +48,18 @@ def prepare_run(flag_values: flags.FlagValues, config: Settings) -> RunOptions:
         raise InputError("--workdir is required, as in --workdir=runs/first")
     seeds = _parse_seeds(flag_values.seeds)
     _join_hosts(flag_values.coordinator, flag_values.num_processes, flag_values.process_id)
-    workdir = Path(flag_values.workdir.replace("{hash}", digest_run(config, seeds))).expanduser()
+    extras = [
+        flag_values[name].value
+        for name in ("problem", "env", "variant", "init_from")
+        if name in flag_values
+    ]
+    workdir = Path(
+        flag_values.workdir.replace("{hash}", digest_run(config, seeds, *filter(None, extras)))
+    ).expanduser()
     given = ("seed_axis", "devices", "wandb", "wandb_project")
-    return RunOptions(workdir, seeds, **{name: getattr(flag_values, name) for name in given})
+    init_from = Path(flag_values.init_from).expanduser() if flag_values.init_from else None
+    options = {name: getattr(flag_values, name) for name in given}
+    return RunOptions(workdir, seeds, init_from=init_from, **options)
 
 
 def describe_score(summary: dict) -> str:

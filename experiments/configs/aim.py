@@ -2,6 +2,8 @@
 
 from ml_collections import ConfigDict
 
+from envs import Env
+from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
 from experiments.configs.presets import Changes
 from experiments.configs.variants import build_run
@@ -38,5 +40,7 @@ PRESETS: dict[str, Changes] = {
 }
 
 
-def get_config(preset: str = "tuned", agent: str = "goalzero") -> ConfigDict:
-    return build_run("aim", PRESETS, preset, agent)
+def get_config(
+    preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["aim"]
+) -> ConfigDict:
+    return build_run(problem, PRESETS, preset, agent)

@@ -2,6 +2,8 @@
 
 from ml_collections import ConfigDict
 
+from envs import Env
+from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
 from experiments.configs.variants import build_run
 
@@ -43,5 +45,7 @@ PRESETS = {
 }
 
 
-def get_config(preset: str = "tuned", agent: str = "goalzero") -> ConfigDict:
-    return build_run("sop", PRESETS, preset, agent)
+def get_config(
+    preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["sop"]
+) -> ConfigDict:
+    return build_run(problem, PRESETS, preset, agent)

@@ -2,6 +2,8 @@
 
 from ml_collections import ConfigDict
 
+from envs import Env
+from envs.problems import PROBLEMS
 from experiments.configs import sop
 from experiments.configs.variants import build_run
 
@@ -18,5 +20,7 @@ _TUNED = sop.TUNED | {
 PRESETS = sop.PRESETS | {"tuned": _TUNED}
 
 
-def get_config(preset: str = "tuned", agent: str = "goalzero") -> ConfigDict:
-    return build_run("sop-tight", PRESETS, preset, agent)
+def get_config(
+    preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["sop-tight"]
+) -> ConfigDict:
+    return build_run(problem, PRESETS, preset, agent)

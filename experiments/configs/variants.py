@@ -2,7 +2,7 @@
 
 from ml_collections import ConfigDict
 
-from envs.problems import PROBLEMS
+from envs import Env
 from envs.support.validation import unknown
 from experiments.configs.presets import Changes, build
 from experiments.goalzero_runs.config import RunConfig
@@ -44,7 +44,7 @@ _BASELINES: dict[tuple[str, str], Changes] = {
 }
 
 
-def build_run(problem: str, presets: dict[str, Changes], preset: str, agent: str) -> ConfigDict:
+def build_run(problem: Env, presets: dict[str, Changes], preset: str, agent: str) -> ConfigDict:
     """`preset` may name variants too, as in `paper+D+no-prior`."""
     preset, *variants = preset.split("+")
     for name in variants:
@@ -52,4 +52,4 @@ def build_run(problem: str, presets: dict[str, Changes], preset: str, agent: str
             raise unknown("variant", name, VARIANTS)
     own = {"agent": agent} | _BASELINES.get((agent, preset), {})
     changes = (VARIANTS[name] for name in variants)
-    return build(RunConfig(env=PROBLEMS[problem]), presets, preset, own, *changes)
+    return build(RunConfig(env=problem), presets, preset, own, *changes)

@@ -4,8 +4,10 @@ import dataclasses
 
 from envs import Env, InputError, settings
 from envs.problems import PROBLEMS, ProblemField, problem_name
-from envs.support.validation import Count, Size, naming_bad_setting
+from envs.support.stored_run import StoredRun
+from envs.support.validation import Count, Size, naming_bad_setting, validate
 from goalzero import AgentConfig
+from goalzero.policies.trained import KIND, trained_setting
 
 
 @settings
@@ -51,3 +53,9 @@ class RunConfig(AgentConfig):
             with naming_bad_setting("config.train_env"):
                 env = dataclasses.replace(env, generator=wanted.generator)  # type: ignore[call-arg]
         return env
+
+
+def stored_config(run: StoredRun, kind: type[Env] | None) -> RunConfig:
+    """A user's problem needs its class, `kind`."""
+    values = run.read_settings(KIND) | {"env": trained_setting(run, kind)}
+    return validate(RunConfig, values, f"{run.config_file}: config")

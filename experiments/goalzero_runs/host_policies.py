@@ -1,7 +1,6 @@
 """Policies that run as plain Python: the searching planners, and a user's own plan or function."""
 
-import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from envs.readers.labels import Labels
 from envs.readers.table import split_rows
 from envs.readers.text import naming_errors, read_lines
 from envs.support.progress import note, progress_bar
+from envs.support.user_code import load_module
 from goalzero.policies.bridge import make_planner
 from goalzero.policies.choice import choose
 
@@ -37,12 +37,14 @@ def host_returns(
     def day(instance: Instance, state: State, picks: Array, chance: Array) -> tuple[State, Array]:
         return env.end_day(instance, env.pick_all(instance, state, picks), chance)
 
-    returns, room, only = np.zeros(episodes), count_nodes(env, instances), None
+    returns, first = np.zeros(episodes), None
+    room = count_nodes(env, instances) if env.picks_each_node_once else max(env.budget, 1)
+    alone = isinstance(instances, Pool) and len(jax.tree.leaves(instances)[0]) == 1
     bar = progress_bar(name, episodes, "episode", iterable=range(episodes), leave=False, delay=3)
     for world in bar:
         instance, chance, key, state = begin(instances, world)
-        if isinstance(instances, Pool):  # the same object each time, so planners prepare it once
-            instance = only = only or instance
+        if alone:  # the same object each time, so that planners prepare it once
+            instance = first = first if world else instance
         random = np.random.default_rng(np.asarray(key))
         for _ in range(env.horizon):
             picks = policy(instance, state, random)
@@ -83,7 +85,7 @@ def users_plan(path: Path, env: Env, instances: Instances) -> HostPolicy:
         for row, day in zip(rows[1:], days, strict=True):
             if not (day.isdecimal() and len(day) < 9 and 1 <= int(day) <= env.horizon):
                 raise InputError(f"line {row.line}: the day must be from 1 to {env.horizon}")
-        nodes = labels.indices(row.cell(1) for row in rows[1:])
+        nodes = _nodes(env, labels, (row.cell(1) for row in rows[1:]))
         if len(nodes) > env.budget:
             raise InputError(f"it has {len(nodes)} picks, and the budget is {env.budget}")
     by_day: list[list[int]] = [[] for _ in range(env.horizon)]
@@ -96,17 +98,17 @@ def users_function(spec: str, env: Env, instances: Instances) -> HostPolicy:
     """`FILE.py:NAME`, called as NAME(env, instance, state, labels) on NumPy arrays."""
     path, _, name = spec.rpartition(":")
     labels = _labels(env, instances)
-    if not Path(path).is_file():
-        raise InputError(f"the policy's file {path} does not exist")
-    function = _calling_users_code(spec, lambda: runpy.run_path(path)).get(name)
+    function = getattr(load_module(path), name, None)
     if not callable(function):
         raise InputError(f"{path} has no function {name!r}")
 
     def policy(instance: Instance, state: State, random: np.random.Generator) -> list[int]:
         seen = jax.tree.map(np.array, (instance, state))
-        picks = _calling_users_code(spec, lambda: list(function(env, *seen, labels.names)))
+        picks = function(env, *seen, labels.names)
         with naming_errors(spec):
-            nodes = labels.indices(_as_label(pick, labels.names) for pick in picks)
+            if not np.iterable(picks):
+                raise InputError(f"it returned {picks!r}, which is not a list of picks")
+            nodes = _nodes(env, labels, (_as_label(pick, labels.names) for pick in picks))
             if len(nodes) > state.budget_left:
                 raise InputError(f"it made {len(nodes)} picks with {state.budget_left} left")
         return nodes
@@ -122,11 +124,9 @@ def _as_label(pick: Any, names: list[str]) -> str:
     return names[pick]
 
 
-def _calling_users_code(spec: str, call: Callable[[], Any]) -> Any:
-    try:
-        return call()
-    except Exception as error:
-        raise InputError(f"{spec} failed: {type(error).__name__}: {error}") from None
+def _nodes(env: Env, labels: Labels, names: Iterable[str]) -> list[int]:
+    """A repeat is a mistake only where the rules never allow one."""
+    return labels.indices(names) if env.picks_each_node_once else list(map(labels.index, names))
 
 
 def _labels(env: Env, instances: Instances) -> Labels:

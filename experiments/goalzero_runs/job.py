@@ -4,11 +4,13 @@ import functools
 
 from envs import Env, Instances, Pool, Split
 from envs.episodes import count_nodes, split_key
-from experiments.goalzero_runs.config import RunConfig
+from envs.problems import problem_origin
+from envs.support.user_code import origin_of
+from experiments.goalzero_runs.config import RunConfig, stored_config
 from experiments.goalzero_runs.scoring import Scorer
 from experiments.runner.digests import digest_arrays
 from experiments.runner.job import Job
-from goalzero import Weights, make_agent, make_policy
+from goalzero import GoalZero, Weights, make_agent, make_policy
 from goalzero.policies.trained import KIND
 
 _NARROW = 32  # the width up to which a run spends more on compiling than on matrix products
@@ -20,11 +22,11 @@ def training_problem(config: RunConfig, instances: Instances) -> tuple[Env, Inst
     return env, instances if env is config.env else env.instances()
 
 
-def make_job(config: RunConfig, instances: Instances) -> Job:
+def make_job(config: RunConfig, instances: Instances, variant: type[GoalZero] | None = None) -> Job:
     env, source = training_problem(config, instances)
     if config.train_env.pool and not isinstance(source, Pool):
         source = Pool.generate(split_key(Split.TRAIN), source, config.train_env.pool)
-    agent = make_agent(env, config)
+    agent = make_agent(env, config, variant)
     narrow = max(config.high.encoder.width, config.low.torso.width) <= _NARROW
     policy = functools.partial(make_policy, config.env, config)
     scorer = Scorer(config.agent, config.env, instances, policy)
@@ -49,6 +51,9 @@ def make_job(config: RunConfig, instances: Instances) -> Job:
         keep_from=config.wake_epoch + 1 if config.wake_epoch else 0,
         many_small_kernels=narrow,
         provenance=_provenance(instances),
+        code={"problem": problem_origin(type(env)), "variant": origin_of(variant)},
+        start_from=lambda state, read: agent.starting_from(state, read(state.weights)),
+        read_config=lambda run: stored_config(run, type(env)),
     )
 
 

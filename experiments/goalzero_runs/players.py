@@ -11,18 +11,19 @@ from experiments.goalzero_runs import host_policies
 from experiments.goalzero_runs.scoring import Scorer
 from goalzero import make_planners, make_policy
 from goalzero.policies.table import Kind, find_trained, kind_of
+from goalzero.policies.trained import Variants
 
 Player = Callable[[Split, int], np.ndarray]  # (split, episodes) -> returns [seeds, episodes]
 
 
-def make_player(name: str, env: Env, instances: Instances) -> Player:
+def make_player(name: str, env: Env, instances: Instances, variants: Variants = ()) -> Player:
     """A bad name or file is refused here, before anything is played."""
     kind = kind_of(name, env)
     if kind is Kind.COMPILED:
         scorer = Scorer(name, env, instances, lambda _: make_planners(env)[name])
         return lambda *worlds: scorer.returns(None, *worlds)[None]
     if kind in (Kind.SHIPPED, Kind.WORKDIR):
-        trained = find_trained(name, env)
+        trained = find_trained(name, env, variants)
         scorer = Scorer(name, env, instances, functools.partial(make_policy, env, trained.config))
         return lambda *worlds: np.stack([scorer.returns(w, *worlds) for w in trained.per_seed])
     play = functools.partial(host_policies.host_returns, name, env, instances)

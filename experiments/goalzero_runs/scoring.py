@@ -61,7 +61,7 @@ def _spread(instances: Instances) -> tuple[Devices, int]:
     """The devices to use and the worlds that they play at once: fewer of large instances."""
     instance = jax.eval_shape(lambda source: source.draw(jax.random.key(0)), instances)
     numbers = sum(leaf.size for leaf in jax.tree.leaves(instance))
-    fitting = max(_NUMBERS_AT_ONCE // numbers, 1)
+    fitting = max(_NUMBERS_AT_ONCE // max(numbers, 1), 1)
     if jax.default_backend() != "cpu":
         devices = Devices()
         return devices, devices.count * min(fitting, _ACCELERATOR_BATCH)

@@ -10,7 +10,9 @@ from typing import Any
 
 from envs.support.stored_run import Record
 from envs.support.validation import InputError
+from experiments.runner.commits import current_commit
 from experiments.runner.job import Job, RunOptions
+from experiments.runner.workdir import Workdir
 
 
 class Dashboard:
@@ -22,6 +24,8 @@ class Dashboard:
     def log(self, records: list[Record]) -> None:
         for seeds, run in self.runs.items():
             own = [record for record in records if record["seed"] in seeds]
+            if not own:  # only added seeds are training
+                continue
             names = own[0].keys() - {"seed"}
             run.log({name: statistics.mean(record[name] for record in own) for name in names})
 
@@ -53,7 +57,7 @@ def _run(job: Job, options: RunOptions, seeds: tuple[int, ...]) -> Iterator[Any]
 
     workdir = options.workdir.resolve()
     # The same for a resumed run, and new for a new run in the same folder.
-    started = (workdir / "config.json").stat().st_mtime_ns
+    started = Workdir(workdir).started()
     identity = hashlib.sha256(os.fsencode(f"{workdir} {started}")).hexdigest()[:12]
     naming: dict[str, Any] = {
         "project": options.wandb_project,
@@ -61,11 +65,13 @@ def _run(job: Job, options: RunOptions, seeds: tuple[int, ...]) -> Iterator[Any]
         "id": f"{identity}-{seeds[0]}",
         "resume": None if offline else "allow",
     }
+    facts = {"seeds": list(seeds), "data": job.provenance, "commit": current_commit()}
     try:
         run = wandb.init(
             **({} if _in_sweep() else naming),
             group=workdir.name,
-            config=dataclasses.asdict(job.config) | {"seeds": list(seeds), "data": job.provenance},
+            config=dataclasses.asdict(job.config) | facts,
+            allow_val_change=True,  # a run may go on for more epochs
             dir=workdir,
             mode="offline" if offline else "online",
             reinit="create_new",

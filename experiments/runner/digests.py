@@ -17,7 +17,7 @@ def digest_arrays(tree: PyTree) -> bytes:
     return digest.digest()
 
 
-def digest_run(config: Settings, seeds: tuple[int, ...]) -> str:
+def digest_run(config: Settings, seeds: tuple[int, ...], *more: str) -> str:
     """A short name that differs between runs of different settings."""
-    text = json.dumps([dataclasses.asdict(config), seeds], sort_keys=True)
+    text = json.dumps([dataclasses.asdict(config), seeds, *more], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:12]

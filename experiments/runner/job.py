@@ -7,6 +7,9 @@ from typing import Any
 
 from jax import Array
 
+from envs.support.stored_run import StoredRun
+from envs.support.user_code import Origin
+
 PyTree = Any  # arrays, nested in any way
 Settings = Any  # a frozen dataclass that `envs.settings` has validated
 
@@ -26,7 +29,7 @@ class Job:
     # An epoch runs these in turn. Each is (state, data) -> (state, metrics).
     phases: Sequence[Callable[[PyTree, PyTree], tuple[PyTree, dict[str, Array]]]]
     weights: Callable[[PyTree], PyTree]  # the part of the state that playing needs
-    epochs: int
+    epochs: int  # the config has it as `train.epochs`
     validate_every: int  # epochs; each validation is followed by a checkpoint
     validate: Callable[[PyTree], dict[str, float]] | None  # weights -> figures, among them "score"
     test: Callable[[PyTree], dict[str, Any]] | None  # the same form; it runs once, at the end
@@ -36,6 +39,12 @@ class Job:
     many_small_kernels: bool = False  # true if compiling would take longer than the arithmetic
     # Facts about the data, which go into the summary and must not change when a run resumes.
     provenance: dict[str, Any] = dataclasses.field(default_factory=dict)
+    # The user's code that it runs, by the flag that names it. This must not change either.
+    code: dict[str, Origin | None] = dataclasses.field(default_factory=dict)
+    # (state, read) -> the state with another run's weights. `read` takes the shapes to expect.
+    start_from: Callable[[PyTree, Callable[[PyTree], PyTree]], PyTree] | None = None
+    # A stored run's settings, where the class of `config` cannot read them by itself.
+    read_config: Callable[[StoredRun], Settings] | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,3 +55,4 @@ class RunOptions:
     devices: int | None = None  # at most this many of each process's
     wandb: str = "disabled"
     wandb_project: str = "goalzero-arl"
+    init_from: Path | None = None  # a workdir whose weights the seeds start from

@@ -1,213 +1,81 @@
-"""The host loop: one jitted epoch of all seeds at a time, with logging and saving in between."""
+"""Taking a run to its end, wherever it stands: new, stopped, or finished and asked for more."""
 
 import contextlib
-import math
-import threading
-import time
-from collections.abc import Callable
+import dataclasses
+import shutil
 from typing import Any
 
 import jax
 import numpy as np
-from flax import serialization
 
-from envs.support.estimates import Estimate
-from envs.support.progress import progress_bar
-from envs.support.stored_run import Record
-from experiments.runner import hosts, machine
+from experiments.runner import hosts
 from experiments.runner.checkpoints import Checkpoints
 from experiments.runner.dashboard import Dashboard, open_dashboard
-from experiments.runner.job import Job, PyTree, RunOptions, RunStopped
-from experiments.runner.programs import compile_epoch, jit_start
-from experiments.runner.seeds import SeedAxis, stack, unstack
-from experiments.runner.stopping import stop_at_once, stop_requests
+from experiments.runner.digests import digest_run
+from experiments.runner.job import Job, RunOptions
+from experiments.runner.run import Run
+from experiments.runner.seeds import unstack
+from experiments.runner.stopping import stop_at_once
+from experiments.runner.warm_start import check_warm_start
 from experiments.runner.workdir import Workdir
-
-# One seed's `weights` for the test, with the `score` and `epoch` of the validation that chose them.
-_Kept = dict[str, Any]
 
 
 def train(job: Job, options: RunOptions) -> dict[str, Any]:
-    """Starts or resumes a run, takes it to its end, and returns its summary."""
+    """Starts, resumes or continues a run, and returns its summary."""
     workdir, dashboard = Workdir(options.workdir), Dashboard()
     with stop_at_once(), contextlib.ExitStack() as stack:
 
-        def claim() -> bool:
-            stack.enter_context(workdir.claim(job, options.seeds))
-            if workdir.summary_file.exists():
-                return False
+        def claim() -> list[int]:
+            """The seeds that the workdir has so far; none if there is nothing left to do."""
+            if options.init_from and not workdir.config_file.exists():
+                check_warm_start(job, options.init_from)
+            stack.enter_context(workdir.claim(job, options))
+            if workdir.is_finished(job, options.seeds):
+                return []
             stack.enter_context(open_dashboard(dashboard, job, options))
-            return True
+            has_begun = Checkpoints(workdir.checkpoints).epochs()
+            return workdir.read_header()["seeds"] if has_begun else list(options.seeds)
 
-        if hosts.on_leader(claim):
-            run = _Run(job, options, workdir, dashboard)
-            run.train()
+        if held := tuple(hosts.on_leader(claim)):
+            if held != options.seeds:
+                _add_seeds(job, options, held, dashboard)
+            run = Run(job, options, dashboard)
+            run.begin()
+            hosts.on_leader(lambda: workdir.reopen(run.epoch, job, options.seeds))
+            run.train(job.epochs)
             run.summarise()
         return hosts.on_leader(workdir.read_summary)
 
 
-class _Run:
-    """Every process runs this in step. Each holds the states of its own seeds only."""
+def _add_seeds(job: Job, options: RunOptions, held: tuple[int, ...], dashboard: Dashboard) -> None:
+    """Trains the new seeds apart, up to the epoch of the others, and then merges the two.
 
-    def __init__(
-        self, job: Job, options: RunOptions, workdir: Workdir, dashboard: Dashboard
-    ) -> None:
-        self.job, self.seeds, self.workdir, self.dashboard = job, options.seeds, workdir, dashboard
-        self.axis = SeedAxis(len(options.seeds), options.seed_axis, options.devices)
-        self.checkpoints = Checkpoints(workdir.checkpoints)
-        self.epoch = self.saved_epoch = 0
-        self.states: PyTree = None
-        self.kept: list[_Kept] = []
-        self.earlier_cpu_seconds, self.began = 0.0, time.monotonic()
-        self.score: float | None = None  # the latest validation's, over all seeds
+    The stored run stays whole until the merged one takes its place.
+    """
+    workdir, added = Workdir(options.workdir), tuple(s for s in options.seeds if s not in held)
+    epoch, old = Run(job, dataclasses.replace(options, seeds=held), dashboard).read_checkpoint()
+    apart = Workdir(workdir.scratch / f"{digest_run(job.config, added)}-{epoch}")
+    hosts.on_leader(lambda: apart.path.mkdir(parents=True, exist_ok=True))
+    run = Run(job, dataclasses.replace(options, seeds=added, workdir=apart.path), dashboard)
+    run.begin()
+    run.train(epoch)
+    _, new = run.read_checkpoint()
 
-    def train(self) -> None:
-        job, data = self.job, self.axis.devices.share(self.job.data)
-        start = jit_start(job, self.axis)
-        seeds = self.axis.to_devices(np.array(self.seeds, np.int32))
-        with progress_bar("compiling", job.epochs, "epoch", disable=not hosts.is_leader()) as bar:
-            if hosts.on_leader(self.checkpoints.epochs):
-                self._resume(start.eval_shape(seeds, data))
-            else:
-                self._start(start(seeds, data))
-            if self.epoch < job.epochs:
-                advance = compile_epoch(job, self.axis, self.states, data)
-            bar.reset()
-            bar.set_description_str("training", refresh=False)
-            bar.update(self.epoch)
-            with stop_requests() as stop:
-                while self.epoch < job.epochs:
-                    self.states, metrics = advance(self.states, data)
-                    self.epoch += 1
-                    self._finish_epoch(metrics, stop)
-                    if self.score is not None:
-                        bar.set_postfix_str(f"validation {self.score:.2f}", refresh=False)
-                    bar.update()
-
-    def summarise(self) -> None:
-        summary = {
-            "seeds": list(self.seeds),
-            **(self._test(self.job.test) if self.job.test else {}),
-            "weights_epoch": self.axis.collect([int(kept["epoch"]) for kept in self.kept]),
-            "data": self.job.provenance,
-            "hardware": machine.hardware(),
-            "cpu_seconds": round(self._cpu_seconds(), 1),
-            "peak_memory_mib": round(machine.peak_memory_mib()),
-        }
-        hosts.on_leader(lambda: self.workdir.write_summary(summary))
-
-    def _test(self, test: Callable[[PyTree], dict[str, Any]]) -> dict[str, Any]:
-        bar = progress_bar("testing", len(self.kept), "seed", iterable=self.kept)
-        results = self.axis.collect([test(kept["weights"]) for kept in bar])
-        figures = {name: [result[name] for result in results] for name in results[0]}
-        scores = figures["score"]
-        self.dashboard.log_test(dict(zip(self.seeds, scores, strict=True)))
-        return figures | {"score": {"per_seed": scores, **Estimate.of(scores).as_dict()}}
-
-    def _start(self, states: PyTree) -> None:
-        # Placed as a resumed run's are, so that both find the same program in the cache.
-        self.states = self.axis.devices.split(states)
-        hosts.on_leader(lambda: self.workdir.rewind(-1))
-        self._log(self.axis.collect(self._validate()))
-        self._save()
-
-    def _resume(self, shapes: PyTree) -> None:
-        def restore() -> list[PyTree]:
-            kept = {"weights": self.job.weights(shapes), "score": scalars, "epoch": scalars}
-            like = jax.tree.map(
-                lambda leaf: np.empty((len(self.seeds), *leaf.shape[1:]), leaf.dtype),
-                serialization.to_state_dict({"states": shapes, "kept": kept}),
-            )
-            epoch, stored = self.checkpoints.restore(like | {"cpu_seconds": np.zeros(())})
-            self.workdir.rewind(epoch)
-            self.workdir.write_weights(unstack(stored["kept"]["weights"]))
-            return [epoch, stored]
-
-        scalars = np.zeros(1)
-        self.epoch, stored = hosts.on_leader(restore)
-        self.saved_epoch, self.earlier_cpu_seconds = self.epoch, float(stored["cpu_seconds"])
-        self.states = self.axis.to_devices(serialization.from_state_dict(shapes, stored["states"]))
-        kept = stored["kept"]
-        kept["weights"] = serialization.from_state_dict(self.job.weights(shapes), kept["weights"])
-        self.kept = unstack(kept)[self.axis.own_seeds]
-
-    def _finish_epoch(self, metrics: dict[str, jax.Array], stop: threading.Event) -> None:
-        figures = self.axis.collect([jax.tree.map(float, own) for own in self.axis.own(metrics)])
-        stopping = any(hosts.exchange(stop.is_set()))
-        job = self.job
-        due = self.epoch % job.validate_every == 0 or self.epoch in (job.validate_early, job.epochs)
-        self._check_finite(figures)
-        if due or stopping:
-            self._check_finite(self.axis.collect([_largest(own) for own in self._weights()]))
-        if due:
-            validated = self.axis.collect(self._validate())
-            figures = [own | more for own, more in zip(figures, validated, strict=True)]
-        self._log(figures)
-        if due or stopping:
-            self._save()
-        if stopping:
-            raise RunStopped(f"stopped and saved at epoch {self.epoch}; the same command resumes")
-
-    def _check_finite(self, figures: list[Record]) -> None:
-        for seed, record in zip(self.seeds, figures, strict=True):
-            for name, value in record.items():
-                if not math.isfinite(value):
-                    raise RunStopped(
-                        f"seed {seed} diverged: {name} is {value} in epoch {self.epoch}; "
-                        f"the checkpoint of epoch {self.saved_epoch} is kept"
-                    )
-
-    def _validate(self) -> list[Record]:
-        """The figures of this process's seeds. Also updates the weights kept for the test."""
-        records, kept = [], []
-        for index, weights in enumerate(self._weights()):
-            figures = self.job.validate(weights) if self.job.validate else {}
-            score, best = float(figures.get("score", 0)), self.kept[index] if self.kept else None
-            contested = best and self.job.keep_best and best["epoch"] >= self.job.keep_from
-            if best is None or not contested or score >= best["score"]:
-                best = {"weights": weights, "score": score, "epoch": float(self.epoch)}
-            if figures:
-                figures["kept"] = float(best["score"])
-            kept.append(best)
-            records.append({f"validation/{name}": value for name, value in figures.items()})
-        self.kept = kept
-        return records
-
-    def _weights(self) -> list[PyTree]:
-        return self.axis.own(self.job.weights(self.states))
-
-    def _log(self, figures: list[Record]) -> None:
-        clock = {
-            "time/cpu_seconds": round(self._cpu_seconds(), 2),
-            "time/wall_seconds": round(time.monotonic() - self.began, 3),  # since the last resume
-        }
-        records = [
-            {"seed": seed, "epoch": self.epoch} | own | clock
-            for seed, own in zip(self.seeds, figures, strict=True)
-        ]
-        if "validation/score" in records[0]:
-            self.score = float(np.mean([record["validation/score"] for record in records]))
-        hosts.on_leader(lambda: self.workdir.append_records(records))
-        self.dashboard.log(records)
-
-    def _save(self) -> None:
-        own = zip(self.axis.own(self.states), self.kept, strict=True)
-        seeds = self.axis.collect(
-            [serialization.to_state_dict({"states": state, "kept": kept}) for state, kept in own]
+    def merge() -> None:
+        merged, order = workdir.merged, [(held + added).index(seed) for seed in options.seeds]
+        shutil.rmtree(merged.path, ignore_errors=True)
+        merged.path.mkdir()
+        # This process's own time is added by the run that follows.
+        cpu_seconds = np.array(old.pop("cpu_seconds") + run.earlier_cpu_seconds)
+        del new["cpu_seconds"]
+        both = jax.tree.map(lambda *rows: np.concatenate(rows)[order], old, new)
+        Checkpoints(merged.checkpoints).save(epoch, both | {"cpu_seconds": cpu_seconds})
+        merged.write_weights(unstack(both["kept"]["weights"]))
+        records = [r for r in workdir.read_records() + apart.read_records() if r["epoch"] <= epoch]
+        merged.append_records(
+            sorted(records, key=lambda r: (r["epoch"], options.seeds.index(r["seed"])))
         )
+        merged.write_header(workdir.header_from(epoch, job, options.seeds))
+        workdir.adopt_merged()
 
-        def write() -> None:
-            cpu_seconds = np.array(self._cpu_seconds())
-            self.checkpoints.save(self.epoch, stack(seeds) | {"cpu_seconds": cpu_seconds})
-            self.workdir.write_weights([seed["kept"]["weights"] for seed in seeds])
-
-        hosts.on_leader(write)
-        self.saved_epoch = self.epoch
-
-    def _cpu_seconds(self) -> float:
-        return self.earlier_cpu_seconds + time.process_time()
-
-
-def _largest(weights: PyTree) -> Record:
-    sizes = [np.abs(leaf).max(initial=0) for leaf in jax.tree.leaves(weights)]
-    return {"the largest weight": float(np.max(sizes))}
+    hosts.on_leader(merge)

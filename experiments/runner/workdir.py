@@ -5,6 +5,8 @@ import dataclasses
 import importlib.metadata
 import json
 import os
+import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,26 +16,104 @@ from flax import serialization
 from envs.support.files import exclusively, write_atomically
 from envs.support.stored_run import FORMAT, Record, StoredRun
 from envs.support.validation import InputError, flatten
-from experiments.runner.job import Job, PyTree, Settings
+from experiments.runner.commits import current_commit
+from experiments.runner.job import Job, PyTree, RunOptions, Settings
+
+PICTURES = ("curve.png", "values.png", "rollouts.png")
+
+_EPOCHS = "config.train.epochs"
 
 
 class Workdir(StoredRun):
     @contextlib.contextmanager
-    def claim(self, job: Job, seeds: tuple[int, ...]) -> Iterator[None]:
+    def claim(self, job: Job, options: RunOptions) -> Iterator[None]:
         """Holds the folder for this run. Refuses one that is in use or holds another run."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"the workdir {self.path} is a file")
-        self._check_free_for(job, seeds)
+        self._check_free_for(job, options)
         self.path.mkdir(parents=True, exist_ok=True)
         with exclusively(self.path / ".lock", f"training in {self.path}"):
-            self._check_free_for(job, seeds)  # another run may have begun and ended meanwhile
+            self.adopt_merged()
+            self._check_free_for(job, options)  # another run may have begun and ended meanwhile
             for left_by_a_kill in self.path.glob(".*.partial"):
                 left_by_a_kill.unlink()
             if not self.config_file.exists():
                 version = importlib.metadata.version("goalzero-arl")
-                header = {"format": FORMAT, "version": version, "kind": job.kind}
-                _write_json(self.config_file, header | _identity(job.config, job.provenance, seeds))
+                header: dict[str, Any] = {
+                    "version": version,
+                    "commit": current_commit(),
+                    "kind": job.kind,
+                }
+                header |= {"started": time.time_ns(), "seeds": list(options.seeds)}
+                header["code"] = {role: code for role, code in job.code.items() if code}
+                self.write_header(header | _identity(job.config, job.provenance, options.init_from))
             yield
+
+    def is_finished(self, job: Job, seeds: tuple[int, ...]) -> bool:
+        header = self.read_header()
+        extent = header["seeds"], header["config"]["train"]["epochs"]
+        return self.summary_file.exists() and extent == (list(seeds), job.epochs)
+
+    def header_from(self, epoch: int, job: Job, seeds: tuple[int, ...]) -> dict[str, Any]:
+        """The header of this run as it goes on from `epoch`. It notes what has changed."""
+        header = self.read_header()
+        earlier = header.get("continued", [])
+        before = {
+            "commit": (earlier or [header])[-1].get("commit"),
+            "seeds": header["seeds"],
+            "epochs": header["config"]["train"]["epochs"],
+        }
+        now = {"commit": current_commit(), "seeds": list(seeds), "epochs": job.epochs}
+        if now == before:
+            return header
+        change = {"from_epoch": epoch, "commit": now["commit"], "before": before}
+        return header | {
+            "started": self.started(),
+            "seeds": list(seeds),
+            "config": dataclasses.asdict(job.config),
+            "continued": [*earlier, change],
+        }
+
+    def started(self) -> int:
+        """In nanoseconds. Format 1 never rewrote its header, so the file's own time says it."""
+        return self.read_header().get("started") or self.config_file.stat().st_mtime_ns
+
+    def reopen(self, epoch: int, job: Job, seeds: tuple[int, ...]) -> None:
+        """Drops what only a finished run has, and records how the run goes on."""
+        self._drop_results()
+        if (header := self.header_from(epoch, job, seeds)) != self.read_header():
+            self.write_header(header)
+
+    @property
+    def scratch(self) -> Path:
+        """Where added seeds train until they have caught up with the others."""
+        return self.path / ".added-seeds"
+
+    @property
+    def merged(self) -> "Workdir":
+        """The run with its added seeds, before it takes this one's place. Its header comes last."""
+        return Workdir(self.scratch / "merged")
+
+    def adopt_merged(self) -> None:
+        """Moves a whole merged run into place. After a kill, calling it again finishes the move."""
+        merged = self.merged
+        if not merged.config_file.exists():
+            return
+        self._drop_results()
+        if merged.checkpoints.exists():
+            shutil.rmtree(self.checkpoints, ignore_errors=True)
+        for path in (
+            merged.checkpoints,
+            merged.metrics_file,
+            merged.weights_file,
+            merged.config_file,
+        ):
+            if path.exists():
+                path.replace(self.path / path.name)
+        shutil.rmtree(self.scratch)
+
+    def write_header(self, header: dict[str, Any]) -> None:
+        _write_json(self.config_file, header | {"format": FORMAT})
 
     def write_weights(self, per_seed: list[PyTree]) -> None:
         states = [serialization.to_state_dict(weights) for weights in per_seed]
@@ -54,27 +134,49 @@ class Workdir(StoredRun):
     def write_summary(self, summary: dict[str, Any]) -> None:
         _write_json(self.summary_file, {"format": FORMAT} | summary)
 
-    def _check_free_for(self, job: Job, seeds: tuple[int, ...]) -> None:
+    def _drop_results(self) -> None:
+        for path in (self.summary_file, *(self.path / name for name in PICTURES)):
+            path.unlink(missing_ok=True)
+
+    def _check_free_for(self, job: Job, options: RunOptions) -> None:
+        """A stored run may gain epochs and seeds. All else must be as it was."""
         if not self.config_file.exists():
             for ours in (self.metrics_file, self.weights_file, self.summary_file, self.checkpoints):
                 if ours.exists():
                     raise InputError(f"{ours} exists without a config.json; use another --workdir")
             return
         header = self.read_header()
-        config = self.read_config(job.kind, type(job.config))
-        stored = dict(flatten(_identity(config, header["data"], tuple(header["seeds"]))))
-        for key, value in flatten(_identity(job.config, job.provenance, seeds)):
-            if stored.get(key) != value:
-                raise InputError(
-                    f"{self.path} holds another run: its {key} is {stored.get(key)!r}, "
-                    f"not {value!r}; use another --workdir"
-                )
+        self.read_settings(job.kind)
+        for role, code in job.code.items():
+            self.check_code(role, code)
+        config = (
+            job.read_config(self)
+            if job.read_config
+            else self.read_config(job.kind, type(job.config))
+        )
+        stored = dict(flatten(_identity(config, header["data"], header.get("init_from"))))
+        for key, value in flatten(_identity(job.config, job.provenance, options.init_from)):
+            if stored.get(key) != value and not (key == _EPOCHS and value > stored[key]):
+                self._refuse(key, stored.get(key), value)
+        if header["seeds"] != list(options.seeds) and not {*header["seeds"]} < {*options.seeds}:
+            self._refuse("seeds", header["seeds"], list(options.seeds))
+        growing = self.summary_file.exists() and not self.is_finished(job, options.seeds)
+        if growing and not any(self.checkpoints.glob("[0-9]*")):
+            raise InputError(
+                f"{self.path} has no checkpoint to go on from; start another run with --init_from"
+            )
+
+    def _refuse(self, key: str, stored: object, given: object) -> None:
+        hint = "a run can only gain more, so " * (key in (_EPOCHS, "seeds"))
+        raise InputError(
+            f"{self.path} holds another run: its {key} is {stored!r}, not {given!r}; "
+            f"{hint}use another --workdir"
+        )
 
 
-def _identity(
-    config: Settings, provenance: dict[str, Any], seeds: tuple[int, ...]
-) -> dict[str, Any]:
-    return {"seeds": list(seeds), "config": dataclasses.asdict(config), "data": provenance}
+def _identity(config: Settings, data: dict[str, Any], init_from: Path | None) -> dict[str, Any]:
+    origin = init_from and str(init_from)
+    return {"config": dataclasses.asdict(config), "data": data, "init_from": origin}
 
 
 def _as_lines(records: list[Record]) -> bytes:

@@ -1,8 +1,6 @@
 """Running one cell: training its seeds in a workdir, and measuring them."""
 
 import dataclasses
-import importlib.metadata
-import subprocess
 import time
 from pathlib import Path
 from typing import Any
@@ -12,12 +10,12 @@ import filelock
 from envs import Env, InputError, Split
 from envs.ogbench.collection import collect_dataset
 from envs.support.estimates import Estimate
-from envs.support.files import write_atomically
 from experiments.arl_runs import job as offline
 from experiments.arl_runs.data import find_dataset
 from experiments.goalzero_runs.job import make_job
 from experiments.goalzero_runs.players import make_player
 from experiments.runner import machine
+from experiments.runner.commits import current_commit
 from experiments.runner.job import Job, RunOptions
 from experiments.runner.loop import train
 from experiments.runner.workdir import Workdir
@@ -25,8 +23,6 @@ from experiments.tables.cells import OFFICIAL, POWER_2500, Cell, stored_name
 from experiments.tables.measures import Measures, Seed
 from experiments.tables.results import Record
 from experiments.trained import load_goalzero
-
-_PACKAGES = ("envs", "goalzero", "arl", "experiments")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,22 +54,6 @@ class Site:
 def run_cell(cell: Cell, seeds: tuple[int, ...], site: Site) -> dict[int, Record]:
     run = {"planner": _plan, "goalzero-train": _learn, "arl-train": _learn_offline}[cell.kind]
     return dict(zip(seeds, run(cell, seeds, site), strict=True))
-
-
-def current_commit() -> str:
-    """Of the clone that this code is in, or else the installed version."""
-    root = Path(__file__).parents[2]
-
-    def git(*arguments: str) -> str:
-        return subprocess.check_output(["git", "-C", root, *arguments], text=True).strip()
-
-    if (root / ".git").exists():
-        try:
-            changed = git("status", "--porcelain", "--", *_PACKAGES)
-            return git("rev-parse", "--short=12", "HEAD") + "+changes" * bool(changed)
-        except (OSError, subprocess.CalledProcessError):
-            pass
-    return f"version {importlib.metadata.version('goalzero-arl')}"
 
 
 def _plan(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
@@ -113,14 +93,10 @@ def _train(
     job: Job, workdir: Path, seeds: tuple[int, ...], site: Site
 ) -> tuple[dict[str, Any], list[Record], list[list[Record]]]:
     """The run's summary, what every kind of record holds, and each seed's metrics."""
-    began_at = workdir / "commit.txt"
-    if not began_at.exists():
-        workdir.mkdir(parents=True, exist_ok=True)
-        write_atomically(began_at, f"{current_commit()}\n".encode())
     summary = train(job, RunOptions(workdir, seeds, wandb=site.wandb))
     shared = {
         "cpu_seconds": summary["cpu_seconds"] / len(seeds),
-        "commit": began_at.read_text().strip(),
+        "commit": Workdir(workdir).read_header().get("commit") or summary.get("commit", "unknown"),
         "hardware": summary["hardware"],
     }
     lines = Workdir(workdir).read_records()

@@ -1,6 +1,7 @@
 """How the agent plays: search chooses a subgoal, the budget head sizes it, the Q-net picks."""
 
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -27,6 +28,21 @@ class Weights(struct.PyTreeNode):
 
     high: Params
     low: Params
+    # The subclass of the agent that they were trained with, which `make_policy` then plays.
+    variant: Any = struct.field(pytree_node=False, default=None)
+
+
+class Search(struct.PyTreeNode):
+    """One morning's search. The arrays have an entry for each subgoal."""
+
+    subgoals: Array
+    priors: Array  # the policy head's probabilities
+    visits: Array
+    # The return to come, in the problem's units. `high.shaping` shifts all by the same amount.
+    # A subgoal that was never visited has the value of the root.
+    values: Array
+    budgets: Array  # the picks that the day would get
+    chosen: Array  # [] the subgoal that is played
 
 
 def budget_logits(
@@ -72,7 +88,8 @@ def _by_action_values(model: WorldModel, key: Array, latents: Array, epoch: Arra
     values = model.critic(latents[:, None], jnp.arange(subgoals))
     epsilon = 0.0 if epoch is None else model.config.low.epsilon_in(epoch)
     policy = (1 - epsilon) * jax.nn.one_hot(values.argmax(axis=-1), subgoals) + epsilon / subgoals
-    return Plan(jax.random.categorical(key, jnp.log(policy)), policy, values.max(axis=-1))
+    subgoal = jax.random.categorical(key, jnp.log(policy))
+    return Plan(subgoal, policy, values.max(axis=-1), jnp.zeros(values.shape, int), values)
 
 
 def even_choice(env: Env, config: GoalZeroConfig, state: State) -> tuple[Array, Array]:
@@ -105,11 +122,35 @@ def decide(
     env: Env, model: WorldModel, key: Array, instance: Instance, state: State
 ) -> tuple[Array, Array]:
     """Today's subgoal and budget, without exploration."""
+    _, plan, budget_of = _deliberate(env, model, key, instance, state)
+    return plan.subgoal[0], budget_of(plan.subgoal[0])
+
+
+def explain(env: Env, model: WorldModel, key: Array, instance: Instance, state: State) -> Search:
+    latent, plan, budget_of = _deliberate(env, model, key, instance, state)
+    high, subgoals = model.config.high, jnp.arange(model.config.high.subgoals)
+    return Search(
+        subgoals=subgoals,
+        priors=jax.nn.softmax(model.policy_logits(latent)),
+        visits=plan.visits[0],
+        values=plan.values[0] * high.reward_unit * env.return_scale(instance),
+        budgets=jax.vmap(budget_of)(subgoals),
+        chosen=plan.subgoal[0],
+    )
+
+
+def _deliberate(
+    env: Env, model: WorldModel, key: Array, instance: Instance, state: State
+) -> tuple[Array, Plan, Callable[[Array], Array]]:
+    """The morning's latent, its search as a batch of one, and the budget of any subgoal."""
     search_key, budget_key = jax.random.split(key)
     latent = model.encode(env.observe(instance, state))
-    days_left = env.days_left(state)
-    subgoal = choose_subgoals(env, model, search_key, latent[None], days_left[None]).subgoal[0]
-    logits = budget_logits(env, model, instance, state, latent, subgoal)
-    if model.config.budget.sample_in_evaluation:
-        return subgoal, jax.random.categorical(budget_key, logits)
-    return subgoal, jnp.argmax(logits)
+
+    def budget_of(subgoal: Array) -> Array:
+        logits = budget_logits(env, model, instance, state, latent, subgoal)
+        if model.config.budget.sample_in_evaluation:
+            return jax.random.categorical(budget_key, logits)
+        return jnp.argmax(logits)
+
+    plan = choose_subgoals(env, model, search_key, latent[None], env.days_left(state)[None])
+    return latent, plan, budget_of

@@ -31,6 +31,8 @@ class Plan(struct.PyTreeNode):
     subgoal: Array  # [B]
     policy: Array  # [B, subgoals] the policy head's target
     value: Array  # [B]
+    visits: Array  # [B, subgoals]
+    values: Array  # [B, subgoals] the root's value where there was no visit
 
 
 def search(
@@ -108,7 +110,7 @@ def _puct(config: SearchConfig, arguments: dict, progress: Array | None) -> Plan
         # The most visited; visits are few and often tie, so values decide among equals.
         most_visited = summary.visit_counts == summary.visit_counts.max(axis=-1, keepdims=True)
         subgoal = jnp.where(most_visited, summary.qvalues, -jnp.inf).argmax(axis=-1)
-    return Plan(subgoal, output.action_weights, summary.value)
+    return Plan(subgoal, output.action_weights, summary.value, *_by_subgoal(summary))
 
 
 def _gumbel(config: SearchConfig, arguments: dict, progress: Array | None) -> Plan:
@@ -127,9 +129,14 @@ def _gumbel(config: SearchConfig, arguments: dict, progress: Array | None) -> Pl
         gumbel_scale=0.0 if progress is None else 1.0,
     )
     # Sequential halving visits bad subgoals on purpose, so the mean over visits is too low.
-    summary = output.search_tree.summary()
-    values = jnp.where(summary.visit_counts > 0, summary.qvalues, summary.value[:, None])
-    return Plan(output.action, output.action_weights, jnp.sum(output.action_weights * values, -1))
+    visits, values = _by_subgoal(output.search_tree.summary())
+    value = jnp.sum(output.action_weights * values, -1)
+    return Plan(output.action, output.action_weights, value, visits, values)
+
+
+def _by_subgoal(summary: Any) -> tuple[Array, Array]:
+    visits = summary.visit_counts.astype(int)
+    return visits, jnp.where(visits > 0, summary.qvalues, summary.value[:, None])
 
 
 def _unvisited_get_parent_value(tree: mctx.Tree, node: Array) -> Array:

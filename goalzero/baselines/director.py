@@ -79,7 +79,7 @@ class Director(StepAgent):
             new_goal = behaviour.decode(draw_code(code_key, behaviour.manager_logits(latent)))
             goal = jnp.where(morning, new_goal, before["goal"])
             picks_left = jnp.where(morning, schedules.average(env, now), before["picks_left"] - 1)
-            picks_left = jnp.minimum(picks_left, legal.sum())
+            picks_left = jnp.minimum(picks_left, env.most_picks_today(instance, now))
             logits = behaviour.worker_logits(latent, goal, nodes)
             logits *= ~jax.random.bernoulli(coin_key, epsilon)
             node = jax.random.categorical(node_key, jnp.where(legal, logits, -jnp.inf))

@@ -67,7 +67,8 @@ class _Candidates:
         picking, embedding = self._meaning(node, subgoal)
         clock = State(node.clock.day + ~picking, node.clock.budget_left - picking)
         slots = jnp.arange(node.open.shape[1])
-        spent = (slots == subgoal[:, None]) | (clock.budget_left[:, None] == 0)
+        taken = (slots == subgoal[:, None]) & self.env.picks_each_node_once
+        spent = taken | (clock.budget_left[:, None] == 0)
         still_open = (node.open & ~spent).at[:, END_DAY].set(True)
         return _Node(self.networks.model.next_latent(node.latent, embedding), clock, still_open)
 
@@ -185,7 +186,8 @@ class FlatMuZero(StepAgent):
         frozen = Networks(config).bind(jax.lax.stop_gradient(weights))
         length = high.unroll + 1
         instance, steps, inside = self._sample(state.replay, source, key, length + high.td_steps)
-        rewards = steps.rewards / (high.reward_unit * self.env.return_scale(instance))
+        unit = high.reward_unit * self.env.return_scale(instance)
+        rewards = steps.rewards / unit
         returns = losses.n_step_returns(
             rewards,
             steps.notes["value"] * inside,
@@ -204,6 +206,11 @@ class FlatMuZero(StepAgent):
         return terms | {
             "policy": jnp.mean(losses.policy_loss(logits, steps.notes["policy"]) * inside),
             "value": jnp.mean(losses.value_loss(networks.value(latents), returns) * inside),
+            "error/value": unit * jnp.abs(networks.value(latents[0]) - returns[0]),
+            "policy/entropy": losses.entropy(logits[0]),
+            "search/entropy": jax.scipy.special.entr(
+                jnp.maximum(steps.notes["policy"][0], 0)
+            ).sum(),
         }
 
 

@@ -13,7 +13,7 @@ from envs.support.batching import map_batch, plain_key
 from goalzero.acting.decisions import Weights
 from goalzero.baselines.config import AgentConfig
 from goalzero.learning.self_play import draw_worlds
-from goalzero.learning.training import Agent, Metrics, Phase
+from goalzero.learning.training import Agent, Metrics, Phase, budgets_by_day
 
 
 class Population(struct.PyTreeNode):
@@ -58,6 +58,9 @@ class Genetic(Agent[AgentConfig]):
         keys = jax.random.split(genome_key, self.config.genetic.population)
         return Population(key, jax.vmap(self.init_weights, (0, None))(keys, None).high)
 
+    def starting_from(self, state: Population, weights: Weights) -> Population:
+        return state.replace(genomes=jnp.asarray(state.genomes).at[0].set(weights.high))
+
     @property
     def phases(self) -> list[Phase]:
         return [self._generation]
@@ -72,14 +75,14 @@ class Genetic(Agent[AgentConfig]):
                 play, self.env, self.policy(Weights(genome, None)), key=play_key
             )
             played = map_batch(episode, instances, chances)
-            return played.rewards.sum(axis=1).mean(), (played.picks >= 0).sum(axis=(1, 2)).mean()
+            return played.rewards.sum(axis=1).mean(), (played.picks >= 0).sum(axis=2).mean(axis=0)
 
         fitness, picks = map_batch(fitness_of, state.genomes)
         breed = functools.partial(self._breed, state.genomes, fitness)
         children = jax.vmap(breed)(jax.random.split(breed_key, len(fitness)))
         genomes = children.at[0].set(state.genomes[fitness.argmax()])
-        metrics = {"train/return": fitness.mean(), "train/picks": picks.mean()}
-        return Population(key, genomes), metrics
+        metrics = {"train/return": fitness.mean(), "train/picks": picks.sum(axis=1).mean()}
+        return Population(key, genomes), metrics | budgets_by_day(picks)
 
     def _breed(self, genomes: Array, fitness: Array, key: Array) -> Array:
         """Two tournaments, uniform crossover, and Gaussian mutation."""

@@ -59,7 +59,8 @@ def dream(env: Env, model: StepModel, behaviour: Behaviour, start: Start, key: A
             latent=model.next_latent(now.latent, action),
             clock=clock,
             picks_left=jnp.where(picking, now.picks_left - 1, schedules.average(env, clock)),
-            open=now.open & ~(picking & (jnp.arange(now.open.size) == slot)),
+            open=now.open
+            & ~(picking & env.picks_each_node_once & (jnp.arange(now.open.size) == slot)),
         )
         return (following, code, ~picking), Dream(
             latents=now.latent,

@@ -17,6 +17,7 @@ from goalzero.config import HighConfig, TorsoConfig
 from goalzero.learning import losses
 from goalzero.learning.replay import at
 from goalzero.learning.training import Metrics
+from goalzero.networks import two_hot
 from goalzero.networks.layers import Mlp, to_unit_sphere, unit_variance
 from goalzero.networks.world_model import Encoder
 
@@ -66,9 +67,12 @@ def unroll_model(
     encoded = map_batch(
         lambda state: frozen.encode(env.observe(instance, state))[0], at(steps.states, jnp.s_[1:])
     )
-    reward = jax.vmap(losses.reward_loss)(model.reward_logits(latents, actions), steps.rewards)
+    logits = model.reward_logits(latents, actions)
+    reward = jax.vmap(losses.reward_loss)(logits, steps.rewards)
+    unit = model.config.reward_unit * env.return_scale(instance)
     terms = {
         "reward": jnp.mean(reward * inside),
         "consistency": jnp.mean(losses.consistency_loss(latents[1:], encoded) * inside[1:]),
+        "error/reward": unit * jnp.abs(two_hot.from_logits(logits[0]) - steps.rewards[0]),
     }
     return latents, embeddings, terms

@@ -1,6 +1,7 @@
 """A problem as the flat agents see it: each step picks a node, or ends the day."""
 
 import abc
+import functools
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +13,7 @@ from envs.support.batching import map_batch
 from goalzero.baselines.config import AgentConfig
 from goalzero.learning.replay import Replay, Tree, at
 from goalzero.learning.self_play import draw_worlds
-from goalzero.learning.training import EpochKeys, Metrics, ReplayAgent, TrainState
+from goalzero.learning.training import EpochKeys, Metrics, ReplayAgent, TrainState, budgets_by_day
 
 END_DAY = NO_PICK  # as an index it is the last, so arrays over actions are [N + 1]
 
@@ -87,7 +88,9 @@ class StepAgent(ReplayAgent[AgentConfig]):
         steps = jax.lax.scan(step, start, step_keys)[1]
         games = Steps(keys, *jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), steps))
         idle_reward = jax.vmap(env.end_day)(instances, first, chances)[1]
-        return state.replace(replay=state.replay.add(games)), {
+        count_by_day = functools.partial(jnp.bincount, length=env.horizon)
+        picks = jax.vmap(count_by_day)(games.states.day, 1.0 * (games.actions != END_DAY))
+        return state.replace(replay=state.replay.add(games)), budgets_by_day(picks) | {
             "train/return": (idle_reward + games.rewards.sum(axis=1)).mean(),
             "train/picks": (games.actions != END_DAY).sum(axis=1).mean(),
         }

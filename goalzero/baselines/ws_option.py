@@ -115,7 +115,7 @@ class WsOption(GoalZero):
                 self._decide(state.weights, key, instance, morning)[1],
             )
             return even_decision(env, config, morning).replace(
-                budget=jnp.minimum(budget, env.legal(instance, morning).sum()),
+                budget=jnp.minimum(budget, env.most_picks_today(instance, morning)),
                 summary=summarise(env, instance, morning),
             )
 
@@ -132,10 +132,10 @@ class WsOption(GoalZero):
         """Regression on Monte Carlo returns."""
         env, config, replay = self.env, self.config, state.replay
 
-        def loss(key: Array) -> Array:
+        def loss(key: Array) -> tuple[Array, Array]:
             day = sample_unroll(env, config, state, source, key, replay.capacity, 1, env.horizon)
             value = self._values(weights, day.instance, at(day.mornings, 0), day.decisions.budget)
-            return losses.value_loss(value, day.returns)
+            return losses.value_loss(value, day.returns), jnp.abs(value - day.returns)
 
-        value = map_keys(loss, key, config.high.batch).mean()
-        return value, {"value": value}
+        value, error = map(jnp.mean, map_keys(loss, key, config.high.batch))
+        return value, {"value": value, "error/value": state.shaping.unit * error}

@@ -13,6 +13,7 @@ from envs.readers.files import Source
 from envs.readers.labels import Amounts, Label, Labels
 from envs.readers.network import GraphOptions
 from envs.support.validation import InputError, naming_bad_setting, unknown, validate
+from goalzero.agent import GoalZero
 from goalzero.campaign.forecast import forecast
 from goalzero.campaign.storage import read_campaign, write_campaign
 from goalzero.policies.bridge import make_planner
@@ -44,12 +45,15 @@ class Campaign:
         *,
         policy: str = AUTO,
         seed: int = 0,
+        variant: type[GoalZero] | None = None,
         **options: Any,
     ) -> "Campaign":
         """Reads a file or a networkx graph, and chooses a policy for it.
 
         Args:
           problem: aim or sop. By default, whichever the source holds.
+          policy: a name, or a workdir, whose best seed is then copied into the campaign.
+          variant: the class that such a workdir was trained with, if any.
           options: `horizon`, `budget` and the others in docs/campaigns.md. None means the default.
         """
         seed = validate(NonNegativeInt, seed, "seed")
@@ -66,18 +70,24 @@ class Campaign:
         if (policy_kind := kind_of(policy, env)) in (Kind.PLAN, Kind.FUNCTION):
             raise InputError(f"a campaign cannot follow {policy_kind.value}, such as {policy}")
         notes = found.notes + ["profits: as given, where they were"] * ("profits" in options)
-        campaign = cls(case, labels, choose(case, policy, seed), notes, seed)
+        trained = None
         if policy_kind is Kind.WORKDIR:
-            campaign._trained = find_trained(policy, env)
+            trained = find_trained(policy, env, [variant] if variant else [])
+        if variant and not (trained and trained.per_seed[0].variant):
+            raise InputError(f"the policy {policy} was not trained with a variant")
+        campaign = cls(case, labels, choose(case, policy, seed), notes, seed)
+        campaign._trained = trained
         return campaign
 
     @classmethod
-    def load(cls, path: str | Path) -> "Campaign":
+    def load(cls, path: str | Path, variant: type[GoalZero] | None = None) -> "Campaign":
         case, stored = read_campaign(Path(path).expanduser())
         labels, choice = Labels(stored["labels"]), Choice(stored["policy"], stored["reason"])
         campaign = cls(case, labels, choice, stored["notes"], stored["seed"])
         if "agent" in stored:
-            campaign._trained = Trained.from_bytes(base64.b64decode(stored["agent"]))
+            campaign._trained = Trained.from_bytes(base64.b64decode(stored["agent"]), variant)
+        elif variant:
+            raise InputError(f"the policy {choice.policy} was not trained with a variant")
         for day in stored["days"]:
             campaign.observe(**day)
         return campaign

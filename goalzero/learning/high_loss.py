@@ -13,9 +13,10 @@ from envs.base import Env, Instance, Instances, State
 from envs.support.batching import map_batch, map_keys
 from goalzero.acting.decisions import budget_logits
 from goalzero.config import GoalZeroConfig
-from goalzero.learning import losses
+from goalzero.learning.losses import Losses, chordal_distance, imagine, n_step_returns
 from goalzero.learning.replay import Decision, at, recall_pick, sample_pick_index
-from goalzero.learning.training import Metrics, TrainState
+from goalzero.learning.training import Metrics, TrainState, weighted_sum
+from goalzero.networks import two_hot
 from goalzero.networks.layers import Params
 from goalzero.networks.world_model import WorldModel
 
@@ -37,6 +38,7 @@ class Unroll(struct.PyTreeNode):
 class HighLoss:
     env: Env
     network: WorldModel
+    losses: Losses
     training: TrainState
     source: Instances
 
@@ -50,7 +52,7 @@ class HighLoss:
             frozen = self.network.bind(jax.lax.stop_gradient(weights))
             terms = self._model_terms(model, slow, frozen, key)
         terms = jax.tree.map(jnp.mean, terms)
-        scales = {
+        scales: dict[str, float | Array] = {
             "value": config.high.value_weight,
             "consistency": config.high.consistency_weight,
             "pull": geometry.pull_weight,
@@ -59,7 +61,7 @@ class HighLoss:
             "margin": geometry.margin_decay,
             "actor": jnp.where(self.training.epoch < config.budget.warmup_epochs, 0.0, 1.0),
         }
-        return jnp.stack([scales.get(name, 1.0) * terms[name] for name in terms]).sum(), terms
+        return weighted_sum(terms, scales), terms
 
     def _model_terms(
         self, model: WorldModel, slow: WorldModel, frozen: WorldModel, key: Array
@@ -87,7 +89,7 @@ class HighLoss:
         return (
             jax.vmap(functools.partial(self._unroll_terms, model))(unrolls, roots, futures)
             | jax.vmap(functools.partial(self._budget_terms, model, slow))(fresh_days, fresh)
-            | {"pull": jax.vmap(losses.pull_loss, (0, 0, None))(starts, ends, config.geometry.cap)}
+            | {"pull": jax.vmap(self.losses.pull, (0, 0, None))(starts, ends, config.geometry.cap)}
         )
 
     def _model_free_terms(self, model: WorldModel, slow: WorldModel, key: Array) -> Metrics:
@@ -102,7 +104,7 @@ class HighLoss:
             following = slow.critic(encode(slow, days, 1), jnp.arange(config.high.subgoals))
             target = days.rewards[0] + config.train.discount * days.inside[1] * following.max()
             value = model.critic(encode(model, days, 0), days.decisions.subgoal[0])
-            return losses.value_loss(value, target)
+            return self.losses.value(value, target)
 
         def actor(key: Array) -> Array:
             day = self._sample(key, config.train.games, 1)
@@ -121,25 +123,29 @@ class HighLoss:
 
         `root` is the first morning's latent, and `encoded` holds those of the later ones.
         """
-        decisions = unroll.decisions
-        latents = losses.imagine(model.next_latent, root, decisions.subgoal[:-1])
+        decisions, unit = unroll.decisions, self.training.shaping.unit
+        latents = imagine(model.next_latent, root, decisions.subgoal[:-1])
 
         def over_days(terms: Array) -> Array:
             return jnp.mean(terms * unroll.inside[-len(terms) :])
 
         reward_logits = model.reward_logits(latents, decisions.subgoal)
         pair = jnp.stack([decisions.subgoal[0], decisions.rival[0]])
-        displacements = losses.chordal_distance(root, model.next_latent(root, pair))
+        displacements = chordal_distance(root, model.next_latent(root, pair))
         margins = subgoal_margins(self.env, model, pair)
         durations = jnp.stack([unroll.durations[0], decisions.rival_duration[0]])
         return {
-            "policy": over_days(losses.policy_loss(model.policy_logits(latents), decisions.policy)),
-            "value": over_days(losses.value_loss(model.value(latents), unroll.returns)),
-            "reward": over_days(jax.vmap(losses.reward_loss)(reward_logits, unroll.rewards)),
-            "consistency": over_days(losses.consistency_loss(latents[1:], encoded)),
-            "push": losses.push_loss(displacements[0], margins[0]),
-            "order": losses.order_loss(displacements + margins, durations),
+            "policy": over_days(self.losses.policy(model.policy_logits(latents), decisions.policy)),
+            "value": over_days(self.losses.value(model.value(latents), unroll.returns)),
+            "reward": over_days(jax.vmap(self.losses.reward)(reward_logits, unroll.rewards)),
+            "consistency": over_days(self.losses.consistency(latents[1:], encoded)),
+            "push": self.losses.push(displacements[0], margins[0]),
+            "order": self.losses.order(displacements + margins, durations),
             "margin": margins[0] ** 2,
+            # At the real morning, in the problem's units.
+            "error/value": unit * jnp.abs(model.value(root) - unroll.returns[0]),
+            "error/reward": unit
+            * jnp.abs(two_hot.from_logits(reward_logits[0]) - unroll.rewards[0]),
         }
 
     def _budget_terms(
@@ -155,8 +161,8 @@ class HighLoss:
         logits = budget_logits(self.env, model, day.instance, state, latent, decision.subgoal)
         advantage = return_ - slow.critic(latent, decision.subgoal)
         return {
-            "actor": losses.actor_loss(logits, decision.budget, advantage, bonus),
-            "critic": losses.value_loss(model.critic(latent, decision.subgoal), return_),
+            "actor": self.losses.actor(logits, decision.budget, advantage, bonus),
+            "critic": self.losses.value(model.critic(latent, decision.subgoal), return_),
         }
 
     def _sample(self, key: Array, latest: int, length: int) -> Unroll:
@@ -188,7 +194,7 @@ def sample_unroll(
     rewards = shaping.rewards_to_model(game.rewards, game.decisions.summary, config.train.discount)
     values = shaping.value_to_model(game.decisions.value, game.decisions.summary)
     steps, discount = td_steps or config.high.td_steps, config.train.discount
-    returns = losses.n_step_returns(rewards, values, game.decisions.detour, steps, discount)
+    returns = n_step_returns(rewards, values, game.decisions.detour, steps, discount)
     days = jax.random.randint(day_key, (), 0, env.horizon) + jnp.arange(length)
     chosen = jnp.minimum(days, env.horizon - 1)
     return Unroll(

@@ -38,17 +38,18 @@ class Learner(struct.PyTreeNode):
 
     def minimise(
         self, loss: Loss, optimiser: optax.GradientTransformation, target_rate: float, keys: Array
-    ) -> tuple["Learner", dict[str, Array]]:
-        """Makes one update a key, and averages the loss's terms."""
+    ) -> tuple["Learner", dict[str, Array], Array]:
+        """Makes one update for each key. Averages the terms, and the norm before clipping."""
 
-        def update(learner: Learner, key: Array) -> tuple[Learner, dict[str, Array]]:
+        def update(learner: Learner, key: Array) -> tuple[Learner, tuple]:
             gradients, terms = jax.grad(loss, has_aux=True)(
                 learner.weights, learner.target_weights, key
             )
             steps, state = optimiser.update(gradients, learner.optimiser_state, learner.weights)
             weights = optax.apply_updates(learner.weights, steps)
             targets = optax.incremental_update(weights, learner.target_weights, target_rate)
-            return Learner(weights, targets, state), terms
+            return Learner(weights, targets, state), (terms, optax.tree.norm(gradients))
 
-        learner, terms = jax.lax.scan(update, self, keys)
-        return learner, jax.tree.map(jnp.mean, terms)
+        learner, reports = jax.lax.scan(update, self, keys)
+        terms, norm = jax.tree.map(jnp.mean, reports)
+        return learner, terms, norm

@@ -1,5 +1,6 @@
 """The paper's losses. Each is a function of one example: add batch axes with `jax.vmap`."""
 
+import dataclasses
 from collections.abc import Callable
 
 import chex
@@ -121,3 +122,18 @@ def pick_loss(values: Array, targets: Array, valid: Array, level_weight: float =
     errors = jnp.where(valid, values - stop_gradient(targets), 0.0)
     level = jnp.sum(weights * errors)
     return jnp.sum(weights * (errors - level) ** 2) + level_weight * level**2
+
+
+@dataclasses.dataclass(frozen=True)
+class Losses:
+    """The losses that GoalZero trains with. A replacement takes the same arguments."""
+
+    pull: Callable[..., Array] = pull_loss
+    push: Callable[..., Array] = push_loss
+    order: Callable[..., Array] = order_loss
+    policy: Callable[..., Array] = policy_loss
+    value: Callable[..., Array] = value_loss
+    reward: Callable[..., Array] = reward_loss
+    consistency: Callable[..., Array] = consistency_loss
+    actor: Callable[..., Array] = actor_loss
+    pick: Callable[..., Array] = pick_loss

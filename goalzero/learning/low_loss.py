@@ -25,6 +25,7 @@ def low_loss(
     low_level: Callable[[Array], LowLevel],
     target_level: Callable[[Array], LowLevel],
     make_targets: Callable[..., Targets],
+    pick_loss: Callable[..., Array],
     replay: Replay,
     source: Instances,
     key: Array,
@@ -47,7 +48,7 @@ def low_loss(
     def loss(instance: Instance, pick: Pick, targets: Targets) -> Array:
         nodes, wanted, valid = targets
         values = low_level(pick.subgoal)(env.observe(instance, pick.state), pick.picks_left, nodes)
-        return losses.pick_loss(values, wanted, valid & pick.made, low.level_weight)
+        return pick_loss(values, wanted, valid & pick.made, low.level_weight)
 
     return map_batch(loss, *map_batch(sample, jax.random.split(key, low.batch))).mean()
 

@@ -12,10 +12,10 @@ from envs.base import NO_PICK, Env, Instance, Instances, State
 from envs.support.batching import map_batch
 from goalzero.acting.decisions import LowLevel, budget_logits, choose_subgoals, even_choice, execute
 from goalzero.config import GoalZeroConfig
-from goalzero.learning.losses import chordal_distance
+from goalzero.learning.losses import chordal_distance, entropy
 from goalzero.learning.replay import Decision, Game
 from goalzero.learning.shaping import summarise
-from goalzero.learning.training import Metrics, TrainState
+from goalzero.learning.training import Metrics, TrainState, budgets_by_day
 from goalzero.networks.world_model import WorldModel
 
 # (key, instances, mornings) -> each game's decision, and figures to report.
@@ -55,7 +55,8 @@ def self_play(
     _, (*days, metrics) = jax.lax.scan(day, start, jax.random.split(days_key, env.horizon))
     record = functools.partial(record_game, config.train.discount)
     games = jax.vmap(record, in_axes=(0, 1, 1, 1, 1, 1))(instance_keys, *days)
-    return games, jax.tree.map(jnp.mean, metrics) | {
+    metrics = jax.tree.map(jnp.mean, metrics) | budgets_by_day(games.durations)
+    return games, metrics | {
         "train/return": days[-1].sum(axis=0).mean(),
         "train/picks": games.durations.sum(axis=1).mean(),
         "train/epsilon": epsilon,
@@ -141,7 +142,7 @@ def decide_exploring(
         drawn = jnp.where(epoch < config.budget.warmup_epochs, schedules.average(env, state), drawn)
         # A day lasts until its budget or the legal nodes run out, so the rival's duration is known
         # without playing its branch.
-        return jnp.minimum(drawn, env.legal(instance, state).sum())
+        return jnp.minimum(drawn, env.most_picks_today(instance, state))
 
     keys = jax.random.split(budget_key, len(latents))
     budget, rival_picks = jax.vmap(draw_budgets)(keys, instances, mornings, latents, pairs).T
@@ -158,6 +159,7 @@ def decide_exploring(
     return decisions, {
         "geometry/latent_distance": chordal_distance(latents, imagined),
         "geometry/value_change": jnp.abs(value_change),
+        "policy/entropy": entropy(model.policy_logits(latents)),
         "search/entropy": jax.scipy.special.entr(plan.policy).sum(axis=-1),
     }
 

@@ -3,7 +3,8 @@
 import abc
 import dataclasses
 import functools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import jax
@@ -11,6 +12,7 @@ import jax.numpy as jnp
 import optax
 from flax import struct
 from jax import Array
+from jax.typing import ArrayLike
 
 from envs.base import Env, Instance, Instances, Policy
 from envs.support.batching import map_keys, plain_key
@@ -21,6 +23,8 @@ from goalzero.learning.learner import Learner, Loss, make_optimiser
 from goalzero.learning.replay import Replay
 from goalzero.learning.shaping import Shaping
 from goalzero.networks.layers import Params
+
+_MOST_DAYS_SHOWN = 30
 
 ConfigT = TypeVar("ConfigT", bound=GoalZeroConfig)
 Metrics = dict[str, Array]
@@ -36,10 +40,11 @@ class TrainState(struct.PyTreeNode):
     low: Learner
     shaping: Shaping
     replay: Replay
+    variant: Any = struct.field(pytree_node=False, default=None)  # as in `Weights`
 
     @property
     def weights(self) -> Weights:
-        return Weights(self.high and self.high.weights, self.low and self.low.weights)
+        return Weights(self.high and self.high.weights, self.low and self.low.weights, self.variant)
 
 
 class EpochKeys(NamedTuple):
@@ -64,7 +69,10 @@ class Agent(abc.ABC, Generic[ConfigT]):
 
     def __post_init__(self) -> None:
         if self.config.agent not in self.names:
-            raise InputError(f"{type(self).__name__} is not {self.config.agent}; use make_agent")
+            raise InputError(
+                f"{type(self).__name__} plays {' and '.join(self.names)}, not {self.config.agent}; "
+                "use make_agent, or another config.agent"
+            )
 
     @abc.abstractmethod
     def init_weights(self, key: Array, instance: Instance) -> Weights:
@@ -77,6 +85,10 @@ class Agent(abc.ABC, Generic[ConfigT]):
     @abc.abstractmethod
     def init(self, key: Array, source: Instances) -> Any:
         """The state before the first epoch, for training on instances from `source`."""
+
+    @abc.abstractmethod
+    def starting_from(self, state: Any, weights: Weights) -> Any:
+        """The state that `init` gave, with these weights in place of the untrained ones."""
 
     @property
     @abc.abstractmethod
@@ -112,6 +124,13 @@ class ReplayAgent(Agent[ConfigT]):
             low=weights.low and Learner.start(weights.low, self._optimiser("low")),
             shaping=self._first_shaping(instance),
             replay=self._empty_replay(key, instance),
+            variant=None if type(self).__module__.startswith("goalzero.") else type(self),
+        )
+
+    def starting_from(self, state: TrainState, weights: Weights) -> TrainState:
+        return state.replace(
+            high=weights.high and Learner.start(weights.high, self._optimiser("high")),
+            low=weights.low and Learner.start(weights.low, self._optimiser("low")),
         )
 
     def _minimise(self, state: TrainState, level: str, loss: Loss) -> tuple[TrainState, Metrics]:
@@ -119,8 +138,10 @@ class ReplayAgent(Agent[ConfigT]):
         config = self.config
         keys = jax.random.split(getattr(EpochKeys.of(state), level), getattr(config, level).updates)
         rate = config.budget.target_rate if level == "high" else config.low.target_rate
-        learner, terms = getattr(state, level).minimise(loss, self._optimiser(level), rate, keys)
-        return state.replace(**{level: learner}), {f"loss/{k}": term for k, term in terms.items()}
+        before, optimiser = getattr(state, level), self._optimiser(level)
+        learner, terms, gradient_norm = before.minimise(loss, optimiser, rate, keys)
+        metrics = {name if "/" in name else f"loss/{name}": term for name, term in terms.items()}
+        return state.replace(**{level: learner}), metrics | {f"gradient/{level}": gradient_norm}
 
     def _minimise_mean(
         self, state: TrainState, level: str, terms: Callable[..., Metrics], **scales: float
@@ -131,13 +152,25 @@ class ReplayAgent(Agent[ConfigT]):
             batch = getattr(self.config, level).batch
             each = map_keys(functools.partial(terms, weights, targets), key, batch)
             mean = jax.tree.map(jnp.mean, each)
-            return jnp.stack([scales.get(name, 1.0) * mean[name] for name in mean]).sum(), mean
+            return weighted_sum(mean, scales), mean
 
         return self._minimise(state, level, loss)
 
     def _optimiser(self, level: str) -> optax.GradientTransformation:
         settings = getattr(self.config, level)
         return make_optimiser(settings.optimiser, self.config.train.epochs * settings.updates)
+
+
+def weighted_sum(terms: Metrics, scales: Mapping[str, ArrayLike]) -> Array:
+    """A term with a slash in its name, such as `error/value`, is only reported."""
+    return jnp.stack([scales.get(k, 1.0) * term for k, term in terms.items() if "/" not in k]).sum()
+
+
+def budgets_by_day(picks: Array) -> Metrics:
+    """The mean picks of each day, from [games, T]. A long horizon is shown in stretches of days."""
+    stretch = math.ceil(picks.shape[1] / _MOST_DAYS_SHOWN)
+    firsts = range(0, picks.shape[1], stretch)
+    return {f"budget/day_{day + 1:02}": picks[:, day : day + stretch].mean() for day in firsts}
 
 
 def end_epoch(state: TrainState, metrics: Metrics) -> tuple[TrainState, Metrics]:

@@ -5,11 +5,12 @@ import enum
 from pathlib import Path
 
 from envs import Env, InputError, Policy
+from envs.derived import random_policy, spend_evenly
 from envs.problems import PROBLEMS, problem_name
 from envs.support.stored_run import StoredRun
 from envs.support.validation import unknown
 from goalzero.agent import GoalZero
-from goalzero.policies.trained import Trained, load_run, load_shipped, shipped_file
+from goalzero.policies.trained import Trained, Variants, load_run, load_shipped, shipped_file
 
 AUTO, SHIPPED, CONTROL = "auto", "goalzero", "even-learned"
 
@@ -24,8 +25,10 @@ class Kind(enum.Enum):
 
 
 def make_planners(env: Env) -> dict[str, Policy]:
-    """Every policy that plays this problem without training."""
-    return env.planners()
+    """Every policy that plays this problem without training: its own, then two yardsticks."""
+    own = env.planners()
+    yardsticks = {"greedy": spend_evenly(env, env.greedy_scores), "random": random_policy(env)}
+    return own | {name: policy for name, policy in yardsticks.items() if name not in own}
 
 
 def policy_table(env: Env) -> dict[str, Kind]:
@@ -61,21 +64,22 @@ def kind_of(name: str, env: Env) -> Kind:
     raise unknown("policy or workdir", name, table)
 
 
-def find_trained(name: str, env: Env) -> Trained:
+def find_trained(name: str, env: Env, variants: Variants = ()) -> Trained:
     """The shipped agent, a workdir, or `even-learned:WORKDIR` for that run's low level alone."""
     if name == SHIPPED:
         return load_shipped(env)
-    trained = load_run(run_of(name), env)
+    trained = load_run(run_of(name), type(env), variants)
     if not name.startswith(f"{CONTROL}:"):
         return trained
     if trained.config.agent not in GoalZero.names:
         raise InputError(f"{run_of(name).path} holds {trained.config.agent}, not GoalZero")
-    return dataclasses.replace(trained, config=dataclasses.replace(trained.config, agent=CONTROL))  # type: ignore[arg-type]
+    config = dataclasses.replace(trained.config, agent="even-learned")
+    return dataclasses.replace(trained, config=config)
 
 
-def first_run(names: list[str]) -> StoredRun | None:
+def runs_among(names: list[str]) -> list[StoredRun]:
     runs = (run_of(name) for name in names if not _problems_with(name))
-    return next((run for run in runs if run.path.is_dir()), None)
+    return [run for run in runs if run.path.is_dir()]
 
 
 def run_of(name: str) -> StoredRun:

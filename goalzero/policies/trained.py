@@ -3,22 +3,27 @@
 import dataclasses
 import functools
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import jax
 from flax import serialization
 
 from envs import Env, InputError
-from envs.problems import PROBLEMS, parse_problem, problem_name
+from envs.problems import PROBLEMS, is_built_in, parse_problem, problem_name, problem_origin
 from envs.support.stored_run import StoredRun
+from envs.support.user_code import is_same_code, origin_of, show_origin
 from envs.support.validation import naming_bad_setting, validate
 from goalzero.acting.decisions import Weights
+from goalzero.agent import GoalZero
 from goalzero.agents import make_agent
 from goalzero.baselines.config import AgentConfig
 
 KIND = "goalzero-train"
 FORMAT = 1
 FOLDER = Path(__file__).with_name("weights")  # `make weights` rebuilds it
+
+Variants = Sequence[type[GoalZero]]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -28,15 +33,19 @@ class Trained:
     best: int = 0  # the index of the seed with the best validation score
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Trained":
+    def from_bytes(cls, content: bytes, variant: type[GoalZero] | None = None) -> "Trained":
         stored = serialization.msgpack_restore(content)
-        return cls(AgentConfig(**stored["config"]), [Weights(**stored["weights"])])
+        if not is_same_code(recorded := stored.get("variant"), origin_of(variant)):
+            needed = f"the variant {show_origin(recorded)}" if recorded else "no variant"
+            raise InputError(f"this agent needs {needed}; see --variant")
+        return cls(AgentConfig(**stored["config"]), [Weights(**stored["weights"], variant=variant)])
 
     def to_bytes(self) -> bytes:
         """The settings, and the weights of the best seed."""
-        weights = serialization.to_state_dict(self.per_seed[self.best])
-        content = {"format": FORMAT, "config": dataclasses.asdict(self.config), "weights": weights}
-        return serialization.msgpack_serialize(content)
+        weights = self.per_seed[self.best]
+        content: dict[str, object] = {"format": FORMAT, "config": dataclasses.asdict(self.config)}
+        content |= {"weights": serialization.to_state_dict(weights)}
+        return serialization.msgpack_serialize(content | {"variant": origin_of(weights.variant)})
 
 
 def shipped_file(env: Env) -> Path:
@@ -48,27 +57,40 @@ def load_shipped(env: Env) -> Trained:
     return Trained.from_bytes(shipped_file(env).read_bytes())
 
 
-def trained_setting(run: StoredRun) -> Env:
-    """The problem on which a run was scored."""
+def trained_setting(run: StoredRun, kind: type[Env] | None = None) -> Env:
+    """The problem on which a run was scored. A user's problem needs its class, `kind`."""
+    values, origin = run.read_settings(KIND).get("env"), problem_origin(kind) if kind else None
+    if run.recorded_code("problem"):
+        run.check_code("problem", origin)
+        return validate(kind, values, f"{run.config_file}: config.env")  # type: ignore[arg-type]
     with naming_bad_setting(f"{run.config_file}: config.env"):
-        return parse_problem(run.read_settings(KIND).get("env"))
+        env = parse_problem(values)
+    if kind and not issubclass(kind, type(env)):
+        other = show_origin(origin) if origin else problem_name(kind())
+        raise InputError(f"{run.path} was trained on {problem_name(env)}, not on {other}")
+    return env
 
 
-def load_run(run: StoredRun, played: Env | None = None) -> Trained:
-    """Each seed's weights of the best validation so far. They must suit `played`."""
-    env, stored = trained_setting(run), run.read_settings(KIND)
-    if played and problem_name(played) != problem_name(env):
-        names = problem_name(env), problem_name(played)
-        raise InputError(f"{run.path} was trained on {names[0]}, not on {names[1]}")
+def load_run(run: StoredRun, kind: type[Env] | None = None, variants: Variants = ()) -> Trained:
+    """Each seed's weights of the best validation so far. Its variant must be among `variants`."""
+    env, stored = trained_setting(run, kind), run.read_settings(KIND)
     own = {k: v for k, v in stored.items() if k in AgentConfig.__dataclass_fields__}
     config = validate(AgentConfig, own, f"{run.config_file}: config")
-    # Weights have the same shapes on any instance, and the run's own file may be gone.
-    env = dataclasses.replace(PROBLEMS[problem_name(env)], horizon=env.horizon)
+    recorded, variant = run.recorded_code("variant"), None
+    if recorded:
+        matching = (each for each in variants if is_same_code(recorded, origin_of(each)))
+        variant = next(matching, variants[0] if variants else None)
+        run.check_code("variant", origin_of(variant))
+    if is_built_in(type(env)):
+        # Weights have the same shapes on any instance, and the run's own file may be gone.
+        env = dataclasses.replace(PROBLEMS[problem_name(env)], horizon=env.horizon)
+    agent = make_agent(env, config, variant)
     like = jax.eval_shape(
-        lambda key: make_agent(env, config).init_weights(key, env.instances().draw(key)),
+        lambda key, source: agent.init_weights(key, source.draw(key)),
         jax.random.key(0),
+        env.instances(),
     )
     kept = {r["seed"]: r["validation/kept"] for r in run.read_records() if "validation/kept" in r}
     seeds = run.read_header()["seeds"]
     best = max(seeds, key=lambda seed: kept.get(seed, -math.inf))
-    return Trained(config, run.read_weights(like), seeds.index(best))
+    return Trained(config, run.read_weights(like.replace(variant=variant)), seeds.index(best))

@@ -37,7 +37,7 @@ def configure(agent, loss="awr", **fields):
 
 
 def build(agent, loss="awr"):
-    model = model_class(configure)(configure(agent, loss), SIZE, ACTIONS)
+    model = model_class(settings := configure(agent, loss))(settings, SIZE, ACTIONS)
     return model, model.init(jax.random.key(0))
 
 

@@ -1,4 +1,4 @@
-"""What every environment promises. A new problem joins by adding itself to CONFIGS."""
+"""What every environment promises, beyond `check_problem`."""
 
 import chex
 import jax
@@ -6,7 +6,18 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from envs import NO_PICK, AimConfig, SopConfig, Split, pick_greedily, play, play_world, world_key
+from envs import (
+    NO_PICK,
+    AimConfig,
+    Env,
+    SopConfig,
+    Split,
+    check_problem,
+    pick_greedily,
+    play,
+    play_world,
+    world_key,
+)
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 
@@ -96,3 +107,19 @@ def test_no_array_grows_with_the_square_of_the_nodes(env):
         return run.lower(jax.random.key(0)).compile().memory_analysis().temp_size_in_bytes
 
     assert largest_temporary(20_000) < 12 * largest_temporary(2_000)
+
+
+def test_it_passes_the_exported_contract(env):
+    check_problem(env)
+
+
+def test_the_defaults_for_learners_agree_with_the_closed_forms(env, instance):
+    key, nodes = jax.random.key(1), jnp.array([5, 2, 9])
+    morning, chance = env.reset(instance), env.draw_chance(key, instance)
+    picks = jnp.append(nodes, jnp.full(4, NO_PICK))
+    assert Env.pick_rewards(env, instance, morning, picks, chance).sum() == pytest.approx(
+        float(env.pick_rewards(instance, morning, picks, chance).sum()), abs=1e-4
+    )
+    last_day = morning.replace(day=jnp.int32(3 * isinstance(env, SopConfig)))
+    ours, theirs = (kind.credit(env, key, instance, last_day, nodes) for kind in (Env, type(env)))
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)

@@ -6,11 +6,10 @@ import pytest
 import yaml
 
 from envs.problems import PROBLEMS
-from envs.support.validation import validate
-from experiments import evaluate, train_goalzero
-from experiments.cli.config_files import load_config
+from experiments import evaluate, plan, train_goalzero
+from experiments.cli.goalzero_config import read_run_config
 from experiments.configs import aim
-from experiments.goalzero_runs.config import RunConfig
+from goalzero import Campaign
 from tests.experiments.helpers import (
     FIXTURES,
     ROOT,
@@ -90,15 +89,30 @@ def test_a_workdir_of_format_1_plays_and_resumes(tmp_path, capsys):
     assert "warning" not in capsys.readouterr().err
     assert metrics(workdir)[: len(before)] == before
     assert (before[-1]["epoch"], metrics(workdir)[-1]["epoch"]) == (2, 4)
+    assert json.loads((workdir / "config.json").read_text())["continued"][0]["from_epoch"] == 2
+
+
+def test_a_workdir_is_a_campaigns_policy_and_the_campaign_outlives_it(trained, tmp_path, capsys):
+    workdir, stored = shutil.copytree(trained, tmp_path / "run"), f"--campaign={tmp_path / 'c'}"
+    club = str(ROOT / "docs/examples/club.csv")
+    plan.main(
+        ["start", club, "--horizon=1", "--budget=3", f"--policy=even-learned:{workdir}", stored]
+    )
+    picks = capsys.readouterr().out.splitlines()
+    assert len(picks) == 3
+    markets = (ROOT / "docs/examples/markets.csv", f"--campaign={tmp_path / 'd'}")
+    assert "not on sop" in refusal(plan.main, capsys, "start", *markets, f"--policy={workdir}")
+    shutil.rmtree(workdir)
+    assert Campaign.load(tmp_path / "c").suggest() == picks
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
 @pytest.mark.parametrize("preset", aim.PRESETS)
 def test_every_preset_builds(problem, preset):
-    config = validate(RunConfig, load_config(f"{problem}:{preset}", {}, [problem]))
+    config = read_run_config(None, f"{problem}:{preset}", {})
     assert config.has_high_level
     assert config.search.simulations > 1
-    assert config.env.num_nodes == (30 if preset == "smoke" else 500)
+    assert config.env.num_nodes == (10 if problem == "market" else 30 if preset == "smoke" else 500)
 
 
 def test_the_sweep_files_command_line_sets_its_parameters(trained, capsys):
@@ -142,7 +156,7 @@ def test_bad_input_to_training_is_one_line_and_writes_nothing(tmp_path, capsys, 
     ("argument", "message"),
     [
         ("--policies=avrage-score", "did you mean 'average-score'?"),
-        ("--policies=greedy", "pass --problem=sop"),
+        ("--policies=beam", "pass --problem=sop"),
         ("--policies=runs/none", "does not exist"),
         ("--instance=missing.txt", "missing.txt"),
         ("--episodes=0", "episodes"),

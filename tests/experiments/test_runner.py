@@ -2,6 +2,7 @@ import json
 import resource
 import shutil
 import signal
+from pathlib import Path
 
 import filelock
 import pytest
@@ -74,6 +75,8 @@ def test_a_host_may_have_no_seed_and_hears_of_the_leaders_refusal(unbroken, tmp_
     for status, errors in on_two_hosts(TOY, "--seeds=1", f"--workdir={tmp_path}"):
         assert status == 2
         assert "holds another run" in errors
+    assert [s for s, _ in on_two_hosts(TOY, SEEDS, f"--workdir={tmp_path}")] == [0, 0]
+    assert_same_run(tmp_path, unbroken, 1e-5)
 
 
 def test_kills_at_every_stage_of_a_save_change_nothing(unbroken, tmp_path):
@@ -97,7 +100,7 @@ def test_kills_at_every_stage_of_a_save_change_nothing(unbroken, tmp_path):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
 def test_a_signal_saves_and_says_how_to_resume(unbroken, tmp_path, name):
     status, errors = finish(
-        launch(TOY, SEEDS, f"--workdir={tmp_path}", KILL_IN=f"{LOGGING}:5:{name}")
+        launch(TOY, SEEDS, f"--workdir={tmp_path}", KILL_IN=f"{LOGGING}:4:{name}")
     )
     assert status == 1
     assert errors.endswith("error: stopped and saved at epoch 3; the same command resumes\n")
@@ -146,12 +149,54 @@ def test_a_workdir_in_use_or_of_another_run_is_left_alone(unfinished, capsys):
     workdir, before = f"--workdir={unfinished}", contents(unfinished)
     with filelock.FileLock(unfinished / ".lock"):
         assert "another process is training" in refusal(toy.main, capsys, SEEDS, workdir)
-    other = refusal(toy.main, capsys, SEEDS, workdir, "--config.epochs=20")
-    assert "its config.epochs is 12, not 20" in other
+    other = refusal(toy.main, capsys, SEEDS, workdir, "--config.train.epochs=8")
+    assert "its config.train.epochs is 12, not 8" in other
+    assert "its config.nan_seed is -1" in refusal(
+        toy.main, capsys, SEEDS, workdir, "--config.nan_seed=1"
+    )
     assert "its seeds is [5, 6, 7]" in refusal(toy.main, capsys, workdir)
     assert contents(unfinished) | {unfinished / ".lock": b""} == before | {
         unfinished / ".lock": b""
     }
+
+
+def test_more_epochs_and_more_seeds_give_the_run_that_had_them_all_along(unbroken, tmp_path):
+    workdir = f"--workdir={tmp_path}"
+    toy.main(["--seeds=6", "--config.train.epochs=4", workdir])
+    toy.main(["--seeds=6", "--config.train.epochs=8", workdir])
+    toy.main([SEEDS, workdir])
+    assert_same_run(tmp_path, unbroken, 1e-5)
+    changes = json.loads((tmp_path / "config.json").read_text())["continued"]
+    assert [(c["from_epoch"], c["before"]["epochs"]) for c in changes] == [(4, 4), (8, 8)]
+    assert {path.name for path in tmp_path.iterdir()} == {path.name for path in unbroken.iterdir()}
+
+
+def test_kills_while_seeds_are_added_lose_nothing(unbroken, tmp_path):
+    workdir = f"--workdir={tmp_path}"
+    toy.main(["--seeds=5,7", workdir])
+    before = summary(tmp_path), metrics(tmp_path)
+    assert finish(launch(TOY, SEEDS, workdir, KILL_IN=f"{LOGGING}:6:SIGKILL"))[0] < 0
+    assert (summary(tmp_path), metrics(tmp_path)) == before
+
+    def half_way(path, target):
+        if path.parent.name == "merged" and path.name == "weights.msgpack":
+            raise KeyboardInterrupt
+        return replace(path, target)
+
+    replace = Path.replace
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
+        patch.setattr(Path, "replace", half_way)
+        toy.main([SEEDS, workdir])
+    toy.main([SEEDS, workdir])
+    assert_same_run(tmp_path, unbroken, 1e-5)
+
+
+def test_a_finished_run_without_checkpoints_is_not_started_again(unbroken, tmp_path, capsys):
+    workdir = shutil.copytree(unbroken, tmp_path / "run")
+    shutil.rmtree(workdir / "checkpoints")
+    line = refusal(toy.main, capsys, SEEDS, "--config.train.epochs=20", f"--workdir={workdir}")
+    assert "no checkpoint to go on from" in line
+    assert_same_run(workdir, unbroken)
 
 
 def test_a_later_format_asks_for_an_upgrade(unfinished, capsys):

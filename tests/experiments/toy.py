@@ -3,6 +3,7 @@
 KILL_IN=MODULE.FUNCTION:N:SIGNAL sends the signal on the function's N-th call, before it runs.
 """
 
+import dataclasses
 import importlib
 import itertools
 import os
@@ -14,6 +15,7 @@ import jax.numpy as jnp
 from envs import settings
 from envs.support.validation import validate
 from experiments.cli.command import as_main
+from experiments.cli.overrides import apply_overrides
 from experiments.cli.training import prepare_run, training_flags
 from experiments.runner.job import Job
 from experiments.runner.loop import train
@@ -22,8 +24,13 @@ FLAGS = training_flags()
 
 
 @settings
-class Config:
+class Train:
     epochs: int = 12
+
+
+@settings
+class Config:
+    train: Train = Train()
     nan_seed: int = -1
 
 
@@ -51,7 +58,7 @@ def make_job(config):
         init=init,
         phases=[step],
         weights=lambda state: state["weights"],
-        epochs=config.epochs,
+        epochs=config.train.epochs,
         validate_every=2,
         validate=score,
         test=score,
@@ -60,7 +67,9 @@ def make_job(config):
 
 
 def command(overrides):
-    config = validate(Config, overrides)
+    values = dataclasses.asdict(Config())
+    apply_overrides(values, overrides)
+    config = validate(Config, values)
     options = prepare_run(FLAGS, config)
     train(make_job(config), options)
 

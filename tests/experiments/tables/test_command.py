@@ -104,7 +104,7 @@ def test_a_dry_run_of_the_paper_tier_lists_the_full_protocols(tmp_path, capsys, 
         ("--power2500=missing.txt", "missing.txt"),
         ("--power2500=edges.txt", "has 3 nodes and 2 arcs"),
         ("--results=edges.txt", "is a file"),
-        ("--config.train.epochs=3", "a tier sets the configs"),
+        ("--config.train.epochs=3", "there is no config here"),
     ],
 )
 def test_bad_input_is_one_line_and_writes_nothing(tmp_path, capsys, monkeypatch, argument, message):

@@ -169,3 +169,5 @@ def test_campaigns_of_format_1_open_whole():
     assert not {"Ann", "Bo", "Gus"} & set(club.suggest())
     assert (markets.day, markets.score, markets.policy) == (2, 200, "local-search")
     assert markets.suggest()
+    with_agent = Campaign.load(FIXTURES / "club-agent-1.json")
+    assert (with_agent.policy, len(with_agent.suggest())) == ("even-learned:run", 2)

@@ -1,0 +1,28 @@
+"""Which version of this code is running."""
+
+import contextlib
+import functools
+import importlib.metadata
+import json
+import subprocess
+from pathlib import Path
+
+_PACKAGES = ("envs", "goalzero", "arl", "experiments")
+
+
+@functools.cache
+def current_commit() -> str:
+    """That of the clone, or of the git URL that pip installed. A wheel has only its version."""
+    root = Path(__file__).parents[2]
+
+    def git(*arguments: str) -> str:
+        command = ["git", "-C", str(root), *arguments]
+        return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
+
+    if (root / ".git").exists():
+        with contextlib.suppress(OSError, subprocess.CalledProcessError):
+            changed = git("status", "--porcelain", "--", *_PACKAGES)
+            return git("rev-parse", "--short=12", "HEAD") + "+changes" * bool(changed)
+    installed = importlib.metadata.distribution("goalzero-arl")
+    source = json.loads(installed.read_text("direct_url.json") or "{}").get("vcs_info", {})
+    return source.get("commit_id", "")[:12] or f"version {installed.version}"
