@@ -54,14 +54,13 @@ def credit(env: Rules, key: Array, instance: Instance, state: State, nodes: Arra
 
 
 def spend_evenly(env: Rules, scores: Scores) -> Policy:
-    """Each day picks the nodes of highest score, up to the even share rounded up."""
+    """Each day picks the nodes of highest score, up to the even budget."""
 
     def policy(key: Array, instance: Instance, state: State) -> Array:
         def score(now: State, picks_left: Array) -> Array:
             return scores(jax.random.fold_in(key, picks_left), instance, now)
 
-        budget = -(-state.budget_left // jnp.maximum(env.days_left(state), 1))
-        return pick_greedily(env, instance, state, budget, score)[1]
+        return pick_greedily(env, instance, state, env.even_budget(state), score)[1]
 
     return policy
 

@@ -94,6 +94,10 @@ class Rules(abc.ABC, Generic[InstanceT, StateT]):
         """The budget left over the days left."""
         return state.budget_left / jnp.maximum(self.days_left(state), 1)
 
+    def even_budget(self, state: StateT) -> Array:
+        """Today's picks under the even schedule that yardsticks follow: the share, rounded up."""
+        return -(-state.budget_left // jnp.maximum(self.days_left(state), 1))
+
     def legal(self, instance: InstanceT, state: StateT) -> Array:
         """[N] The legal picks. Ending the day is always legal."""
         return (

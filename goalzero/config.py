@@ -157,7 +157,7 @@ class LowConfig:
 
 @settings
 class GoalZeroConfig:
-    """`even-learned` is the control: the same low level under `average` budgets, with no search."""
+    """`even-learned` is the control: the same low level under even budgets, with no search."""
 
     agent: str = "goalzero"
     train: TrainConfig = TrainConfig()

@@ -7,6 +7,7 @@ from jax import Array
 
 from envs.aim.graph import Graph
 from envs.base import NO_PICK, Env, State, single_graph
+from envs.schedules import average
 from envs.support.validation import settings
 
 
@@ -26,6 +27,7 @@ class AimRules(Env[Graph, AimState]):
     """
 
     picks_each_node_once = True
+    even_budget = average  # the paper's schedule
 
     def reset(self, instance: Graph) -> AimState:
         return AimState(

@@ -6,6 +6,7 @@ import jraph
 from jax import Array
 
 from envs.base import NO_PICK, Env, State, single_graph
+from envs.schedules import average
 from envs.sop.city_map import DEPOT, CityMap, distance
 from envs.support.validation import Count, NonNegative, Positive, settings
 
@@ -32,6 +33,7 @@ class SopRules(Env[CityMap, SopState]):
     """
 
     picks_each_node_once = True
+    even_budget = average  # the paper's schedule
 
     budget: Count = 60
     limit: Positive = 1.5  # on a day's length

@@ -8,7 +8,6 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from envs import schedules
 from envs.base import Env, Instance, State
 from envs.episodes import pick_greedily
 from goalzero.acting import budgets
@@ -94,7 +93,7 @@ def _by_action_values(model: WorldModel, key: Array, latents: Array, epoch: Arra
 
 def even_choice(env: Env, config: GoalZeroConfig, state: State) -> tuple[Array, Array]:
     """The subgoal and the budget of the control, which has no high level."""
-    return budgets.even_subgoal(config.budget, config.high.subgoals), schedules.average(env, state)
+    return budgets.even_subgoal(config.budget, config.high.subgoals), env.even_budget(state)
 
 
 def execute(

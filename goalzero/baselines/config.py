@@ -10,7 +10,7 @@ from goalzero.config import GoalZeroConfig
 
 @settings
 class WsOptionConfig:
-    # The part of training in which budgets follow `average`.
+    # The part of training in which budgets are even.
     sleep: Annotated[float, Field(ge=0, lt=1)] = 0.5
     epsilon: Fraction = 0.3  # of the high level on waking; it falls linearly to 0
 

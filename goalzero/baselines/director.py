@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from envs import schedules
 from envs.base import Instance, Instances, Policy, State
 from envs.episodes import pick_greedily
 from envs.support.batching import map_batch
@@ -43,7 +42,7 @@ class Director(StepAgent):
                 latent, nodes = self._encode(weights, instance, now)
                 return behaviour.worker_logits(latent, goal, nodes)
 
-            budget = schedules.average(self.env, state)
+            budget = self.env.even_budget(state)
             return pick_greedily(self.env, instance, state, budget, score)[1]
 
         return policy
@@ -78,7 +77,7 @@ class Director(StepAgent):
             morning, legal = before["picks_left"] == 0, env.legal(instance, now)
             new_goal = behaviour.decode(draw_code(code_key, behaviour.manager_logits(latent)))
             goal = jnp.where(morning, new_goal, before["goal"])
-            picks_left = jnp.where(morning, schedules.average(env, now), before["picks_left"] - 1)
+            picks_left = jnp.where(morning, env.even_budget(now), before["picks_left"] - 1)
             picks_left = jnp.minimum(picks_left, env.most_picks_today(instance, now))
             logits = behaviour.worker_logits(latent, goal, nodes)
             logits *= ~jax.random.bernoulli(coin_key, epsilon)

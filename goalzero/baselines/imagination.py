@@ -6,7 +6,6 @@ from flax import struct
 from jax import Array
 from jax.lax import stop_gradient
 
-from envs import schedules
 from envs.base import Env, State
 from goalzero.baselines.director_networks import Behaviour, coding_error, draw_code
 from goalzero.baselines.step_model import StepModel
@@ -44,7 +43,7 @@ class Dream(struct.PyTreeNode):
 
 
 def dream(env: Env, model: StepModel, behaviour: Behaviour, start: Start, key: Array) -> Dream:
-    """Follows the `average` schedule. The manager decides at the start, and each morning."""
+    """Follows the even schedule. The manager decides at the start, and each morning."""
 
     def step(carry: tuple[Start, Array, Array], key: Array) -> tuple[tuple, Dream]:
         (now, code, deciding), (code_key, slot_key) = carry, jax.random.split(key)
@@ -58,7 +57,7 @@ def dream(env: Env, model: StepModel, behaviour: Behaviour, start: Start, key: A
         following = now.replace(
             latent=model.next_latent(now.latent, action),
             clock=clock,
-            picks_left=jnp.where(picking, now.picks_left - 1, schedules.average(env, clock)),
+            picks_left=jnp.where(picking, now.picks_left - 1, env.even_budget(clock)),
             open=now.open
             & ~(picking & env.picks_each_node_once & (jnp.arange(now.open.size) == slot)),
         )

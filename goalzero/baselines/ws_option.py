@@ -8,7 +8,6 @@ import jax.numpy as jnp
 import jraph
 from jax import Array
 
-from envs import schedules
 from envs.base import Instance, Instances, State
 from envs.support.batching import map_batch, map_keys
 from goalzero.acting.budgets import budget_features
@@ -40,7 +39,7 @@ class BudgetValues(nn.Module):
 
 
 class WsOption(GoalZero):
-    """While it sleeps, budgets follow `average` and both levels learn. Awake, it chooses them."""
+    """While it sleeps, budgets are even and both levels learn. Awake, it chooses them."""
 
     config: AgentConfig
     names = ("ws-option",)
@@ -96,7 +95,7 @@ class WsOption(GoalZero):
         values = self._values(weights.high, instance, state, jnp.arange(offered.size))
         best = jnp.where(offered, values, -jnp.inf).argmax()
         awake = weights.high["phase"]["awake"] > 0
-        return jnp.int32(0), jnp.where(awake, best, schedules.average(self.env, state))
+        return jnp.int32(0), jnp.where(awake, best, self.env.even_budget(state))
 
     def _decide_exploring(
         self, state: TrainState, key: Array, instances: Instance, mornings: State

@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from envs import schedules
 from envs.base import NO_PICK, Env, Instance, Instances, State
 from envs.support.batching import map_batch
 from goalzero.acting.decisions import LowLevel, budget_logits, choose_subgoals, even_choice, execute
@@ -139,7 +138,7 @@ def decide_exploring(
     ) -> Array:
         logits = jax.vmap(lambda z: budget_logits(env, model, instance, state, latent, z))(pair)
         drawn = jax.random.categorical(key, logits)
-        drawn = jnp.where(epoch < config.budget.warmup_epochs, schedules.average(env, state), drawn)
+        drawn = jnp.where(epoch < config.budget.warmup_epochs, env.even_budget(state), drawn)
         # A day lasts until its budget or the legal nodes run out, so the rival's duration is known
         # without playing its branch.
         return jnp.minimum(drawn, env.most_picks_today(instance, state))
