@@ -23,7 +23,7 @@ from envs.support.progress import progress_bar
 from envs.support.validation import unknown
 from experiments.benchmarks import environments, goalzero_agent, offline_agents, own_data
 from experiments.benchmarks.timing import Benchmarks, Row, products_per_second
-from experiments.cli.command import as_main
+from experiments.cli.command import as_main, define_list, split_list
 from experiments.runner import machine
 
 BENCHMARKS: Benchmarks = {
@@ -34,7 +34,7 @@ BENCHMARKS: Benchmarks = {
 }
 
 FLAGS = flags.FlagValues()
-flags.DEFINE_list("only", None, f"some of {', '.join(BENCHMARKS)}", FLAGS)
+define_list("only", None, f"some of {', '.join(BENCHMARKS)}", FLAGS)
 flags.DEFINE_string("graph", None, "a file for `campaign`, instead of a random graph", FLAGS)
 flags.DEFINE_bool("json", False, "print JSON instead of a table", FLAGS)
 
@@ -42,7 +42,7 @@ _HEADER = ("Benchmark", "Compile, CPU s", "CPU ms", "Wall ms", "Peak MiB", "")
 
 
 def _bench() -> None:
-    names = FLAGS.only or list(BENCHMARKS)
+    names = split_list(FLAGS.only) or list(BENCHMARKS)
     for name in names:
         if name not in BENCHMARKS:
             raise unknown("benchmark", name, BENCHMARKS)

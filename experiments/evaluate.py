@@ -20,7 +20,7 @@ from envs.problems import check_users_problem, find_problem, make_problem, probl
 from envs.support.progress import note
 from envs.support.user_code import is_same_code, load_class, origin_of
 from experiments.analysis.comparison import as_table, compare
-from experiments.cli.command import as_main, figure_path
+from experiments.cli.command import as_main, define_list, figure_path, split_list
 from experiments.cli.overrides import Overrides, apply_overrides
 from experiments.goalzero_runs.players import make_player
 from experiments.goalzero_runs.scoring import describe
@@ -29,9 +29,9 @@ from goalzero.policies.table import Kind, find_trained, kind_of, runs_among
 from goalzero.policies.trained import Variants, trained_setting
 
 FLAGS = flags.FlagValues()
-flags.DEFINE_list("policies", None, "comma-separated; by default, the problem's planners", FLAGS)
+define_list("policies", None, "comma-separated; by default, the problem's planners", FLAGS)
 flags.DEFINE_string("problem", None, "a problem's name, FILE.py:CLASS or module:Class", FLAGS)
-flags.DEFINE_list("variant", [], "each FILE.py:CLASS that a workdir was trained with", FLAGS)
+define_list("variant", None, "each FILE.py:CLASS that a workdir was trained with", FLAGS)
 flags.DEFINE_integer("horizon", None, "days, T", flag_values=FLAGS)
 flags.DEFINE_integer("budget", None, "picks, K", flag_values=FLAGS)
 flags.DEFINE_integer("num_nodes", None, "the size of generated instances, N", flag_values=FLAGS)
@@ -48,7 +48,7 @@ _SETTING_FLAGS = ("horizon", "budget", "num_nodes", "generator", "instance", "un
 
 
 def _evaluate(overrides: Overrides) -> None:
-    names = FLAGS.policies or []
+    names = split_list(FLAGS.policies)
     if "" in names or len(set(names)) < len(names):
         raise InputError(f"--policies={','.join(names)}: a name is empty or repeated")
     env = _setting(names, overrides)
@@ -68,9 +68,10 @@ def _evaluate(overrides: Overrides) -> None:
 
 
 def _variants(names: list[str]) -> Variants:
-    variants = [load_class(spec, GoalZero) for spec in FLAGS.variant]
+    specs = split_list(FLAGS.variant)
+    variants = [load_class(spec, GoalZero) for spec in specs]
     recorded = [run.recorded_code("variant") for run in runs_among(names)]
-    for spec, variant in zip(FLAGS.variant, variants, strict=True):
+    for spec, variant in zip(specs, variants, strict=True):
         if not any(is_same_code(origin, origin_of(variant)) for origin in recorded):
             raise InputError(f"no workdir among the policies was trained with the variant {spec}")
     return variants

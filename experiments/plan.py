@@ -11,24 +11,22 @@ Lists are comma-separated, with "double quotes" around a label that holds a comm
 as a file of one label a line, as in --activated_file=joined.txt.
 """
 
-import contextlib
-import csv
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from absl import flags
 
 from envs.problems import CASES, read_source
+from envs.readers.labels import normalise
 from envs.readers.network import GraphOptions
-from envs.readers.text import read_lines
-from envs.support.files import exclusively
 from envs.support.progress import note
 from envs.support.user_code import load_class
 from envs.support.validation import InputError, unknown
 from experiments.analysis import reports
-from experiments.cli.command import as_main, figure_path
+from experiments.cli.campaign_files import CampaignFile, read_labels, split_labels
+from experiments.cli.command import as_main, define_list, figure_path
 from goalzero import Campaign, GoalZero
 
 FLAGS = flags.FlagValues()
@@ -43,8 +41,8 @@ def _define(group: list[str], define: Callable, name: str, text: str, **options:
 
 
 def _define_labels(group: list[str], name: str, text: str) -> None:
-    _define(group, flags.DEFINE_string, name, text)
-    _define(group, flags.DEFINE_string, f"{name}_file", f"like --{name}, from a file")
+    _define(group, define_list, name, text)
+    _define(group, flags.DEFINE_multi_string, f"{name}_file", f"like --{name}, from a file")
 
 
 flags.DEFINE_string("campaign", "campaign.json", "the campaign's file", FLAGS)
@@ -58,12 +56,12 @@ _define(_CASE, flags.DEFINE_integer, "budget", "picks in all; 10 on a network, a
 _define(_CASE, flags.DEFINE_integer, "daily_cap", "the most picks in a day")
 _define(_CASE, flags.DEFINE_string, "policy", "auto, a planner's name, or a workdir")
 _define(_CASE, flags.DEFINE_integer, "seed", "the seed of the planner's randomness")
-_define(_CASE, flags.DEFINE_string, "values", "network: a file of label,value, or Ann=2,Bo=5")
+_define(_CASE, define_list, "values", "network: a file of label,value, or Ann=2,Bo=5")
 _define_labels(_CASE, "reached", "network: reached long ago, and no longer spreading")
 _define_labels(_CASE, "active", "network: just reached, so spreading on day 1")
 _define_labels(_CASE, "excluded", "network: may not be picked")
 _define(_CASE, flags.DEFINE_string, "depot", "map: the first place by default")
-_define(_CASE, flags.DEFINE_string, "profits", "map: a file of label,profit, or Graz=0.8,Linz=2")
+_define(_CASE, define_list, "profits", "map: a file of label,profit, or Graz=0.8,Linz=2")
 _define(_CASE, flags.DEFINE_float, "limit", "map: a day's length; km for latitude and longitude")
 _define(
     _CASE,
@@ -84,7 +82,7 @@ flags.DEFINE_integer(
 )
 
 
-def _inspect(source: Path) -> None:
+def _inspect(source: str) -> None:
     options = GraphOptions(bool(FLAGS.undirected), FLAGS.probability)
     case, found = read_source(source, FLAGS.problem, options)
     facts: dict[str, object] = {
@@ -96,42 +94,59 @@ def _inspect(source: Path) -> None:
     print(json.dumps(facts) if FLAGS.json else "\n".join(found.notes))
 
 
-def _start(source: Path) -> None:
-    path = Path(FLAGS.campaign).expanduser()
-    with _locked(path):
-        if path.exists():
+def _start(source: str) -> None:
+    file = CampaignFile(FLAGS.campaign)
+    with file.locked():
+        if (path := file.path).exists():
             raise InputError(f"{path} exists; go on with it, or name another with --campaign")
         campaign = Campaign.start(source, variant=_variant(), **_given(_READING + _CASE))
         campaign.save(path)
+        file.forget_shown()
     note(f"Read {source}: {'; '.join(campaign.notes)}")
     note(f"Policy: {campaign.policy}; {campaign.reason}")
     note(f"Saved {path}")
     _print_today(campaign)
 
 
-def _next(path: Path) -> None:
-    _print_today(Campaign.load(path, _variant()))
+def _next(name: str) -> None:
+    file = CampaignFile(name)
+    _print_today(Campaign.load(file.path, _variant()))
+    file.mark_shown()
 
 
-def _observe(path: Path) -> None:
-    with _changing(path) as campaign:
-        happened = _given([*_OBSERVED, "profits"])
+def _observe(name: str) -> None:
+    file = CampaignFile(name)
+    with file.locked():
+        campaign = Campaign.load(file.path, _variant())
+        happened = _given([*_OBSERVED, "profits"], campaign.day)
         if "chosen" not in happened:
-            others = {*happened.get("declined", ())}
+            if not (campaign.finished or file.was_shown()):
+                raise InputError(
+                    f"an earlier day was changed, so day {campaign.day} has a new suggestion; "
+                    "say what was done with --chosen, or see the suggestion with next"
+                )
+            others = {*happened.get("declined", ()), *happened.get("activated", ())}
+            others = {normalise(label).strip() for label in others}
             happened["chosen"] = [pick for pick in campaign.suggest() if pick not in others]
         campaign.observe(**happened)
-    _print_standing(campaign, f"Day {campaign.day - 1} is recorded")
+        campaign.save(file.path)
+    _print_standing(campaign, f"Day {campaign.day - 1} is recorded", campaign.history[-1])
 
 
-def _undo(path: Path) -> None:
-    with _changing(path) as campaign:
+def _undo(name: str) -> None:
+    file = CampaignFile(name)
+    with file.locked():
+        campaign = Campaign.load(file.path, _variant())
+        history = campaign.history
         campaign.undo()
-    _print_standing(campaign, f"Day {campaign.day} is taken back")
+        campaign.save(file.path)
+        file.mark_shown(after_undo=True)
+    _print_standing(campaign, f"Day {campaign.day} is taken back", history[-1])
 
 
-def _report(path: Path) -> None:
+def _report(name: str) -> None:
     figure = figure_path(FLAGS.figure) if FLAGS.figure else None
-    campaign = Campaign.load(path, _variant())
+    campaign = Campaign.load(CampaignFile(name).path, _variant())
     report = campaign.report(FLAGS.simulations)
     render = json.dumps if FLAGS.json else reports.as_csv if FLAGS.csv else reports.as_text
     print(render(report))
@@ -143,7 +158,7 @@ def _report(path: Path) -> None:
 
 
 _STORED = ["campaign", "variant"]
-_COMMANDS: dict[str, tuple[Callable[[Path], None], list[str]]] = {
+_COMMANDS: dict[str, tuple[Callable[[str], None], list[str]]] = {
     "inspect": (_inspect, _READING),
     "start": (_start, [*_READING, *_CASE, "csv", *_STORED]),
     "next": (_next, ["csv", *_STORED]),
@@ -161,57 +176,40 @@ def _plan(*words: str) -> None:
     foreign = [flag for flag in FLAGS if FLAGS[flag].present and flag not in [*allowed, "json"]]
     for flag in foreign:
         raise InputError(f"--{flag} does not apply to {name}")
+    if paths and FLAGS["campaign"].present and name != "start":
+        raise InputError("name the campaign once: as an argument, or with --campaign")
     if FLAGS.json and FLAGS.csv:
         raise InputError("give --json or --csv, not both")
     if len(paths) > 1:
         raise InputError(f"unexpected argument {paths[1]!r}; flags look like --name=value")
     if name in ("inspect", "start") and not paths:
         raise InputError(f"{name} needs a file, as in: goalzero-plan {name} edges.csv")
-    command(Path(paths[0] if paths else FLAGS.campaign).expanduser())
+    command(paths[0] if paths else FLAGS.campaign)
 
 
 def _variant() -> type[GoalZero] | None:
     return load_class(FLAGS.variant, GoalZero) if FLAGS.variant else None
 
 
-def _given(names: list[str]) -> dict[str, Any]:
+def _given(names: list[str], day: int | None = None) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for name in names:
         if (value := FLAGS[name].value) is None:
             continue
         if name.endswith("_file"):
-            labels = [line.strip() for line in read_lines(Path(value).expanduser()) if line.strip()]
+            labels = [
+                label for path in value for label in read_labels(Path(path).expanduser(), day)
+            ]
             name = name.removesuffix("_file")
             value = given.get(name, []) + labels
         elif f"{name}_file" in FLAGS:
-            value = _split(value)
+            value = split_labels(value)
         elif name in ("values", "profits") and "=" in value and not Path(value).exists():
-            pairs = [pair.rpartition("=")[::2] for pair in _split(value)]
+            pairs = [pair.rpartition("=")[::2] for pair in split_labels(value)]
             if len(value := dict(pairs)) < len(pairs):
                 raise InputError(f"--{name} gives a label twice")
         given[name] = value
     return given
-
-
-def _split(text: str) -> list[str]:
-    rows = csv.reader(text.splitlines(), skipinitialspace=True)
-    return [cell for row in rows for cell in row if cell.strip()]
-
-
-@contextlib.contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    if not path.parent.is_dir():
-        raise InputError(f"the folder of {path} does not exist")
-    with exclusively(path.with_name(f".{path.name}.lock"), f"changing {path}"):
-        yield
-
-
-@contextlib.contextmanager
-def _changing(path: Path) -> Iterator[Campaign]:
-    with _locked(path):
-        campaign = Campaign.load(path, _variant())
-        yield campaign
-        campaign.save(path)
 
 
 def _standing(campaign: Campaign) -> dict[str, Any]:
@@ -219,9 +217,15 @@ def _standing(campaign: Campaign) -> dict[str, Any]:
     return {name: getattr(campaign, name) for name in names}
 
 
-def _print_standing(campaign: Campaign, event: str) -> None:
-    text = f"{event}. The score is {campaign.score:,.6g}, with {campaign.budget_left} picks left."
-    print(json.dumps(_standing(campaign)) if FLAGS.json else text)
+def _print_standing(campaign: Campaign, event: str, day: dict[str, Any]) -> None:
+    if FLAGS.json:
+        print(json.dumps(_standing(campaign) | {"observation": day}))
+        return
+    print(f"{event}. The score is {campaign.score:,.6g}, with {campaign.budget_left} picks left.")
+    for name, labels in day.items():
+        shown = [f"{k}={v:g}" for k, v in labels.items()] if isinstance(labels, dict) else labels
+        if shown or name == "chosen":
+            print(f"  {name}: {', '.join(shown) or 'none'}")
 
 
 def _print_today(campaign: Campaign) -> None:

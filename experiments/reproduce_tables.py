@@ -18,7 +18,7 @@ from envs import AimConfig, InputError
 from envs.ogbench.download import OFFICIAL_URL
 from envs.support.files import write_atomically
 from envs.support.progress import note
-from experiments.cli.command import as_main
+from experiments.cli.command import as_main, define_list, split_list
 from experiments.cli.training import WANDB_MODES
 from experiments.runner.devices import count_cores
 from experiments.runner.job import RunStopped
@@ -33,7 +33,7 @@ from experiments.tables.workers import Task, run_tasks
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_enum("tier", "cpu", list(TIERS), "how large the runs are", FLAGS)
-flags.DEFINE_list("tables", None, "the tables to run, in order; by default all", FLAGS)
+define_list("tables", None, "the tables to run, in order; by default all", FLAGS)
 flags.DEFINE_string("only", "", "run only cells whose names match this regular expression", FLAGS)
 flags.DEFINE_string("shard", "1/1", "I/N: the Ith of N parts, from 1, for a job array", FLAGS)
 flags.DEFINE_integer("workers", None, "cells to run at once; by default one a core", 1, 4096, FLAGS)
@@ -46,6 +46,7 @@ flags.DEFINE_string("docs", None, "also write the page here, and the README besi
 flags.DEFINE_string("power2500", "", "the file of Power-2500; by default it is generated", FLAGS)
 flags.DEFINE_string("data_dir", None, "holds OGBench's official data, for the paper tier", FLAGS)
 flags.DEFINE_bool("download", False, "fetch that data if it is missing", FLAGS)
+flags.DEFINE_string("download_url", OFFICIAL_URL, "the address of that data", FLAGS)
 flags.DEFINE_enum("wandb", "disabled", WANDB_MODES, "online, offline or disabled", FLAGS)
 
 _POWER_2500_SIZE = (2500, 25349)  # nodes and arcs
@@ -58,7 +59,7 @@ def _reproduce() -> None:
         workdirs=_folder("workdirs", Path("runs", "tables", tier.name)),
         power2500=_checked_graph(FLAGS.power2500),
         data_dir=Path(FLAGS.data_dir).expanduser() if FLAGS.data_dir else None,
-        download_url=OFFICIAL_URL if FLAGS.download else None,
+        download_url=FLAGS.download_url if FLAGS.download else None,
         wandb=FLAGS.wandb,
         crude_compiling=tier.is_toy,
     )
@@ -91,7 +92,7 @@ def _chosen_cells(catalogue: Catalogue) -> list[Cell]:
         only = re.compile(FLAGS.only)
     except re.error as error:
         raise InputError(f"--only={FLAGS.only} is not a regular expression: {error}") from None
-    needed = catalogue.cells(catalogue.select(FLAGS.tables or [])).values()
+    needed = catalogue.cells(catalogue.select(split_list(FLAGS.tables))).values()
     if not (cells := [cell for cell in needed if only.search(cell.name)]):
         raise InputError(f"--only={FLAGS.only} matches no cell; --dry_run lists their names")
     own = deal(cells, int(shard[1]) - 1, int(shard[2]))

@@ -58,6 +58,7 @@ def load_arl(
         OfflineAgent(config, model=variant).init, jax.random.key(0), dataset
     ).weights
     weights = folder.read_weights(like)[0 if seed is None else seeds.index(seed)]
+    folder.warn_if_unfinished()
     if graph_search is not None:
         search = dataclasses.replace(config.graph_search, enabled=graph_search)
         config = dataclasses.replace(config, graph_search=search)

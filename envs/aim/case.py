@@ -32,7 +32,7 @@ class NetworkCase(Spread):
 
     @classmethod
     def set_up(cls, network: Network, labels: Labels, **options: Any) -> Self:
-        values = labels.amounts(options.pop("values", {}))
+        values = labels.amounts(options.pop("values", {}), "value")
         masks = {name: labels.mask(options.pop(name, ())) for name in _LISTS}
         rules: Facts = {"horizon": 10, "budget": 10} | masks | options
         return cls(

@@ -16,7 +16,7 @@ from envs.ogbench.dataset import RECIPE_FORMAT, RECIPE_KEY, read_recipe
 from envs.ogbench.experts import play_episode
 from envs.ogbench.simulator import episode_seed
 from envs.ogbench.tasks import Task
-from envs.support.files import atomic_writer, exclusively
+from envs.support.files import atomic_writer, exclusively, remove_partial_files
 from envs.support.progress import progress_bar
 from envs.support.validation import InputError
 
@@ -40,6 +40,7 @@ def collect_dataset(task: Task, folder: Path, episodes: int, seed: int, workers:
     paths = {suffix: folder / f"{task.name}{suffix}.npz" for suffix in _STREAMS}
     folder.mkdir(parents=True, exist_ok=True)
     with exclusively(folder / f".{task.name}.lock", f"collecting {task.name} in {folder}"):
+        remove_partial_files(folder, f"{task.name}*.npz")
         for path in paths.values():
             if path.exists() and read_recipe(path) != recipe:
                 raise InputError(f"{path} holds other data; remove it, or use another --data_dir")

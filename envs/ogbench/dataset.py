@@ -18,6 +18,7 @@ RECIPE_KEY = "goalzero_arl_recipe"  # only in files that we collected; OGBench i
 RECIPE_FORMAT = 1
 
 _ARRAYS = ("observations", "actions", "terminals")
+_CUTS = ("timeouts", "truncations")  # D4RL's and Gymnasium's names for the other way to end
 _ROWS_AT_ONCE = 100_000
 _MOST_IN_WALLS = 0.02
 _ACTION_LIMIT = 1.001
@@ -46,7 +47,9 @@ def read_dataset(path: Path, task: Task | None) -> tuple[Transitions, dict[str, 
         with np.load(path, allow_pickle=False) as file:
             if missing := [name for name in _ARRAYS if name not in file]:
                 raise InputError(f"it has no {missing[0]!r}; save {', '.join(_ARRAYS)} in it")
-            data = _checked(*(np.asarray(file[name]) for name in _ARRAYS))
+            cuts = {name: np.asarray(file[name]) for name in _CUTS if name in file}
+            observations, actions, terminals = (np.asarray(file[name]) for name in _ARRAYS)
+            data = _checked(observations, actions, terminals, cuts)
             checksums = [(member.filename, member.CRC) for member in file.zip.infolist()]
         if task:
             _check_task(data, task, recipe)
@@ -85,7 +88,12 @@ def read_recipe(path: Path) -> dict[str, Any] | None:
     return recipe
 
 
-def _checked(observations: np.ndarray, actions: np.ndarray, terminals: np.ndarray) -> Transitions:
+def _checked(
+    observations: np.ndarray,
+    actions: np.ndarray,
+    terminals: np.ndarray,
+    cuts: dict[str, np.ndarray],
+) -> Transitions:
     arrays = dict(zip(_ARRAYS, (observations, actions, terminals), strict=True))
     ranks_fit = (observations.ndim, actions.ndim, terminals.ndim) == (2, 2, 1)
     if (
@@ -103,8 +111,7 @@ def _checked(observations: np.ndarray, actions: np.ndarray, terminals: np.ndarra
             if bad.any():
                 row = start + np.argwhere(bad)[0, 0]
                 raise InputError(f"{name} has a NaN or an infinity in row {row}; drop that episode")
-    if not np.isin(terminals, (0, 1)).all() or not terminals[-1] or terminals.all():
-        raise InputError("set terminals to 1 on each episode's last row, and to 0 on all others")
+    terminals = _episode_ends(terminals, cuts)
     if (largest := max(actions.max(), -float(actions.min()))) > _ACTION_LIMIT:
         raise InputError(f"actions reach {largest:g}; scale them to [-1, 1]")
     return Transitions(
@@ -112,6 +119,26 @@ def _checked(observations: np.ndarray, actions: np.ndarray, terminals: np.ndarra
         actions.astype(np.float32, copy=False),
         terminals.astype(bool),
     )
+
+
+def _episode_ends(terminals: np.ndarray, cuts: dict[str, np.ndarray]) -> np.ndarray:
+    """An episode ends at a terminal row or at a timeout, so no goal is drawn across either."""
+    ends = terminals != 0
+    for name, flags in cuts.items():
+        if flags.shape != terminals.shape or not np.isin(flags, (0, 1)).all():
+            raise InputError(f"{name} must hold a 0 or a 1 for each row, as terminals does")
+        ends |= flags != 0
+    if cuts:
+        ends[-1] = True  # D4RL's files stop in the middle of an episode
+    if not np.isin(terminals, (0, 1)).all() or not ends[-1] or ends.all():
+        raise InputError("set terminals to 1 on each episode's last row, and to 0 on all others")
+    # OGBench's compact files have two in a row. Longer runs mark a stay at the goal, not an end.
+    if not cuts and (runs := np.flatnonzero(ends[:-2] & ends[1:-1] & ends[2:])).size:
+        raise InputError(
+            f"terminals is 1 on three rows in a row from row {runs[0]}, so it seems to mark goals "
+            "and not the ends of episodes; add those as the array timeouts"
+        )
+    return ends
 
 
 def _check_task(data: Transitions, task: Task, recipe: dict[str, Any] | None) -> None:

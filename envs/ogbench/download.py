@@ -38,6 +38,6 @@ def download_dataset(task: Task, folder: Path, base_url: str, timeout: float = 3
         except (OSError, ValueError) as error:
             raise InputError(
                 f"cannot download {store.get_url(name)} ({error}); try again later, "
-                f"or put the file at {folder / name}"
+                f"name a mirror with --download_url, or put the file at {folder / name}"
             ) from None
     return folder / f"{task.name}.npz"

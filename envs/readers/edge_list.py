@@ -18,6 +18,7 @@ from envs.readers.table import (
     is_comment,
     number,
     split_rows,
+    unused_columns,
 )
 from envs.support.validation import InputError, unknown
 
@@ -51,8 +52,11 @@ def parse_edge_list(lines: list[str], options: GraphOptions) -> Edges:
     if header:
         later = itertools.chain(opening[opening.index(header) + 1 :], rows)
         body = (row for row in later if row.cells != header.cells)  # files get joined
-        edges = read_rows(body, _named_columns(header, options), lines, options)
-        edges.notes.insert(0, f"line {header.line} is the header")
+        columns = _named_columns(header, options)
+        edges = read_rows(body, columns, lines, options)
+        weight = None if edges.probabilities is None else columns.weight
+        unused = unused_columns(header, {columns.tail, columns.head, columns.direction, weight})
+        edges.notes[:0] = [f"line {header.line} is the header", *unused]
     elif options.column:
         raise InputError(
             f"it has no header such as from,to,{options.column} to find that column by"

@@ -1,6 +1,7 @@
 """The user's names for nodes, and small tables that are keyed by them."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,13 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from envs.readers.table import PREAMBLE_ROWS, check_unambiguous, find_column, number, split_rows
+from envs.readers.table import (
+    PREAMBLE_ROWS,
+    Row,
+    check_unambiguous,
+    find_column,
+    number,
+    split_rows,
+    unused_columns,
+)
 from envs.readers.text import naming_errors, read_lines
 from envs.support.validation import InputError, unknown
 
-AMOUNT_NAMES = "profits?|scores?|prizes?|rewards?|values?"
 LARGEST = 1e15  # of an amount, a coordinate or a distance
 
+_AMOUNT_NAMES = ("profit", "score", "prize", "reward", "value")
+_OTHER_MEANINGS = "(cost|price|fee|expense|attendance|duration|age|id)s?"
+_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 _MOST_TO_COMPARE = 20_000  # labels, in the search for the nearest
 
 # By label, or the path of a table of labels and numbers.
@@ -30,6 +41,7 @@ def normalise(label: str) -> str:
 class Labels:
     def __init__(self, names: list[str]) -> None:
         self.names = names
+        self.notes: list[str] = []  # on the files of amounts that were read
         self._indices = {name: index for index, name in enumerate(names)}
 
     def index(self, label: Label) -> int:
@@ -65,8 +77,13 @@ class Labels:
     def mask(self, labels: Iterable[Label] | str) -> np.ndarray:
         return np.isin(np.arange(len(self.names)), self.indices(labels))
 
-    def amounts(self, given: Amounts) -> dict[int, float]:
-        pairs = list(given.items()) if isinstance(given, Mapping) else _read_amounts(Path(given))
+    def amounts(self, given: Amounts, wanted: str) -> dict[int, float]:
+        """`wanted` is what the amounts are, and so the name of their column in a file."""
+        if isinstance(given, Mapping):
+            pairs = list(given.items())
+        else:
+            pairs, notes = _read_amounts(Path(given).expanduser(), wanted)
+            self.notes += notes
         for label, amount in pairs:
             check_unambiguous(str(amount))
             if not 0 <= number(str(amount)) <= LARGEST:
@@ -81,14 +98,52 @@ def updated(amounts: np.ndarray, changes: dict[int, float]) -> np.ndarray:
     return amounts
 
 
-def _read_amounts(path: Path) -> list[tuple[str, Any]]:
+def amount_column(header: Row, wanted: str) -> int | None:
+    """The column called `wanted`, or else the only one with a name of the like meaning."""
+    if (exact := find_column(header, f"{wanted}s?")) is not None:
+        return exact
+    found = (find_column(header, f"{name}s?") for name in _AMOUNT_NAMES)
+    alike = sorted(column for column in found if column is not None)
+    if len(alike) > 1:
+        names = " or ".join(repr(header.cells[i]) for i in alike)
+        raise InputError(f"the {wanted}s could be {names}; rename one of them to {wanted!r}")
+    return next(iter(alike), None)
+
+
+def guarded(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a label as a formula.
+
+    A label that begins with apostrophes gets one more, so that no two labels are written alike.
+    """
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def _read_amounts(path: Path, wanted: str) -> tuple[list[tuple[str, Any]], list[str]]:
+    """The pairs of label and amount, and notes on where they came from."""
     lines = read_lines(path)
     with naming_errors(path):
-        rows = list(split_rows(lines))
-        for index, row in enumerate(rows[:PREAMBLE_ROWS]):
-            if len(row.cells) > 1 and (column := find_column(row, AMOUNT_NAMES)) is not None:
-                return [(r.cell(int(column == 0)), r.cell(column)) for r in rows[index + 1 :]]
-        if not rows:
+        if not (rows := list(split_rows(lines))):
             raise InputError("it is empty; give a label and a number on each line")
-    has_header = rows[0].cell(1) and math.isnan(number(rows[0].cell(1)))
-    return [(row.cell(0), row.cell(1)) for row in rows[bool(has_header) :]]
+        named = (
+            r for r in rows[:PREAMBLE_ROWS] if r.cells[1:] and amount_column(r, wanted) is not None
+        )
+        header, source = next(named, None), f"{wanted}s: from {path.name}"
+        column = amount_column(header, wanted) if header else None
+        if header is None or column is None:
+            header, column = rows[0], 1
+            if not (header.cell(1) and math.isnan(number(header.cell(1)))):
+                extra = ["its further columns are not used"] * any(row.cells[2:] for row in rows)
+                return [(r.cell(0), r.cell(1)) for r in rows], [f"{source}, column 2", *extra]
+            if header.cells[2:] or find_column(header, _OTHER_MEANINGS) == 1:
+                raise InputError(
+                    f"none of its columns ({', '.join(header.cells)[:80]}) is called {wanted!r}; "
+                    "rename the one that is meant"
+                )
+    label = int(column == 0)
+    pairs = [(row.cell(label), row.cell(column)) for row in rows[rows.index(header) + 1 :]]
+    source += f", column {header.cells[column]!r}"
+    return pairs, [source, *unused_columns(header, {label, column})]

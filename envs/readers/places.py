@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from envs.readers.labels import AMOUNT_NAMES, LARGEST, normalise
+from envs.readers.labels import LARGEST, amount_column, normalise
 from envs.readers.table import (
     PREAMBLE_ROWS,
     Row,
@@ -15,6 +15,7 @@ from envs.readers.table import (
     find_column,
     number,
     split_rows,
+    unused_columns,
 )
 from envs.support.validation import InputError
 
@@ -37,6 +38,7 @@ class Places:
     notes: list[str]  # what was read, and what was assumed
     depot: int = 0
     limit: float | None = None  # on a day's length
+    degrees: np.ndarray | None = None  # [N, 2] longitude and latitude, if the file has those
 
     def facts(self) -> dict[str, object]:
         return {"depot": self.labels[self.depot], "limit": self.limit}
@@ -63,17 +65,19 @@ def parse_places(lines: list[str]) -> Places:
             raise InputError(f"line {row.line}: {name} must be a number{bounds}, not {cell!r}")
         return values
 
+    degrees = None
     if axes := _axes(header, _DEGREES):
         longitude, latitude = column(axes[0], -180, 360), column(axes[1], -90, 90)
         positions, distances = on_the_globe(np.radians(longitude), np.radians(latitude))
-        measure = "great circles, in km"
+        measure, degrees = "great circles, in km", np.stack([longitude, latitude], axis=1)
     else:
         axes = _axes(header, _PLANE) or ()
         positions = np.stack([column(axis, -LARGEST, LARGEST) for axis in axes], axis=1)
         distances, measure = distances_between(positions), "straight lines, in the file's units"
-    profit = find_column(header, AMOUNT_NAMES)
-    labels, naming = _labels(header, body, {*axes, profit})
+    profit = amount_column(header, "profit")
+    labels, label_column, naming = _labels(header, body, {*axes, profit})
     notes = [f"{len(body):,} places", f"line {header.line} is the header", naming]
+    notes += unused_columns(header, {*axes, profit, label_column})
     notes += [
         f"distances: {measure}",
         describe_profits(None if profit is None else header.cells[profit]),
@@ -83,7 +87,7 @@ def parse_places(lines: list[str]) -> Places:
         for row in body:
             check_unambiguous(row.cell(profit))
         profits = column(profit, 0, LARGEST)
-    return Places(labels, positions, distances, profits, notes)
+    return Places(labels, positions, distances, profits, notes, degrees=degrees)
 
 
 def distances_between(points: np.ndarray, order: float = 2) -> np.ndarray:
@@ -115,13 +119,15 @@ def _axes(row: Row, names: tuple[str, ...]) -> tuple[int, ...] | None:
     return tuple(found) if len(found) == len(names) else None
 
 
-def _labels(header: Row, body: list[Row], taken: set[int | None]) -> tuple[list[str], str]:
+def _labels(
+    header: Row, body: list[Row], taken: set[int | None]
+) -> tuple[list[str], int | None, str]:
     named = [find_column(header, names) for names in _LABELS]
     candidates = [i for i in [*named, *range(len(header.cells))] if i is not None]
     wordy = [i for i in candidates if i in named or math.isnan(number(body[0].cell(i)))]
     index = next((i for i in wordy if i not in taken), None)
     if index is None:
-        return [str(n) for n in range(1, len(body) + 1)], "places are numbered from 1"
+        return [str(n) for n in range(1, len(body) + 1)], None, "places are numbered from 1"
     labels = [normalise(row.cell(index)) for row in body]
     distinct = [
         label if label and labels.count(label) == 1 else f"{label} (line {row.line})".lstrip()
@@ -130,4 +136,4 @@ def _labels(header: Row, body: list[Row], taken: set[int | None]) -> tuple[list[
     if len(set(distinct)) < len(distinct):
         raise InputError(f"the column {header.cells[index]!r} must give each place its own name")
     repeats = "; a repeated or missing one gets its line number" * (distinct != labels)
-    return distinct, f"labels: {header.cells[index]!r}{repeats}"
+    return distinct, index, f"labels: {header.cells[index]!r}{repeats}"

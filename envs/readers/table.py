@@ -33,6 +33,12 @@ def find_column(header: Row, pattern: str) -> int | None:
     return next((i for i, name in enumerate(names) if re.fullmatch(pattern, name)), None)
 
 
+def unused_columns(header: Row, used: set[int | None]) -> list[str]:
+    """A note that names the other columns, if there are any."""
+    names = [repr(name[:60]) for i, name in enumerate(header.cells) if name and i not in used]
+    return [f"columns that are not used: {', '.join(names)}"] if names else []
+
+
 def number(cell: str) -> float:
     """Takes a decimal comma and a percent sign. NaN if the cell is no number."""
     try:

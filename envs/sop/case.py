@@ -30,7 +30,7 @@ class MapCase(Journey):
 
     @classmethod
     def set_up(cls, places: Places, labels: Labels, **options: Any) -> Self:
-        profits = updated(places.profits, labels.amounts(options.pop("profits", {})))
+        profits = updated(places.profits, labels.amounts(options.pop("profits", {}), "profit"))
         depot = labels.index(options.pop("depot")) if "depot" in options else places.depot
         rules: Facts = {
             "horizon": 1,
@@ -38,15 +38,16 @@ class MapCase(Journey):
             "limit": places.limit,
         } | options
         where: Facts = {"distances": places.distances, "positions": places.positions}
+        where["degrees"] = places.degrees
         return cls(profits=profits, depot=depot, **where, **rules)
 
     @classmethod
     def from_benchmark(cls, env: SopRules, city_map: CityMap) -> Self:
-        positions = np.asarray(city_map.positions, float)
+        positions, own = np.asarray(city_map.positions, float), city_map.lengths
         return cls(
             horizon=env.horizon,
             budget=env.budget,
-            distances=distances_between(positions),
+            distances=distances_between(positions) if own is None else np.asarray(own, float),
             positions=positions,
             profits=np.asarray(city_map.profits, float),
             depot=DEPOT,
@@ -110,4 +111,9 @@ class MapCase(Journey):
         return {"stops": stops, "length": self.length(morning, picks)}
 
     def report_facts(self, labels: Labels) -> Facts:
-        return {"positions": dict(zip(labels.names, self.positions.tolist(), strict=True))}
+        """Positions are on a plane. On the globe they are km east and north, by projection."""
+        facts: Facts = {"positions": dict(zip(labels.names, self.positions.tolist(), strict=True))}
+        if self.degrees is not None:
+            pairs = ({"longitude": x, "latitude": y} for x, y in self.degrees.tolist())
+            facts["coordinates"] = dict(zip(labels.names, pairs, strict=True))
+        return facts

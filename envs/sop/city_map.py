@@ -10,6 +10,7 @@ from jax import Array
 
 DEPOT = 0
 
+_ROUNDING = 0.01  # of the largest distance
 _ROWS_AT_ONCE = 256  # of the distance matrix, which is never held whole
 
 
@@ -18,6 +19,7 @@ class CityMap(struct.PyTreeNode):
     profits: Array  # [N] on the first morning
     neighbours: Array  # [N, k] nearest first
     spacing: Array  # [N, k] the distances to them
+    lengths: Array | None = None  # [N, N] from row to column, where they are not straight lines
 
     @classmethod
     def from_positions(cls, positions: Array, profits: Array, neighbours: int) -> "CityMap":
@@ -48,9 +50,24 @@ class CityMap(struct.PyTreeNode):
         )
         return jax.jit(cls.from_positions, static_argnums=2)(*scaled, neighbours)
 
+    def with_lengths(self, lengths: np.ndarray) -> "CityMap":
+        """Follows a file's own distances, unless straight lines give them within a rounding."""
+        lengths = lengths / (lengths.max() or 1)
+        straight = distance(self.positions[:, None], self.positions)
+        if np.abs(straight - lengths).max() <= _ROUNDING:
+            return self
+        return self.replace(lengths=jnp.asarray(lengths))
+
+    def legs(self, starts: Array | int, ends: Array | int) -> Array:
+        if self.lengths is None:
+            return distance(self.positions[starts], self.positions[ends])
+        return self.lengths[starts, ends]
+
     def distances_from(self, city: Array | int) -> Array:
         """[N]"""
-        return distance(self.positions, self.positions[city])
+        if self.lengths is None:
+            return distance(self.positions, self.positions[city])
+        return self.lengths[city]
 
 
 def depot_first(count: int, depot: int) -> np.ndarray:

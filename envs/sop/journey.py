@@ -28,6 +28,7 @@ class Journey(Case):
     distances: np.ndarray  # [N, N]
     positions: np.ndarray  # [N, 2]
     profits: np.ndarray  # [N] the depot's counts from the start
+    degrees: np.ndarray | None = None  # [N, 2] longitude and latitude, if the user gave those
     depot: int = 0
     limit: NonNegative | None = None  # on a day's length
     penalty: NonNegative | None = None  # for each unit of length past it; None makes it hard

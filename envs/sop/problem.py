@@ -3,6 +3,8 @@
 import dataclasses
 from typing import Literal
 
+import numpy as np
+
 from envs.base import Policy
 from envs.instances import Instances, Pool
 from envs.readers.files import read_places
@@ -47,7 +49,8 @@ class SopConfig(Sop):
                 raise InputError(f"{self.instance} has no place but the depot")
             order = depot_first(len(places.labels), places.depot)
             positions, profits = places.positions[order], places.profits[order]
-            return Pool.of(CityMap.from_any_units(positions, profits, self.neighbours))
+            city_map = CityMap.from_any_units(positions, profits, self.neighbours)
+            return Pool.of(city_map.with_lengths(places.distances[np.ix_(order, order)]))
         return RandomMaps(self.num_nodes, self.min_profit, self.max_profit, self.neighbours)
 
     def resized(self, num_nodes: int, real_nodes: int) -> "SopConfig":

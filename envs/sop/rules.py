@@ -7,7 +7,7 @@ from jax import Array
 
 from envs.base import NO_PICK, Env, State, single_graph
 from envs.schedules import average
-from envs.sop.city_map import DEPOT, CityMap, distance
+from envs.sop.city_map import DEPOT, CityMap
 from envs.support.validation import Count, NonNegative, Positive, settings
 
 # Scales that bring the differences which decide a pick to about 1 in the observation.
@@ -49,7 +49,7 @@ class SopRules(Env[CityMap, SopState]):
 
     def way_home(self, instance: CityMap, state: SopState, city: Array) -> Array:
         """The length that ending today at `city` adds: the leg to the depot, on the last day."""
-        leg = distance(instance.positions[city], instance.positions[DEPOT])
+        leg = instance.legs(city, DEPOT)
         return jnp.where(self.days_left(state) == 1, leg, 0.0)
 
     def reset(self, instance: CityMap) -> SopState:
@@ -73,7 +73,7 @@ class SopRules(Env[CityMap, SopState]):
 
     def apply_pick(self, instance: CityMap, state: SopState, node: Array) -> SopState:
         others = jnp.arange(state.profits.size) != node
-        leg = distance(instance.positions[state.city], instance.positions[node])
+        leg = instance.legs(state.city, node)
         return state.replace(
             profits=state.profits * others,
             unvisited=state.unvisited & others,
@@ -137,7 +137,7 @@ class SopRules(Env[CityMap, SopState]):
     ) -> Array:
         """The change that each pick made to the day's reward."""
         stops = jnp.append(morning.city, picks)
-        legs = distance(instance.positions[stops[:-1]], instance.positions[picks])
+        legs = instance.legs(stops[:-1], picks)
         rewards = self.route_reward(
             profit=jnp.cumulative_sum(morning.profits[picks], include_initial=True),
             cities=jnp.arange(stops.size),

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -13,16 +14,32 @@ from envs.support.validation import InputError
 
 @contextlib.contextmanager
 def atomic_writer(path: Path) -> Iterator[BinaryIO]:
-    """The file takes its name only if the block ends without an error."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    """The file takes its name only if the block ends without an error.
+
+    Through a link it is the real file that is replaced, and a file keeps its permissions.
+    """
+    real = Path(os.path.realpath(path))
+    partial = real.with_name(f".{real.name}.{os.getpid()}.partial")
     try:
         with partial.open("w+b") as file:
+            if real.exists():
+                shutil.copymode(real, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(real)
+    except OSError as error:
+        if error.filename in (None, str(partial)):
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path, name: str = "*") -> None:
+    """Removes what a kill left of `atomic_writer`'s work. Hold the writers' lock first."""
+    for partial in folder.glob(f".{name}.*.partial"):
+        partial.unlink()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

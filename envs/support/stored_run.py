@@ -2,10 +2,12 @@
 
 import contextlib
 import functools
+import hashlib
 import json
 from pathlib import Path
 from typing import Any, TypeVar
 
+import jax
 import numpy as np
 from flax import serialization
 
@@ -14,7 +16,7 @@ from envs.support.user_code import Origin, is_same_code, show_origin
 from envs.support.validation import InputError, flatten, validate
 
 FORMAT = 2
-_FORMATS_READ = (1, 2)  # format 1 lacks only the keys of config.json that may be absent anyway
+_FORMATS_READ = (1, 2)  # format 1 lacks some keys of config.json, and the weights' checksum
 
 Record = dict[str, Any]  # a line of metrics.jsonl
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, IndexError)
@@ -74,12 +76,24 @@ class StoredRun:
         try:
             stored = serialization.msgpack_restore(self.weights_file.read_bytes())
             version, per_seed = stored["format"], list(stored["per_seed"])
+            if version == FORMAT and stored["sha256"] != digest_arrays(per_seed).hex():
+                per_seed = []
         except _DAMAGE:
             version, per_seed = FORMAT, []
         _check_format(self.weights_file, version)
         if len(per_seed) != len(self.read_header()["seeds"]):
-            raise InputError(f"{self.weights_file} is damaged, or does not fit its config")
+            raise InputError(
+                f"{self.weights_file} is damaged; run its training command again to rewrite it"
+            )
         return per_seed
+
+    def warn_if_unfinished(self) -> None:
+        if not self.summary_file.exists():
+            epoch = max((record["epoch"] for record in self.read_records()), default=0)
+            _warn_once(
+                f"warning: {self.path} is unfinished (it is running, was stopped, or diverged), "
+                f"so its weights are from epoch {epoch} or earlier"
+            )
 
     def read_weights(self, like: _T) -> list[_T]:
         """Each seed's weights, in the order of the seeds. `like` gives the shapes to expect."""
@@ -97,6 +111,13 @@ class StoredRun:
             with contextlib.suppress(ValueError):
                 records.append(json.loads(line))
         return records
+
+
+def digest_arrays(tree: object) -> bytes:
+    digest = hashlib.sha256()
+    for leaf in jax.tree.leaves(tree):
+        digest.update(np.ascontiguousarray(leaf).data)
+    return digest.digest()
 
 
 def restore_weights(like: _T, state: object, cause: str) -> _T:

@@ -13,9 +13,10 @@ _T = TypeVar("_T")
 _MOST_TO_LIST = 30
 
 # The upper bounds keep every product of two sizes that we index with inside an int32.
-Count = Annotated[int, Field(ge=0, le=100_000_000)]
+MOST_DAYS, MOST_PICKS = 10_000, 100_000_000
+Count = Annotated[int, Field(ge=0, le=MOST_PICKS)]
 Size = Annotated[int, Field(ge=1, le=100_000_000)]
-Horizon = Annotated[int, Field(ge=1, le=10_000)]
+Horizon = Annotated[int, Field(ge=1, le=MOST_DAYS)]
 NodeCount = Annotated[int, Field(ge=2, le=10_000_000)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]

@@ -2,11 +2,11 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable
 from typing import Any
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+from envs.readers.labels import guarded
+
 _MOST_SHOWN = 8  # labels in a line of text
 
 
@@ -44,11 +44,9 @@ def as_csv(report: dict[str, Any]) -> str:
 
 
 def to_csv(rows: Iterable[list[Any]]) -> str:
-    """An apostrophe keeps a spreadsheet from running a label as a formula."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in rows
+        [guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue().removesuffix("\n")
 

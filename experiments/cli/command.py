@@ -51,6 +51,10 @@ def _run(
     try:
         arguments, overrides = split_overrides(arguments)
         words = _parse(flag_values, arguments)
+        for name in flag_values:
+            flag = flag_values[name]
+            if flag.present > 1 and not isinstance(flag, _Joined):
+                note(f"warning: --{name} is given twice; the last counts: {flag.value}")
         takes = inspect.getfullargspec(command)
         if overrides and not takes.args:
             raise InputError(f"--config.{min(overrides)} does not apply: there is no config here")
@@ -75,6 +79,21 @@ def _run(
         if not isinstance(error, MemoryError) and "out of memory" not in str(error).lower():
             raise
         _fail("out of memory; use a smaller size, batch or number of seeds", _FAILED)
+
+
+class _Joined(flags.Flag):
+    def parse(self, argument: str) -> None:
+        super().parse(f"{self.value},{argument}" if self.present else argument)
+
+
+def define_list(name: str, default: str | None, text: str, flag_values: flags.FlagValues) -> None:
+    """A flag of comma-separated text. Given twice, it holds both."""
+    parser, serializer = flags.ArgumentParser[str](), flags.ArgumentSerializer[str]()
+    flags.DEFINE_flag(_Joined(parser, serializer, name, default, text), flag_values)
+
+
+def split_list(text: str | None) -> list[str]:
+    return [part.strip() for part in text.split(",")] if text else []
 
 
 def figure_path(text: str) -> Path:

@@ -9,6 +9,7 @@ import functools
 import operator
 from typing import Any
 
+from envs.support.progress import note
 from envs.support.validation import InputError, flatten, unknown
 
 Overrides = dict[str, str]
@@ -18,7 +19,8 @@ _PREFIX = "--config."
 
 def split_overrides(arguments: list[str]) -> tuple[list[str], Overrides]:
     """Separates the overrides from the other arguments."""
-    others, overrides, pending = [], {}, arguments[::-1]
+    overrides: Overrides = {}
+    others, pending = [], arguments[::-1]
     while pending:
         argument = pending.pop()
         if not argument.startswith(_PREFIX):
@@ -29,6 +31,8 @@ def split_overrides(arguments: list[str]) -> tuple[list[str], Overrides]:
             if not pending or pending[-1].startswith("--"):
                 raise InputError(f"{argument} needs a value, as in {argument}=VALUE")
             value = pending.pop()
+        if overrides.get(key, value) != value:
+            note(f"warning: {_PREFIX}{key} is given twice; the last counts: {value}")
         overrides[key] = value
     return others, overrides
 

@@ -1,5 +1,6 @@
 """Spending less time before the work begins."""
 
+import contextlib
 import gc
 import os
 import warnings
@@ -19,8 +20,9 @@ def start_quickly() -> None:
     # The cache only saves time, so the user need not hear that an entry was lost.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    folder = Path(home, "goalzero-arl", "jax")
     defaults = {
-        "jax_compilation_cache_dir": str(Path(home, "goalzero-arl", "jax")),
+        "jax_compilation_cache_dir": str(folder),
         "jax_compilation_cache_max_size": _CACHE_BYTES,
         "jax_persistent_cache_min_compile_time_secs": 0.1,
         "jax_traceback_in_locations_limit": 0,
@@ -28,3 +30,13 @@ def start_quickly() -> None:
     for name, value in defaults.items():
         if name.upper() not in os.environ:
             jax.config.update(name, value)
+    _mend_cache(Path(os.environ.get("JAX_COMPILATION_CACHE_DIR") or folder))
+
+
+def _mend_cache(folder: Path) -> None:
+    """A kill can leave an entry without its time of use, and JAX then stores nothing ever again."""
+    with contextlib.suppress(OSError):
+        names = {path.name for path in folder.iterdir()}
+        for name in names:
+            if name.endswith("-cache") and f"{name.removesuffix('-cache')}-atime" not in names:
+                (folder / f"{name.removesuffix('-cache')}-atime").touch()

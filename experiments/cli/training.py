@@ -9,6 +9,7 @@ from pydantic import Field
 
 from envs.support.estimates import Estimate
 from envs.support.validation import InputError, flatten, validate
+from experiments.cli.command import define_list
 from experiments.runner import hosts
 from experiments.runner.digests import digest_run
 from experiments.runner.job import RunOptions, Settings
@@ -22,7 +23,7 @@ def training_flags() -> flags.FlagValues:
     own = flags.FlagValues()
     flags.DEFINE_string("config", None, "NAME:PRESET or FILE.py:PRESET", own)
     flags.DEFINE_string("workdir", None, "the run's folder; {hash} stands for its settings", own)
-    flags.DEFINE_string("seeds", "0", "comma-separated, as in 0,1,2", own)
+    define_list("seeds", "0", "comma-separated, as in 0,1,2", own)
     flags.DEFINE_string("init_from", None, "a workdir whose weights a new run starts from", own)
     flags.DEFINE_string("variant", None, "FILE.py:CLASS with your own losses or networks", own)
     flags.DEFINE_enum("seed_axis", "auto", _SEED_AXES, "vmap, loop, or auto to loop on a CPU", own)

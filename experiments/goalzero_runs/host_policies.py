@@ -11,7 +11,7 @@ from jax import Array
 from envs import NO_PICK, Env, InputError, Instances, Pool, Split, world_key
 from envs.base import Instance, State
 from envs.episodes import count_nodes, open_world
-from envs.readers.labels import Labels
+from envs.readers.labels import Labels, unguarded
 from envs.readers.table import split_rows
 from envs.readers.text import naming_errors, read_lines
 from envs.support.progress import note, progress_bar
@@ -85,7 +85,7 @@ def users_plan(path: Path, env: Env, instances: Instances) -> HostPolicy:
         for row, day in zip(rows[1:], days, strict=True):
             if not (day.isdecimal() and len(day) < 9 and 1 <= int(day) <= env.horizon):
                 raise InputError(f"line {row.line}: the day must be from 1 to {env.horizon}")
-        nodes = _nodes(env, labels, (row.cell(1) for row in rows[1:]))
+        nodes = _nodes(env, labels, (unguarded(row.cell(1)) for row in rows[1:]))
         if len(nodes) > env.budget:
             raise InputError(f"it has {len(nodes)} picks, and the budget is {env.budget}")
     by_day: list[list[int]] = [[] for _ in range(env.horizon)]

@@ -2,13 +2,15 @@
 
 import functools
 
+import jax
+
 from envs import Env, Instances, Pool, Split
 from envs.episodes import count_nodes, split_key
 from envs.problems import problem_origin
+from envs.support.stored_run import digest_arrays
 from envs.support.user_code import origin_of
 from experiments.goalzero_runs.config import RunConfig, stored_config
 from experiments.goalzero_runs.scoring import Scorer
-from experiments.runner.digests import digest_arrays
 from experiments.runner.job import Job
 from goalzero import GoalZero, Weights, make_agent, make_policy
 from goalzero.policies.trained import KIND
@@ -58,5 +60,9 @@ def make_job(config: RunConfig, instances: Instances, variant: type[GoalZero] | 
 
 
 def _provenance(instances: Instances) -> dict[str, str]:
-    from_a_file = isinstance(instances, Pool)
-    return {"instance_sha256": digest_arrays(instances).hex()} if from_a_file else {}
+    if not isinstance(instances, Pool):
+        return {}
+    # Format 1 had no `lengths`, so they are left out, and its runs on such a file can go on.
+    leaves = jax.tree.leaves_with_path(instances)
+    kept = [leaf for path, leaf in leaves if jax.tree_util.keystr(path) != ".members.lengths"]
+    return {"instance_sha256": digest_arrays(kept).hex()}

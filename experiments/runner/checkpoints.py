@@ -2,11 +2,13 @@
 
 import contextlib
 import errno
+import functools
 import logging
 import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,8 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
+from envs.support.stored_run import digest_arrays
 from envs.support.validation import InputError
-from experiments.runner.digests import digest_arrays
 from experiments.runner.job import PyTree, RunStopped
 
 _KEPT = 2
@@ -29,7 +31,9 @@ class Checkpoints:
         alone = ocp.options.MultiprocessingOptions(primary_host=0, active_processes={0})
         handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
         self._checkpointer = ocp.Checkpointer(handler, multiprocessing_options=alone)
-        logging.getLogger("absl").setLevel(logging.CRITICAL)  # its errors are raised as well
+        # A failed read is raised as well, after orbax's tasks have each logged a traceback of it.
+        for name in ("absl", "asyncio", "concurrent.futures"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
 
     def epochs(self) -> list[int]:
         """Latest first. Orbax gives a folder its final name only when it is whole."""
@@ -62,6 +66,7 @@ class Checkpoints:
                 sealed = self._checkpointer.restore(self.folder / str(epoch), template)
                 if np.array_equal(sealed["sha256"], _digest(sealed["content"])):
                     return epoch, sealed["content"]
+            sys.unraisablehook = functools.partial(_ignore_late_reads, sys.unraisablehook)
             print(f"warning: the checkpoint of epoch {epoch} is damaged", file=sys.stderr)
         raise InputError(f"no checkpoint in {self.folder} can be read; remove it to start again")
 
@@ -74,6 +79,12 @@ class Checkpoints:
                 except OSError as error:
                     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                         raise
+
+
+def _ignore_late_reads(hook: Callable[[Any], object], unraisable: Any) -> None:
+    """After one read fails, the others may finish when orbax has closed their event loop."""
+    if str(unraisable.exc_value) != "Event loop is closed":
+        hook(unraisable)
 
 
 def _digest(tree: PyTree) -> np.ndarray:

@@ -1,20 +1,10 @@
-"""Fingerprints of arrays and of settings."""
+"""A fingerprint of a run's settings."""
 
 import dataclasses
 import hashlib
 import json
 
-import jax
-import numpy as np
-
-from experiments.runner.job import PyTree, Settings
-
-
-def digest_arrays(tree: PyTree) -> bytes:
-    digest = hashlib.sha256()
-    for leaf in jax.tree.leaves(tree):
-        digest.update(np.ascontiguousarray(leaf).data)
-    return digest.digest()
+from experiments.runner.job import Settings
 
 
 def digest_run(config: Settings, seeds: tuple[int, ...], *more: str) -> str:

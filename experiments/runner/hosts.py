@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 from flax import serialization
-from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from envs.support.validation import InputError
 from experiments.runner.job import RunStopped
@@ -45,17 +45,33 @@ def exchange(value: Any) -> list[Any]:
         return [value]
     content = np.frombuffer(serialization.msgpack_serialize({"value": value}), np.uint8)
     try:
-        halves = multihost_utils.process_allgather(np.array(divmod(content.size, 2**30)))
+        halves = _gather(np.array(divmod(content.size, 2**30)))
         sizes = halves @ [2**30, 1]  # in two parts, since JAX's integers have 32 bits
         # A power of two, since each new length is compiled.
         room = max(1 << int(sizes.max()).bit_length(), _SMALLEST_MESSAGE)
-        rows = multihost_utils.process_allgather(np.pad(content, (0, room - content.size)))
+        rows = _gather(np.pad(content, (0, room - content.size)))
     except (jax.errors.JaxRuntimeError, ValueError):
         raise RunStopped("another process was lost; the same commands resume") from None
     return [
         serialization.msgpack_restore(row[:size].tobytes())["value"]
         for row, size in zip(rows, sizes, strict=True)
     ]
+
+
+def _gather(row: np.ndarray) -> np.ndarray:
+    """[processes, ...] JAX's own `process_allgather` needs as many devices on each host."""
+    firsts = {device.process_index: device for device in reversed(jax.devices())}
+    mesh = Mesh(np.array([firsts[index] for index in sorted(firsts)]), ("hosts",))
+    own = jax.device_put(row[None], firsts[jax.process_index()])
+    rows = jax.make_array_from_single_device_arrays(
+        (len(firsts), *row.shape), NamedSharding(mesh, PartitionSpec("hosts")), [own]
+    )
+    whole = jax.jit(_same, out_shardings=NamedSharding(mesh, PartitionSpec()))(rows)
+    return np.asarray(whole.addressable_data(0))
+
+
+def _same(rows: jax.Array) -> jax.Array:
+    return rows
 
 
 def on_leader(action: Callable[[], _T]) -> _T:

@@ -8,6 +8,8 @@ from typing import Any
 import jax
 import numpy as np
 
+from envs.support.progress import note
+from envs.support.validation import InputError
 from experiments.runner import hosts
 from experiments.runner.checkpoints import Checkpoints
 from experiments.runner.dashboard import Dashboard, open_dashboard
@@ -30,10 +32,16 @@ def train(job: Job, options: RunOptions) -> dict[str, Any]:
             if options.init_from and not workdir.config_file.exists():
                 check_warm_start(job, options.init_from)
             stack.enter_context(workdir.claim(job, options))
-            if workdir.is_finished(job, options.seeds):
-                return []
-            stack.enter_context(open_dashboard(dashboard, job, options))
             has_begun = Checkpoints(workdir.checkpoints).epochs()
+            if workdir.is_finished(job, options.seeds):
+                if workdir.has_whole_weights():
+                    return []
+                if not has_begun:
+                    raise InputError(
+                        f"{workdir.weights_file} is damaged, and no checkpoint is left"
+                    )
+                note(f"warning: {workdir.weights_file} is damaged, and is rewritten")
+            stack.enter_context(open_dashboard(dashboard, job, options))
             return workdir.read_header()["seeds"] if has_begun else list(options.seeds)
 
         if held := tuple(hosts.on_leader(claim)):

@@ -121,7 +121,7 @@ class Run:
 
     def _resume(self) -> None:
         def rewind() -> None:
-            self.workdir.rewind(self.epoch)
+            self.workdir.rewind(self.epoch, len(self.seeds))
             self.workdir.write_weights(unstack(stored["kept"]["weights"]))
 
         self.epoch, stored = self.read_checkpoint()

@@ -31,3 +31,4 @@ def check_warm_start(job: Job, source: Path) -> None:
         jax.random.key(0),
         job.data,
     )
+    StoredRun(source).warn_if_unfinished()

@@ -13,8 +13,9 @@ from typing import Any
 
 from flax import serialization
 
-from envs.support.files import exclusively, write_atomically
-from envs.support.stored_run import FORMAT, Record, StoredRun
+from envs.support.files import exclusively, remove_partial_files, write_atomically
+from envs.support.progress import note
+from envs.support.stored_run import FORMAT, Record, StoredRun, digest_arrays
 from envs.support.validation import InputError, flatten
 from experiments.runner.commits import current_commit
 from experiments.runner.job import Job, PyTree, RunOptions, Settings
@@ -35,8 +36,7 @@ class Workdir(StoredRun):
         with exclusively(self.path / ".lock", f"training in {self.path}"):
             self.adopt_merged()
             self._check_free_for(job, options)  # another run may have begun and ended meanwhile
-            for left_by_a_kill in self.path.glob(".*.partial"):
-                left_by_a_kill.unlink()
+            remove_partial_files(self.path)
             if not self.config_file.exists():
                 version = importlib.metadata.version("goalzero-arl")
                 header: dict[str, Any] = {
@@ -117,8 +117,14 @@ class Workdir(StoredRun):
 
     def write_weights(self, per_seed: list[PyTree]) -> None:
         states = [serialization.to_state_dict(weights) for weights in per_seed]
-        content = serialization.msgpack_serialize({"format": FORMAT, "per_seed": states})
-        write_atomically(self.weights_file, content)
+        content = {"format": FORMAT, "per_seed": states, "sha256": digest_arrays(states).hex()}
+        write_atomically(self.weights_file, serialization.msgpack_serialize(content))
+
+    def has_whole_weights(self) -> bool:
+        try:
+            return bool(self.read_states())
+        except InputError:
+            return False
 
     def append_records(self, records: list[Record]) -> None:
         with self.metrics_file.open("ab") as file:
@@ -126,9 +132,11 @@ class Workdir(StoredRun):
             file.flush()
             os.fsync(file.fileno())  # the checkpoint that follows relies on these lines
 
-    def rewind(self, epoch: int) -> None:
+    def rewind(self, epoch: int, seeds: int = 0) -> None:
         """Drops the metrics after `epoch`, which a resumed run will write again."""
         kept = [record for record in self.read_records() if record["epoch"] <= epoch]
+        if (lost := (epoch + 1) * seeds - len(kept)) > 0:
+            note(f"warning: {self.metrics_file} has lost {lost} lines, so its curves have a gap")
         write_atomically(self.metrics_file, _as_lines(kept))
 
     def write_summary(self, summary: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """The loop: suggest, act, observe."""
 
 import base64
+import copy
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from pydantic import NonNegativeInt
 from envs.case import Case, Facts, Morning, Outcome
 from envs.problems import PROBLEMS, read_source
 from envs.readers.files import Source
-from envs.readers.labels import Amounts, Label, Labels
+from envs.readers.labels import LARGEST, Amounts, Label, Labels
 from envs.readers.network import GraphOptions
 from envs.support.validation import InputError, naming_bad_setting, unknown, validate
 from goalzero.agent import GoalZero
@@ -67,9 +68,14 @@ class Campaign:
         labels, env, policy = Labels(found.labels), PROBLEMS[kind.problem], str(policy)
         with naming_bad_setting():
             case = kind.set_up(found, labels, **rules)
+        for name, value in rules.items():
+            # Sums and squares of larger numbers could overflow.
+            if isinstance(value, float | int) and abs(value) > LARGEST:
+                raise InputError(f"{name}={value:g}: must be at most {LARGEST:g}")
         if (policy_kind := kind_of(policy, env)) in (Kind.PLAN, Kind.FUNCTION):
             raise InputError(f"a campaign cannot follow {policy_kind.value}, such as {policy}")
-        notes = found.notes + ["profits: as given, where they were"] * ("profits" in options)
+        notes = found.notes + labels.notes
+        notes += ["profits: those that were given replace the file's"] * ("profits" in options)
         trained = None
         if policy_kind is Kind.WORKDIR:
             trained = find_trained(policy, env, [variant] if variant else [])
@@ -130,7 +136,7 @@ class Campaign:
         if self.finished:
             raise InputError(f"the campaign ended on day {self.horizon}; undo takes a day back")
         picks, joined, refusals = map(self._labels.indices, (chosen, activated, declined))
-        changes = self._labels.amounts(profits or {})
+        changes = self._labels.amounts(profits or {}, "profit")
         if (count := len(picks) + len(refusals)) > self.budget_left:
             raise InputError(f"that is {count} picks, and the budget has {self.budget_left} left")
         if count > self._case.most_today(self._morning):
@@ -180,6 +186,11 @@ class Campaign:
     def describe(self, picks: Iterable[Label]) -> str:
         """One line on what these picks would take today."""
         return self._case.describe(self._morning, self._labels.indices(picks), self._labels)
+
+    @property
+    def history(self) -> list[Facts]:
+        """What was observed on each day so far, as the arguments of `observe`."""
+        return copy.deepcopy(self._days)
 
     @property
     def day(self) -> int:

@@ -22,6 +22,7 @@ _KIND = "goalzero-campaign"
 
 def write_campaign(path: Path, case: Case, rest: Facts) -> None:
     fields = {field.name: _pack(getattr(case, field.name)) for field in dataclasses.fields(case)}
+    fields = {name: value for name, value in fields.items() if value is not None}
     content = {"kind": _KIND, "format": FORMAT, **rest, "model": fields}
     text = json.dumps(content | {"sha256": _digest(content)}, indent=1, allow_nan=False)
     write_atomically(path, text.encode() + b"\n")

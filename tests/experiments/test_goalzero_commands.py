@@ -82,7 +82,10 @@ def test_the_control_trains_on_sop(tmp_path, capsys):
 def test_a_workdir_of_format_1_plays_and_resumes(tmp_path, capsys):
     workdir = shutil.copytree(FIXTURES / "goalzero-1", tmp_path / "run")
     kept = [record["validation/kept"] for record in metrics(workdir)[-2:]]
-    results = evaluated(capsys, f"--policies={workdir}", "--split=validation", "--episodes=4")
+    evaluate.main([f"--policies={workdir}", "--split=validation", "--episodes=4", "--json"])
+    output = capsys.readouterr()
+    results = json.loads(output.out)
+    assert "is unfinished" in output.err
     assert results[str(workdir)]["per_seed"] == pytest.approx(kept)
     before = metrics(workdir)
     train_goalzero.main([*SMOKE, "--devices=1", f"--workdir={workdir}"])

@@ -7,6 +7,8 @@ from pathlib import Path
 import filelock
 import pytest
 
+from envs.support.stored_run import StoredRun
+from envs.support.validation import InputError
 from tests.experiments import toy
 from tests.experiments.helpers import (
     assert_same_run,
@@ -75,7 +77,9 @@ def test_a_host_may_have_no_seed_and_hears_of_the_leaders_refusal(unbroken, tmp_
     for status, errors in on_two_hosts(TOY, "--seeds=1", f"--workdir={tmp_path}"):
         assert status == 2
         assert "holds another run" in errors
-    assert [s for s, _ in on_two_hosts(TOY, SEEDS, f"--workdir={tmp_path}")] == [0, 0]
+    uneven = {"JAX_NUM_CPU_DEVICES": "1"}
+    results = on_two_hosts(TOY, SEEDS, f"--workdir={tmp_path}", second=uneven)
+    assert [status for status, _ in results] == [0, 0], results
     assert_same_run(tmp_path, unbroken, 1e-5)
 
 
@@ -197,6 +201,43 @@ def test_a_finished_run_without_checkpoints_is_not_started_again(unbroken, tmp_p
     line = refusal(toy.main, capsys, SEEDS, "--config.train.epochs=20", f"--workdir={workdir}")
     assert "no checkpoint to go on from" in line
     assert_same_run(workdir, unbroken)
+
+
+def test_a_checkpoint_that_is_cut_short_costs_one_warning(unfinished):
+    for path, content in contents(unfinished / "checkpoints" / "12").items():
+        if path.parent.name == "d" and len(content) > 5000:
+            path.write_bytes(content[: len(content) // 2])
+    status, errors = finish(launch(TOY, SEEDS, f"--workdir={unfinished}"))
+    assert (status, errors.count("warning"), errors.count("Traceback")) == (0, 1, 0)
+
+
+def test_changed_weights_are_refused_and_the_same_command_mends_them(unbroken, tmp_path, capsys):
+    run = StoredRun(shutil.copytree(unbroken, tmp_path / "run"))
+    whole = run.weights_file.read_bytes()
+    for damaged in (whole[:5000] + b"1234" + whole[5004:], whole[:5000]):
+        run.weights_file.write_bytes(damaged)
+        with pytest.raises(InputError, match="is damaged"):
+            run.read_states()
+        toy.main([SEEDS, f"--workdir={run.path}"])
+        assert "is damaged, and is rewritten" in capsys.readouterr().err
+        assert run.weights_file.read_bytes() == whole
+
+
+def test_lost_metrics_are_mentioned(unfinished, capsys):
+    lines = (unfinished / "metrics.jsonl").read_text().splitlines(keepends=True)
+    (unfinished / "metrics.jsonl").write_text("".join(lines[:-6]))
+    toy.main([SEEDS, f"--workdir={unfinished}"])
+    assert "has lost 6 lines" in capsys.readouterr().err
+
+
+def test_the_compilation_cache_recovers_from_an_entry_without_its_time(tmp_path):
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache" / "jit_lost-cache").write_bytes(b"0")
+    arguments = ("--config.train.epochs=1", f"--workdir={tmp_path / 'run'}")
+    assert (
+        finish(launch(TOY, *arguments, JAX_COMPILATION_CACHE_DIR=str(tmp_path / "cache")))[0] == 0
+    )
+    assert len(list(tmp_path.glob("cache/*-cache"))) > 1
 
 
 def test_a_later_format_asks_for_an_upgrade(unfinished, capsys):

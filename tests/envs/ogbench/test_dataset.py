@@ -51,3 +51,13 @@ def test_a_missing_or_cut_file(tmp_path):
     path.write_bytes(path.read_bytes()[:-40])
     with pytest.raises(InputError, match=r"cut short.*remove it"):
         read_dataset(path, MAZE)
+
+
+def test_episodes_end_at_timeouts_too_and_runs_of_terminals_need_them(tmp_path):
+    path, rows = tmp_path / "d4rl.npz", np.arange(12)
+    arrays = {"observations": np.ones((12, 2)), "actions": np.zeros((12, 1))}
+    np.savez(path, **arrays, terminals=np.isin(rows, (5, 6, 7)), timeouts=rows == 2)
+    assert np.flatnonzero(read_dataset(path, None)[0].terminals).tolist() == [2, 5, 6, 7, 11]
+    np.savez(path, **arrays, terminals=np.isin(rows, (5, 6, 7, 11)))
+    with pytest.raises(InputError, match="from row 5, so it seems to mark goals"):
+        read_dataset(path, None)

@@ -68,6 +68,6 @@ def test_a_download_tries_again(download, content, tmp_path):
     [["cut"] * 3, ["cut, of unknown length"] * 3, ["garbled"] * 3, ["silent"] * 3, [404] * 3],
 )
 def test_a_failed_download_leaves_nothing(download, answers, tmp_path):
-    with pytest.raises(InputError, match=r"cannot download .*try again later"):
+    with pytest.raises(InputError, match=r"cannot download .*try again later.*--download_url"):
         download(*answers)
     assert not list(tmp_path.iterdir())

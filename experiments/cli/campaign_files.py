@@ -1,0 +1,72 @@
+"""A campaign's file as `goalzero-plan` changes it, and the lists of labels that it is given."""
+
+import contextlib
+import csv
+import glob
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from envs.readers.labels import unguarded
+from envs.readers.table import split_rows
+from envs.readers.text import naming_errors, read_lines
+from envs.support.files import exclusively, remove_partial_files, write_atomically
+from envs.support.validation import InputError
+
+
+class CampaignFile:
+    def __init__(self, name: str) -> None:
+        self.path = Path(name).expanduser()
+        self._real = real = Path(os.path.realpath(self.path))  # links to it share one lock
+        if real.is_dir():
+            raise InputError(f"the campaign must be a file, and {name!r} is not the name of one")
+        self._shown = real.with_name(f".{real.name}.shown")
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        real = self._real
+        if not real.parent.is_dir():
+            raise InputError(f"the folder of {self.path} does not exist")
+        with exclusively(real.with_name(f".{real.name}.lock"), f"changing {self.path}"):
+            remove_partial_files(real.parent, glob.escape(real.name))
+            yield
+
+    # Correcting a past day changes what is suggested for the later ones, which the user has lived
+    # through under the old suggestions. So from the first `undo` on, a file beside the campaign
+    # lists the states whose suggestion the user has seen.
+
+    def forget_shown(self) -> None:
+        self._shown.unlink(missing_ok=True)
+
+    def mark_shown(self, after_undo: bool = False) -> None:
+        if after_undo or not self.was_shown():
+            write_atomically(self._shown, self._read_shown() + self._digest() + b"\n")
+
+    def was_shown(self) -> bool:
+        return not self._shown.exists() or self._digest() in self._read_shown()
+
+    def _read_shown(self) -> bytes:
+        return self._shown.read_bytes() if self._shown.exists() else b""
+
+    def _digest(self) -> bytes:
+        return hashlib.sha256(self._real.read_bytes()).hexdigest().encode()
+
+
+def split_labels(text: str) -> list[str]:
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [cell for row in rows for cell in row if cell.strip()]
+
+
+def read_labels(path: Path, day: int | None) -> list[str]:
+    """One label a line, or the table of `day,node` that `next --csv` writes for this day."""
+    lines = [line for line in read_lines(path) if line.strip()]
+    if not (lines and re.fullmatch(r"\W*day\W+node\W*", lines[0], re.IGNORECASE)):
+        return [line.strip() for line in lines]
+    with naming_errors(path):
+        rows = list(split_rows(lines))[1:]
+        for row in rows:
+            if day and row.cell(0) != str(day):
+                raise InputError(f"it has a pick for day {row.cell(0)}, and today is day {day}")
+    return [unguarded(row.cell(1)) for row in rows]
