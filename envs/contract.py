@@ -142,7 +142,7 @@ def _expect_same(env: Env, method: str, before: State, after: State) -> None:
     for (path, old), new in pairs:
         what = f"state{jax.tree_util.keystr(path)} after {method}"
         _expect(env, what, new, old.shape)
-        widened = jnp.result_type(old, new) != old.dtype and not old.weak_type
+        widened = jnp.result_type(old, new) != old.dtype
         _require(
             env,
             not widened,

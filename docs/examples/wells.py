@@ -29,7 +29,7 @@ class Wells(envs.Env):
         return envs.Drawn(lambda key: jax.random.uniform(key, (self.wells,)))
 
     def reset(self, instance: Array) -> WellsState:
-        return WellsState(jnp.int32(0), jnp.int32(self.budget), instance, jnp.float32(0))
+        return WellsState(day=0, budget_left=self.budget, water=instance, pumped=0.0)
 
     def draw_chance(self, key: Array, instance: Array) -> Array:
         return jax.random.bernoulli(key, self.rain, (self.horizon, instance.size))

@@ -37,7 +37,7 @@ class Workdir(StoredRun):
             self.adopt_merged()
             self._check_free_for(job, options)  # another run may have begun and ended meanwhile
             remove_partial_files(self.path)
-            if not self.config_file.exists():
+            if not any(map(Path.exists, (self.checkpoints, self.weights_file, self.summary_file))):
                 version = importlib.metadata.version("goalzero-arl")
                 header: dict[str, Any] = {
                     "version": version,

@@ -112,4 +112,4 @@ class StepAgent(ReplayAgent[AgentConfig]):
 
 
 def repeat(tree: Tree, count: int) -> Tree:
-    return jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (count, *leaf.shape)), tree)
+    return jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (count, *jnp.shape(leaf))), tree)

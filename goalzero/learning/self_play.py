@@ -109,7 +109,7 @@ def blank_game(env: Env, key: Array, instance: Instance, decision: Decision) -> 
     state = env.reset(instance)
     picks = jnp.full(env.max_picks(instance), NO_PICK)
     day = (state, decision, picks, jnp.zeros(picks.shape), jnp.float32(0))
-    days = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (env.horizon, *leaf.shape)), day)
+    days = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (env.horizon, *jnp.shape(leaf))), day)
     return record_game(1.0, key, *days)
 
 

@@ -93,5 +93,6 @@ def load_run(run: StoredRun, kind: type[Env] | None = None, variants: Variants =
     kept = {r["seed"]: r["validation/kept"] for r in run.read_records() if "validation/kept" in r}
     seeds = run.read_header()["seeds"]
     best = max(seeds, key=lambda seed: kept.get(seed, -math.inf))
+    per_seed = run.read_weights(like.replace(variant=variant))
     run.warn_if_unfinished()
-    return Trained(config, run.read_weights(like.replace(variant=variant)), seeds.index(best))
+    return Trained(config, per_seed, seeds.index(best))

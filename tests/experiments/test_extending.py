@@ -243,7 +243,7 @@ def test_a_workdir_of_format_2_opens_with_its_code():
         ("size, bool)", "size)", "available() holds float32, and must hold bool"),
         ("), state.pumped\n", "), water\n", "apply_night() has shape [3], and must have []"),
         ("axis=-1", "axis=0", "nodes of observe() has shape [2, 3], and must have [3, F]"),
-        ("instance, jnp.float32(0)", "instance, jnp.int32(0)", "but reset() made it int32"),
+        ("pumped=0.0", "pumped=0", "but reset() made it int32"),
     ],
 )
 def test_a_faulty_problem_is_one_line_and_writes_nothing(folder, capsys, old, new, message):
