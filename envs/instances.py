@@ -15,8 +15,7 @@ from envs.rules import Instance
 class Instances(Protocol):
     """A pytree that turns a key into an instance, always of the same shape."""
 
-    @property
-    def draw(self) -> Callable[[Array], Instance]: ...
+    def draw(self, key: Array) -> Instance: ...
 
 
 @jax.tree_util.register_static
@@ -24,7 +23,10 @@ class Instances(Protocol):
 class Drawn:
     """Instances from a function of a key."""
 
-    draw: Callable[[Array], Instance]
+    function: Callable[[Array], Instance]
+
+    def draw(self, key: Array) -> Instance:
+        return self.function(key)
 
 
 class Pool(struct.PyTreeNode):

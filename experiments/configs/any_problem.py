@@ -8,11 +8,24 @@ from experiments.configs import goalzero_presets as shared
 from experiments.configs.presets import Changes
 from experiments.configs.variants import build_run
 
+# Chosen on the validation worlds of `market`.
 _TUNED = {
     "train.epochs": 160,
-    "train.replay_games": 1024,
+    "train.games": 32,
+    "train.replay_games": 2048,
     "high.encoder.width": 16,
+    "high.latent": 32,
     "high.shaping": False,
+    "high.reward_unit": 0.3,
+    "high.unroll": 1,
+    "high.td_steps": 1,
+    "high.updates": 32,
+    "search.simulations": 8,
+    "search.detours": 0.3,
+    "search.value_nats": 30.0,
+    "budget.prior": "linear",
+    "budget.span": 3.5,
+    "budget.max_shift": 0.0,
     "low.torso.width": 16,
     "low.torso.layers": 1,
     "low.torso.two_way": True,
@@ -20,7 +33,7 @@ _TUNED = {
     "low.candidates": 8,
     "low.level_weight": 0.3,
     "low.updates": 16,
-    "eval.validation_episodes": 128,
+    "eval.validation_episodes": 256,
 }
 
 

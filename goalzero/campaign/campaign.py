@@ -29,10 +29,8 @@ class Campaign:
     def __init__(
         self, case: Case, labels: Labels, choice: Choice, notes: list[str], seed: int
     ) -> None:
-        self._case, self._labels, self._seed = case, labels, seed
-        self.problem, self.horizon = case.problem, case.horizon
-        self.policy, self.reason = choice
-        self.notes = notes  # what was read from the input, and what was assumed
+        self._case, self._labels, self._choice, self._seed = case, labels, choice, seed
+        self._notes = notes
         self._trained: Trained | None = None  # a copy of the agent, if the policy is a workdir
         self._days: list[Facts] = []  # the arguments of each call of `observe`
         self._mornings = [case.first_morning()]
@@ -101,7 +99,7 @@ class Campaign:
     def save(self, path: str | Path) -> None:
         """Writes atomically. The file holds the instance, so the input is never read again."""
         stored: Facts = {"problem": self.problem, "policy": self.policy, "reason": self.reason}
-        stored |= {"notes": self.notes, "seed": self._seed, "days": self._days}
+        stored |= {"notes": self._notes, "seed": self._seed, "days": self._days}
         stored["labels"] = self._labels.names
         if self._trained:
             stored["agent"] = base64.b64encode(self._trained.to_bytes()).decode()
@@ -186,6 +184,12 @@ class Campaign:
     def describe(self, picks: Iterable[Label]) -> str:
         """One line on what these picks would take today."""
         return self._case.describe(self._morning, self._labels.indices(picks), self._labels)
+
+    problem = property(lambda self: self._case.problem)
+    horizon = property(lambda self: self._case.horizon)
+    policy = property(lambda self: self._choice.policy)
+    reason = property(lambda self: self._choice.reason, doc="Why that policy was chosen.")
+    notes = property(lambda self: list(self._notes), doc="What was read, and what was assumed.")
 
     @property
     def history(self) -> list[Facts]:
