@@ -7,19 +7,18 @@ hard limits and distances of any kind. Tests hold each problem's two sets of rul
 import abc
 import dataclasses
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pydantic
 
 from envs.readers.labels import Labels
 from envs.rules import Instance, State
-from envs.support.validation import Count, Horizon, Size
+from envs.support.validation import Count, Horizon, Json, Size
 
 # (case, morning, its own randomness) -> today's picks, in order.
 Planner = Callable[[Any, Any, np.random.Generator], list[int]]
 Axes = Any  # matplotlib's, which is slow to import
-Facts = dict[str, Any]  # plain data, as JSON holds it
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +28,9 @@ class Morning:
     day: int  # from 0
     budget_left: int
     score: float  # so far
+
+
+MorningT = TypeVar("MorningT", bound=Morning)
 
 
 class Outcome(NamedTuple):
@@ -43,7 +45,7 @@ class Outcome(NamedTuple):
 class Benchmark(NamedTuple):
     """The benchmark problem that is nearest to a case, on which compiled policies can play."""
 
-    settings: Facts
+    settings: Json
     instance: Instance
     nodes: np.ndarray  # the case's node for each of the benchmark's
     state_of: Callable[[Any], State]  # a morning
@@ -57,7 +59,7 @@ def case_fields(cls: Any) -> Any:
 
 
 @case_fields
-class Case(abc.ABC):
+class Case(abc.ABC, Generic[MorningT]):
     problem: ClassVar[str]
     source: ClassVar[Any]  # the class of what its file is read as
     # By name. Each takes `quick`, which is true in simulations, where it should search less.
@@ -78,7 +80,7 @@ class Case(abc.ABC):
         """All the chance of one simulation. More days or budget leave its beginning as it is."""
 
     @abc.abstractmethod
-    def simulate_day(self, morning: Any, picks: list[int], chance: np.ndarray) -> Morning:
+    def simulate_day(self, morning: MorningT, picks: list[int], chance: np.ndarray) -> Morning:
         """The next morning, after legal picks."""
 
     @property
@@ -92,10 +94,10 @@ class Case(abc.ABC):
     def most_today(self, morning: Morning) -> int:
         return min(morning.budget_left, self.daily_cap or morning.budget_left)
 
-    def made_legal(self, morning: Any, picks: list[int]) -> list[int]:
+    def made_legal(self, morning: MorningT, picks: list[int]) -> list[int]:
         return picks[: self.most_today(morning)]
 
-    def budget_binds(self, morning: Any) -> bool:
+    def budget_binds(self, morning: MorningT) -> bool:
         return True
 
     def extended(self, budget: int = 0, days: int = 0) -> Self:
@@ -117,16 +119,16 @@ class Case(abc.ABC):
         """The policies that `auto` compares. The favourite comes first."""
 
     @abc.abstractmethod
-    def observe(self, morning: Any, outcome: Outcome, labels: Labels) -> tuple[Morning, Facts]:
+    def observe(self, morning: MorningT, outcome: Outcome, labels: Labels) -> tuple[Morning, Json]:
         """The next morning, and what to store of the day beside its picks."""
 
-    def describe(self, morning: Any, picks: list[int], labels: Labels) -> str:
+    def describe(self, morning: MorningT, picks: list[int], labels: Labels) -> str:
         count = len(picks)
         return f"{count} pick{'s' * (count != 1)}. That leaves {morning.budget_left - count}."
 
-    def day_facts(self, morning: Any, picks: list[int], labels: Labels) -> Facts:
+    def day_facts(self, morning: MorningT, picks: list[int], labels: Labels) -> Json:
         """What a report says of a day beside its picks."""
         return {}
 
-    def report_facts(self, labels: Labels) -> Facts:
+    def report_facts(self, labels: Labels) -> Json:
         return {}

@@ -3,7 +3,6 @@
 These serve any problem. One that has a closed form can override them for speed.
 """
 
-import functools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,6 +18,7 @@ from envs.rules import NO_PICK, Instance, Policy, Rules, State
 Scores = Callable[[Array, Instance, State], Array]
 
 _SCALE_WORLDS = 16
+_scales: dict[tuple[type, str], float] = {}  # by `repr`, since a list as a field cannot be hashed
 
 
 def pick_rewards(
@@ -69,7 +69,6 @@ def random_policy(env: Rules) -> Policy:
     return spend_evenly(env, lambda key, *now: jax.random.uniform(key, env.legal(*now).shape))
 
 
-@functools.cache
 def return_scale(env: Rules, scores: Scores, source: Callable[[], Instances]) -> float:
     """The most that greedy or random play gains and loses in any of a few training worlds."""
 
@@ -85,6 +84,8 @@ def return_scale(env: Rules, scores: Scores, source: Callable[[], Instances]) ->
         instances, play = source(), jax.jit(turnover)
         return max(float(play(instances, world)) for world in range(_SCALE_WORLDS)) or 1.0
 
-    # The caller is usually being traced. A new thread is outside that trace, and gets a number.
-    with ThreadPoolExecutor(1) as outside:
-        return outside.submit(measure).result()
+    if (identity := (type(env), repr(env))) not in _scales:
+        # The caller is usually being traced. A new thread is outside that trace, and gets a number.
+        with ThreadPoolExecutor(1) as outside:
+            _scales[identity] = outside.submit(measure).result()
+    return _scales[identity]

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 import pydantic
 
@@ -16,7 +16,7 @@ from envs.readers.network import GraphOptions, Network
 from envs.readers.places import Places
 from envs.sop.problem import SopConfig
 from envs.support.user_code import Origin, load_class, origin_of
-from envs.support.validation import InputError, unknown, validate
+from envs.support.validation import InputError, Json, unknown, validate
 
 PROBLEMS: dict[str, Env] = {
     "aim": AimConfig(),
@@ -64,7 +64,7 @@ def named_problem(name: str) -> Env:
     return PROBLEMS[name]
 
 
-def parse_problem(value: Any) -> Env:
+def parse_problem(value: object) -> Env:
     """Plain settings name their class in the field `problem`."""
     if isinstance(value, Env):
         return value
@@ -75,7 +75,7 @@ def parse_problem(value: Any) -> Env:
 ProblemField = Annotated[Env, pydantic.PlainValidator(parse_problem)]
 
 
-def make_problem(kind: type[Env], values: dict[str, Any], given: Iterable[str], prefix: str) -> Env:
+def make_problem(kind: type[Env], values: Json, given: Iterable[str], prefix: str) -> Env:
     """Validates the values. An instance's file then sets the fields that are not `given`."""
     implied = validate(kind, values, prefix).implied_settings()
     return validate(kind, values | {k: implied[k] for k in implied.keys() - {*given}}, prefix)

@@ -8,7 +8,6 @@ as the mean ± s.e.m. over seeds. No code that a run was trained with is needed.
 """
 
 import json
-from typing import Any
 
 from absl import flags
 
@@ -17,7 +16,7 @@ from envs.support.estimates import Estimate
 from envs.support.progress import note
 from envs.support.stored_run import StoredRun
 from envs.support.user_code import show_origin
-from envs.support.validation import flatten
+from envs.support.validation import Json, flatten
 from experiments.analysis.comparison import as_columns
 from experiments.analysis.curves import draw_curves, figure_at
 from experiments.cli.command import as_main, figure_path
@@ -54,7 +53,7 @@ def _compare(*workdirs: str) -> None:
         note(f"Their curves: {figure}")
 
 
-def _settings(run: StoredRun, kind: str) -> dict[str, Any]:
+def _settings(run: StoredRun, kind: str) -> Json:
     header = run.read_header()
     code = {role: run.recorded_code(role) for role in ("problem", "env", "variant")}
     return {
@@ -66,7 +65,7 @@ def _settings(run: StoredRun, kind: str) -> dict[str, Any]:
     }
 
 
-def _result(run: StoredRun) -> dict[str, Any]:
+def _result(run: StoredRun) -> Json:
     finished = run.summary_file.exists()
     score = run.read_summary().get("score", {}) if finished else {}
     return {
@@ -77,10 +76,10 @@ def _result(run: StoredRun) -> dict[str, Any]:
     }
 
 
-def _as_table(rows: dict[str, dict[str, Any]], differing: list[str]) -> str:
+def _as_table(rows: dict[str, Json], differing: list[str]) -> str:
     """A column for each run, since many settings may differ."""
 
-    def column(name: str, row: dict[str, Any]) -> list[str]:
+    def column(name: str, row: Json) -> list[str]:
         missing = "no score" if row["finished"] else f"unfinished, at epoch {row['epoch']}"
         score = missing if row["mean"] is None else f"{Estimate(row['mean'], row['sem'])}"
         values = ("-" if value in (None, "") else str(value) for value in row["settings"].values())

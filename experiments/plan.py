@@ -23,7 +23,7 @@ from envs.readers.labels import normalise
 from envs.readers.network import GraphOptions
 from envs.support.progress import note
 from envs.support.user_code import load_class
-from envs.support.validation import InputError, unknown
+from envs.support.validation import InputError, Json, unknown
 from experiments.analysis import reports
 from experiments.cli.campaign_files import CampaignFile, read_labels, split_labels
 from experiments.cli.command import as_main, define_list, figure_path
@@ -191,8 +191,8 @@ def _variant() -> type[GoalZero] | None:
     return load_class(FLAGS.variant, GoalZero) if FLAGS.variant else None
 
 
-def _given(names: list[str], day: int | None = None) -> dict[str, Any]:
-    given: dict[str, Any] = {}
+def _given(names: list[str], day: int | None = None) -> Json:
+    given: Json = {}
     for name in names:
         if (value := FLAGS[name].value) is None:
             continue
@@ -212,12 +212,12 @@ def _given(names: list[str], day: int | None = None) -> dict[str, Any]:
     return given
 
 
-def _standing(campaign: Campaign) -> dict[str, Any]:
+def _standing(campaign: Campaign) -> Json:
     names = ("day", "horizon", "finished", "budget_left", "score", "policy")
     return {name: getattr(campaign, name) for name in names}
 
 
-def _print_standing(campaign: Campaign, event: str, day: dict[str, Any]) -> None:
+def _print_standing(campaign: Campaign, event: str, day: Json) -> None:
     if FLAGS.json:
         print(json.dumps(_standing(campaign) | {"observation": day}))
         return

@@ -1,6 +1,8 @@
 import gc
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -20,6 +22,7 @@ def pytest_configure(config):
     os.environ |= {
         "HOME": home,  # no test sees or changes the user's caches
         "XDG_CACHE_HOME": f"{home}/.cache",
+        "XLA_FLAGS": _quick_compiling(),
         "JAX_PLATFORMS": "cpu",
         "JAX_NUM_CPU_DEVICES": "2",
         "JAX_COMPILATION_CACHE_DIR": f"{home}/jax",
@@ -28,6 +31,20 @@ def pytest_configure(config):
         "WANDB_ERROR_REPORTING": "false",
         "no_proxy": "127.0.0.1",
     }
+
+
+def _quick_compiling():
+    """XLA aborts on a flag that it no longer knows, so another process tries them first."""
+    flags = (
+        "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1 "
+        "--xla_backend_optimization_level=1"
+    )
+    trial = subprocess.run(
+        [sys.executable, "-c", "import jax; jax.jit(lambda: 0)()"],
+        env=os.environ | {"XLA_FLAGS": flags, "JAX_PLATFORMS": "cpu"},
+        capture_output=True,
+    )
+    return "" if trial.returncode else flags
 
 
 @pytest.fixture(scope="module")

@@ -11,10 +11,10 @@ from envs.aim.graph import Graph
 from envs.aim.reverse_reachable import SCHEDULES, rr_greedy
 from envs.aim.rules import AimRules, AimState
 from envs.aim.spread import Spread, SpreadMorning
-from envs.case import Benchmark, Facts, Outcome, case_fields
+from envs.case import Benchmark, Outcome, case_fields
 from envs.readers.labels import Labels, updated
 from envs.readers.network import Network
-from envs.support.validation import InputError
+from envs.support.validation import InputError, Json
 
 _LISTS = ("reached", "active", "excluded")
 _LARGE = 10**7  # picks times nodes and arcs, above which `auto` leaves out the slower planners
@@ -34,7 +34,7 @@ class NetworkCase(Spread):
     def set_up(cls, network: Network, labels: Labels, **options: Any) -> Self:
         values = labels.amounts(options.pop("values", {}), "value")
         masks = {name: labels.mask(options.pop(name, ())) for name in _LISTS}
-        rules: Facts = {"horizon": 10, "budget": 10} | masks | options
+        rules: Json = {"horizon": 10, "budget": 10} | masks | options
         return cls(
             tails=network.tails,
             heads=network.heads,
@@ -72,7 +72,7 @@ class NetworkCase(Spread):
 
     def observe(
         self, morning: SpreadMorning, outcome: Outcome, labels: Labels
-    ) -> tuple[SpreadMorning, Facts]:
+    ) -> tuple[SpreadMorning, Json]:
         picks, joined, declined, profits = outcome
         if profits:
             raise InputError("profits are for a map; on a network, say who was activated")

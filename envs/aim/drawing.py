@@ -3,7 +3,8 @@
 import numpy as np
 
 from envs.aim.graph import Graph
-from envs.case import Axes, Facts
+from envs.case import Axes
+from envs.support.validation import Json
 
 
 def draw_graph(axes: Axes, graph: Graph) -> np.ndarray:
@@ -17,7 +18,7 @@ def draw_graph(axes: Axes, graph: Graph) -> np.ndarray:
     return np.array([*positions.T, [10 + 14 * degree for _, degree in drawn.out_degree]])
 
 
-def draw_spread(axes: Axes, report: Facts) -> None:
+def draw_spread(axes: Axes, report: Json) -> None:
     days = [dict.fromkeys(("day", "score", "low", "high", "count"), 0), *report["days"]]
     day, score, low, high, count = np.array([[d[name] for name in days[0]] for d in days]).T
     now = sum(d["observed"] for d in report["days"])

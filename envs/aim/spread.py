@@ -18,15 +18,15 @@ class SpreadMorning(Morning):
 
 
 @case_fields
-class Spread(Case):
+class Spread(Case[SpreadMorning]):
     problem = "aim"
 
     tails: np.ndarray  # [E]
     heads: np.ndarray  # [E]
     probabilities: np.ndarray  # [E]
     values: np.ndarray  # [N]
-    reached: np.ndarray  # [N] before the campaign; they spread no more
-    active: np.ndarray  # [N] just before it; they spread on its first day
+    reached: np.ndarray  # [N] reached before the campaign, and no longer spreading
+    active: np.ndarray  # [N] reached just before it, so they spread on its first day
     excluded: np.ndarray  # [N]
 
     def first_morning(self) -> SpreadMorning:

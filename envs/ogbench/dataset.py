@@ -6,13 +6,12 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from envs.ogbench.simulator import in_walls
 from envs.ogbench.tasks import TASKS, Task
-from envs.support.validation import InputError
+from envs.support.validation import InputError, Json
 
 RECIPE_KEY = "goalzero_arl_recipe"  # only in files that we collected; OGBench ignores it
 RECIPE_FORMAT = 1
@@ -40,7 +39,7 @@ def cache_dir() -> Path:
     return Path("~/.ogbench/data").expanduser()
 
 
-def read_dataset(path: Path, task: Task | None) -> tuple[Transitions, dict[str, Any]]:
+def read_dataset(path: Path, task: Task | None) -> tuple[Transitions, Json]:
     """The data, and its provenance: `source` is official, collected or own."""
     recipe = read_recipe(path)
     try:
@@ -70,7 +69,7 @@ def read_dataset(path: Path, task: Task | None) -> tuple[Transitions, dict[str, 
     }
 
 
-def read_recipe(path: Path) -> dict[str, Any] | None:
+def read_recipe(path: Path) -> Json | None:
     """How we collected the file, or None if we did not."""
     if not path.is_file():
         raise InputError(f"the dataset {path} does not exist; check the path")
@@ -141,7 +140,7 @@ def _episode_ends(terminals: np.ndarray, cuts: dict[str, np.ndarray]) -> np.ndar
     return ends
 
 
-def _check_task(data: Transitions, task: Task, recipe: dict[str, Any] | None) -> None:
+def _check_task(data: Transitions, task: Task, recipe: Json | None) -> None:
     sizes = (data.observations.shape[1], data.actions.shape[1])
     advice = "set --config.task to its task, or to none if it has no OGBench environment"
     if recipe and recipe.get("task") != task.name:

@@ -1,12 +1,11 @@
 """What an evaluation episode is asked to do: one of the five test goals, or a random one."""
 
-from typing import Any
-
 import numpy as np
 
 from envs.ogbench.simulator import Simulator, free_cells, walking_distances
 from envs.ogbench.success import ARM_SIZE, CUBE_SIZE
 from envs.ogbench.tasks import Task
+from envs.support.validation import Json
 
 TEST_GOALS = 5
 
@@ -17,7 +16,7 @@ _CUBE_SPACING = 0.07
 _MAX_PRESSES = 5
 
 
-def random_goal(task: Task, env: Simulator, random: np.random.Generator) -> dict[str, Any]:
+def random_goal(task: Task, env: Simulator, random: np.random.Generator) -> Json:
     """A `task_info` for validation, which is none of the test's."""
     if task.is_maze:
         return _maze_goal(env.unwrapped, random)
@@ -39,7 +38,7 @@ def random_goal(task: Task, env: Simulator, random: np.random.Generator) -> dict
     return {"init": states[0], "goal": states[1]}
 
 
-def _maze_goal(maze: Simulator, random: np.random.Generator) -> dict[str, Any]:
+def _maze_goal(maze: Simulator, random: np.random.Generator) -> Json:
     """The goal is in the farthest quarter of the maze, as the test's goals mostly are."""
     cells = free_cells(maze)
     tested = {(info["init_ij"], info["goal_ij"]) for info in maze.task_infos}
@@ -49,7 +48,7 @@ def _maze_goal(maze: Simulator, random: np.random.Generator) -> dict[str, Any]:
     return {"init_ij": start, "goal_ij": others[random.integers(len(others) // 4)]}
 
 
-def _puzzle_goal(task: Task, random: np.random.Generator) -> dict[str, Any]:
+def _puzzle_goal(task: Task, random: np.random.Generator) -> Json:
     """A few presses away, so that it can be reached."""
     shape = tuple(map(int, task.name.split("-")[1].split("x")))
     start = random.integers(2, size=shape)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from envs.ogbench.tasks import Task
-from envs.support.validation import InputError
+from envs.support.validation import InputError, Json
 
 Simulator = Any  # a Gymnasium environment, which is slow to import
 Cell = tuple[int, int]  # (row, column) of a maze
@@ -35,9 +35,7 @@ def make_simulator(task: Task, **options: Any) -> Simulator:
     return env
 
 
-def reset(
-    env: Simulator, seed: int, options: dict[str, Any] | None = None
-) -> tuple[np.ndarray, dict]:
+def reset(env: Simulator, seed: int, options: Json | None = None) -> tuple[np.ndarray, dict]:
     """Seeds all three of an episode's sources of chance. Call it within `private_global_random`."""
     np.random.seed(seed)
     env.unwrapped.action_space.seed(seed)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from envs.case import Benchmark, Facts, Outcome, case_fields
+from envs.case import Benchmark, Outcome, case_fields
 from envs.readers.labels import Labels, updated
 from envs.readers.places import Places, distances_between
 from envs.sop.city_map import DEPOT, CityMap, depot_first
@@ -13,7 +13,7 @@ from envs.sop.drawing import draw_routes
 from envs.sop.journey import Journey, JourneyMorning
 from envs.sop.local_search import local_search
 from envs.sop.rules import SopRules, SopState
-from envs.support.validation import InputError
+from envs.support.validation import InputError, Json
 
 _RULES = ("limit", "penalty", "drift", "crowding", "home_each_night")
 _LARGE = 600  # places, above which `auto` leaves out the slower planners
@@ -32,12 +32,12 @@ class MapCase(Journey):
     def set_up(cls, places: Places, labels: Labels, **options: Any) -> Self:
         profits = updated(places.profits, labels.amounts(options.pop("profits", {}), "profit"))
         depot = labels.index(options.pop("depot")) if "depot" in options else places.depot
-        rules: Facts = {
+        rules: Json = {
             "horizon": 1,
             "budget": len(places.labels) - 1,
             "limit": places.limit,
         } | options
-        where: Facts = {"distances": places.distances, "positions": places.positions}
+        where: Json = {"distances": places.distances, "positions": places.positions}
         where["degrees"] = places.degrees
         return cls(profits=profits, depot=depot, **where, **rules)
 
@@ -88,7 +88,7 @@ class MapCase(Journey):
 
     def observe(
         self, morning: JourneyMorning, outcome: Outcome, labels: Labels
-    ) -> tuple[JourneyMorning, Facts]:
+    ) -> tuple[JourneyMorning, Json]:
         picks, joined, declined, profits = outcome
         if joined or declined:
             raise InputError("activated and declined are for a network; leave skipped places out")
@@ -106,13 +106,13 @@ class MapCase(Journey):
             f"a length of {length:,.6g}, {'over' if self.excess(length) else 'with'} {limit}"
         )
 
-    def day_facts(self, morning: JourneyMorning, picks: list[int], labels: Labels) -> Facts:
+    def day_facts(self, morning: JourneyMorning, picks: list[int], labels: Labels) -> Json:
         stops = labels.named(self.stops(morning, picks))
         return {"stops": stops, "length": self.length(morning, picks)}
 
-    def report_facts(self, labels: Labels) -> Facts:
+    def report_facts(self, labels: Labels) -> Json:
         """Positions are on a plane. On the globe they are km east and north, by projection."""
-        facts: Facts = {"positions": dict(zip(labels.names, self.positions.tolist(), strict=True))}
+        facts: Json = {"positions": dict(zip(labels.names, self.positions.tolist(), strict=True))}
         if self.degrees is not None:
             pairs = ({"longitude": x, "latitude": y} for x, y in self.degrees.tolist())
             facts["coordinates"] = dict(zip(labels.names, pairs, strict=True))

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from envs.case import Axes, Facts
+from envs.case import Axes
 from envs.sop.city_map import DEPOT, CityMap
+from envs.support.validation import Json
 
 _MOST_LABELS = 60
 _MOST_IN_LEGEND = 12
@@ -15,7 +16,7 @@ def draw_map(axes: Axes, city_map: CityMap) -> np.ndarray:
     return np.array([*positions.T, 10 + 150 * np.array(city_map.profits) ** 3])
 
 
-def draw_routes(axes: Axes, report: Facts) -> None:
+def draw_routes(axes: Axes, report: Json) -> None:
     places = report["positions"]
     axes.plot(*np.array(list(places.values())).T, "o", markersize=4, color="0.7")
     for day in report["days"]:

@@ -20,7 +20,7 @@ class JourneyMorning(Morning):
 
 
 @case_fields
-class Journey(Case):
+class Journey(Case[JourneyMorning]):
     """A day starts where the last one ended, and the last ends at the depot."""
 
     problem = "sop"

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import jax
 import numpy as np
@@ -13,12 +13,12 @@ from flax import serialization
 
 from envs.support.progress import note
 from envs.support.user_code import Origin, is_same_code, show_origin
-from envs.support.validation import InputError, flatten, validate
+from envs.support.validation import InputError, Json, flatten, validate
 
 FORMAT = 2
 _FORMATS_READ = (1, 2)  # format 1 lacks some keys of config.json, and the weights' checksum
 
-Record = dict[str, Any]  # a line of metrics.jsonl
+Record = Json  # a line of metrics.jsonl
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, IndexError)
 _T = TypeVar("_T")
 _warn_once = functools.cache(note)
@@ -34,13 +34,13 @@ class StoredRun:
         self.curve = path / "curve.png"
         self.checkpoints = path / "checkpoints"
 
-    def read_header(self) -> dict[str, Any]:
+    def read_header(self) -> Json:
         """The contents of config.json."""
         if not self.config_file.is_file():
             raise InputError(f"{self.path} is not a workdir: it has no {self.config_file.name}")
         return _read_json(self.config_file, kind=str, seeds=list, config=dict, data=dict)
 
-    def read_settings(self, kind: str) -> dict[str, Any]:
+    def read_settings(self, kind: str) -> Json:
         header = self.read_header()
         if header["kind"] != kind:
             raise InputError(f"{self.path} holds a run of {header['kind']}, not of {kind}")
@@ -69,7 +69,7 @@ class StoredRun:
         if recorded and given and recorded["sha256"] != given["sha256"]:
             _warn_once(f"warning: {given['file']} has changed since {self.path} began")
 
-    def read_states(self) -> list[dict[str, Any]]:
+    def read_states(self) -> list[Json]:
         """Each seed's weights as nested dicts, in the order of the seeds."""
         if not self.weights_file.is_file():
             raise InputError(f"{self.path} has no weights yet; resume its training")
@@ -100,7 +100,7 @@ class StoredRun:
         cause = f"{self.weights_file} is damaged, or does not fit its config"
         return [restore_weights(like, state, cause) for state in self.read_states()]
 
-    def read_summary(self) -> dict[str, Any]:
+    def read_summary(self) -> Json:
         return _read_json(self.summary_file, seeds=list)
 
     def read_records(self) -> list[Record]:
@@ -135,7 +135,7 @@ def restore_weights(like: _T, state: object, cause: str) -> _T:
     return serialization.from_state_dict(like, state)  # type: ignore[arg-type]
 
 
-def _read_json(path: Path, **fields: type) -> dict[str, Any]:
+def _read_json(path: Path, **fields: type) -> Json:
     try:
         content = json.loads(path.read_bytes())
     except ValueError:
@@ -147,7 +147,7 @@ def _read_json(path: Path, **fields: type) -> dict[str, Any]:
     raise InputError(f"{path} is damaged, or was not written by goalzero-arl")
 
 
-def _check_format(path: Path, version: Any) -> None:
+def _check_format(path: Path, version: object) -> None:
     if version not in _FORMATS_READ:
         raise InputError(
             f"{path} has format {version!r} and this release reads up to {FORMAT}; "

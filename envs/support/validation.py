@@ -9,6 +9,8 @@ from typing import Annotated, Any, TypeVar, dataclass_transform
 import pydantic
 from pydantic import Field
 
+Json = dict[str, Any]  # plain data, as a JSON object holds it
+
 _T = TypeVar("_T")
 _MOST_TO_LIST = 30
 

@@ -1,21 +1,20 @@
 """Policies side by side, from their returns on the same worlds."""
 
-from typing import Any
-
 import numpy as np
 from tabulate import tabulate
 
 from envs.support.estimates import Estimate
+from envs.support.validation import Json
 
 
-def compare(returns: dict[str, np.ndarray]) -> dict[str, dict[str, Any]]:
+def compare(returns: dict[str, np.ndarray]) -> dict[str, Json]:
     """Each policy's mean, and its paired difference from the first.
 
     Args:
       returns: [seeds, worlds] for each policy. Errors are over worlds, of the seeds' mean.
     """
     first = next(iter(returns))
-    results: dict[str, dict[str, Any]] = {}
+    results: dict[str, Json] = {}
     for name, samples in returns.items():
         by_world, by_seed = samples.mean(axis=0), samples.mean(axis=1)
         difference = Estimate.of(by_world - returns[first].mean(axis=0))
@@ -29,7 +28,7 @@ def compare(returns: dict[str, np.ndarray]) -> dict[str, dict[str, Any]]:
     return results
 
 
-def as_table(results: dict[str, dict[str, Any]]) -> str:
+def as_table(results: dict[str, Json]) -> str:
     first = next(iter(results))
     rows = [["policy", "return ± s.e.m.", f"less {first}", "seeds (their s.e.m.)"]]
     for name, result in results.items():

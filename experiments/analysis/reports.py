@@ -2,15 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from envs.readers.labels import guarded
+from envs.support.validation import Json
 
 _MOST_SHOWN = 8  # labels in a line of text
 
 
-def as_text(report: dict[str, Any]) -> str:
+def as_text(report: Json) -> str:
     end, runs = report["forecast"], report["simulations"]
     lines = [f"Policy: {report['policy']}; {report['reason']}", f"So far: {report['score']:,.6g}"]
     if runs:
@@ -32,9 +32,11 @@ def as_text(report: dict[str, Any]) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def as_csv(report: dict[str, Any]) -> str:
+def as_csv(report: Json) -> str:
     """One row for each day, each pick and each extra. `row` says which it is."""
-    rows: list[list[Any]] = [["row", "day", "node", "picks", "score", "low", "high", "gain", "sem"]]
+    rows: list[list[object]] = [
+        ["row", "day", "node", "picks", "score", "low", "high", "gain", "sem"]
+    ]
     for day in report["days"]:
         status = "observed" if day["observed"] else "forecast"
         rows.append([status, day["day"], "", *(day[k] for k in ("count", "score", "low", "high"))])
@@ -43,7 +45,7 @@ def as_csv(report: dict[str, Any]) -> str:
     return to_csv(row + [""] * (len(rows[0]) - len(row)) for row in rows)
 
 
-def to_csv(rows: Iterable[list[Any]]) -> str:
+def to_csv(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
@@ -51,6 +53,6 @@ def to_csv(rows: Iterable[list[Any]]) -> str:
     return text.getvalue().removesuffix("\n")
 
 
-def _describe(extra: dict[str, Any]) -> str:
+def _describe(extra: Json) -> str:
     count, unit = (extra["budget"], "pick") if extra["budget"] else (extra["days"], "day")
     return f"{count} more {unit}{'s' * (count > 1)}"

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from envs.ogbench.tasks import Task
 from envs.ogbench.users_env import UsersEnv
 from envs.support.progress import progress_bar
 from envs.support.user_code import origin_of
+from envs.support.validation import Json
 from experiments.arl_runs.config import KIND, RunConfig
 from experiments.runner.job import Job
 
@@ -75,7 +75,7 @@ class _Scores:
             "score": _percent(self._evaluator.validation(policy.pursue, episodes), episodes).mean()
         }
 
-    def test(self, weights: Weights) -> dict[str, Any]:
+    def test(self, weights: Weights) -> Json:
         config = self._config
         by_goal = self._success_by_goal(config, weights)
         result = {"score": by_goal.mean()}

@@ -16,7 +16,7 @@ from envs import Policy, play_world, schedules
 from envs.base import Instance, State
 from envs.support.compiling import quick_jit
 from envs.support.stored_run import StoredRun
-from envs.support.validation import validate
+from envs.support.validation import Json, validate
 from experiments.benchmarks.commands import launch
 from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure, time_calls
 from experiments.cli.config_files import load_config
@@ -121,7 +121,7 @@ def first_score() -> Iterator[Row]:
             yield Row(name, None, reached["time/cpu_seconds"], wall, peak, remark)
 
 
-def _first_good_record(workdir: Path) -> dict[str, Any] | None:
+def _first_good_record(workdir: Path) -> Json | None:
     records = StoredRun(workdir).read_records()
     return next((r for r in records if r.get("validation/score", 0) >= _PAPERS_SCORE), None)
 

@@ -3,16 +3,15 @@
 import importlib
 import inspect
 from collections.abc import Mapping
-from typing import Any
 
 from ml_collections import ConfigDict
 
 from envs.support.user_code import load_module
-from envs.support.validation import InputError, unknown
+from envs.support.validation import InputError, Json, unknown
 from experiments.cli.overrides import Overrides, apply_overrides
 
 
-def load_config(spec: str | None, overrides: Overrides, names: list[str]) -> dict[str, Any]:
+def load_config(spec: str | None, overrides: Overrides, names: list[str]) -> Json:
     """Loads `aim:tuned` or `path/to/file.py:tuned`. Without a preset, the file's default."""
     if not spec:
         raise InputError(f"--config is required, as in --config={names[0]}:smoke")
@@ -29,7 +28,7 @@ def split_spec(spec: str) -> tuple[str, str]:
     return (spec, "") if spec.endswith(".py") or not name else (name, preset)
 
 
-def call_config_file(name: str, preset: str, known: Mapping[str, object]) -> dict[str, Any]:
+def call_config_file(name: str, preset: str, known: Mapping[str, object]) -> Json:
     """`name` is the path of a file, or the name of one of ours.
 
     A parameter of its `get_config` gets the `known` value of that name, such as the override of a

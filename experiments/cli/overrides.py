@@ -7,10 +7,9 @@ value pass, and read `--config.flag false` as true.
 import contextlib
 import functools
 import operator
-from typing import Any
 
 from envs.support.progress import note
-from envs.support.validation import InputError, flatten, unknown
+from envs.support.validation import InputError, Json, flatten, unknown
 
 Overrides = dict[str, str]
 
@@ -37,7 +36,7 @@ def split_overrides(arguments: list[str]) -> tuple[list[str], Overrides]:
     return others, overrides
 
 
-def apply_overrides(values: dict[str, Any], overrides: Overrides) -> None:
+def apply_overrides(values: Json, overrides: Overrides) -> None:
     """Puts each text in its place. Validation then converts it to the type of its field."""
     current = dict(flatten(values))
     for key, text in overrides.items():

@@ -6,11 +6,14 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from envs.support.validation import unknown
+from experiments.runner.job import Settings
 
 Changes = dict[str, Any]  # by dotted key
 
 
-def build(defaults: Any, presets: dict[str, Changes], preset: str, *more: Changes) -> ConfigDict:
+def build(
+    defaults: Settings, presets: dict[str, Changes], preset: str, *more: Changes
+) -> ConfigDict:
     if preset not in presets:
         raise unknown("preset", preset, presets)
     config = ConfigDict(dataclasses.asdict(defaults))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from envs.support.stored_run import Record
-from envs.support.validation import InputError
+from envs.support.validation import InputError, Json
 from experiments.runner.commits import current_commit
 from experiments.runner.job import Job, RunOptions
 from experiments.runner.workdir import Workdir
@@ -56,10 +56,10 @@ def _run(job: Job, options: RunOptions, seeds: tuple[int, ...]) -> Iterator[Any]
     import wandb  # slow to import, and most runs do without it
 
     workdir = options.workdir.resolve()
-    # The same for a resumed run, and new for a new run in the same folder.
+    # A resumed run keeps its identity, and a new run in the same folder gets another.
     started = Workdir(workdir).started()
     identity = hashlib.sha256(os.fsencode(f"{workdir} {started}")).hexdigest()[:12]
-    naming: dict[str, Any] = {
+    naming: Json = {
         "project": options.wandb_project,
         "name": f"{workdir.name}-seed{seeds[0]}",
         "id": f"{identity}-{seeds[0]}",

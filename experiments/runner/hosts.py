@@ -1,14 +1,14 @@
 """Several processes as one run. Each trains its own seeds, and only the leader writes."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import jax
 import numpy as np
 from flax import serialization
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from envs.support.validation import InputError
+from envs.support.validation import InputError, Json
 from experiments.runner.job import RunStopped
 
 _T = TypeVar("_T")
@@ -39,7 +39,7 @@ def is_leader() -> bool:
     return jax.process_index() == 0
 
 
-def exchange(value: Any) -> list[Any]:
+def exchange(value: _T) -> list[_T]:
     """Every process's value, in their order. It may hold dicts, lists, arrays and scalars."""
     if jax.process_count() == 1:
         return [value]
@@ -78,7 +78,7 @@ def on_leader(action: Callable[[], _T]) -> _T:
     """Runs `action` on the leader. Every process gets its result, or its error."""
     if jax.process_count() == 1:
         return action()
-    outcome: dict[str, Any] = {}
+    outcome: Json = {}
     try:
         outcome = {"result": action()} if is_leader() else {}
     except (InputError, RunStopped, OSError) as error:

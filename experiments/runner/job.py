@@ -9,6 +9,7 @@ from jax import Array
 
 from envs.support.stored_run import StoredRun
 from envs.support.user_code import Origin
+from envs.support.validation import Json
 
 PyTree = Any  # arrays, nested in any way
 Settings = Any  # a frozen dataclass that `envs.settings` has validated
@@ -32,13 +33,13 @@ class Job:
     epochs: int  # the config has it as `train.epochs`
     validate_every: int  # epochs; each validation is followed by a checkpoint
     validate: Callable[[PyTree], dict[str, float]] | None  # weights -> figures, among them "score"
-    test: Callable[[PyTree], dict[str, Any]] | None  # the same form; it runs once, at the end
+    test: Callable[[PyTree], Json] | None  # the same form; it runs once, at the end
     keep_best: bool  # test the weights of the best validation score, or else the last
     keep_from: int = 0  # weights from before this epoch are replaced whatever their score
     validate_early: int = 0  # one more validation, after this epoch
     many_small_kernels: bool = False  # true if compiling would take longer than the arithmetic
-    # Facts about the data, which go into the summary and must not change when a run resumes.
-    provenance: dict[str, Any] = dataclasses.field(default_factory=dict)
+    # Json about the data, which go into the summary and must not change when a run resumes.
+    provenance: Json = dataclasses.field(default_factory=dict)
     # The user's code that it runs, by the flag that names it. This must not change either.
     code: dict[str, Origin | None] = dataclasses.field(default_factory=dict)
     # (state, read) -> the state with another run's weights. `read` takes the shapes to expect.

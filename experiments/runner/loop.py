@@ -3,13 +3,12 @@
 import contextlib
 import dataclasses
 import shutil
-from typing import Any
 
 import jax
 import numpy as np
 
 from envs.support.progress import note
-from envs.support.validation import InputError
+from envs.support.validation import InputError, Json
 from experiments.runner import hosts
 from experiments.runner.checkpoints import Checkpoints
 from experiments.runner.dashboard import Dashboard, open_dashboard
@@ -22,7 +21,7 @@ from experiments.runner.warm_start import check_warm_start
 from experiments.runner.workdir import Workdir
 
 
-def train(job: Job, options: RunOptions) -> dict[str, Any]:
+def train(job: Job, options: RunOptions) -> Json:
     """Starts, resumes or continues a run, and returns its summary."""
     workdir, dashboard = Workdir(options.workdir), Dashboard()
     with stop_at_once(), contextlib.ExitStack() as stack:

@@ -4,7 +4,6 @@ import contextlib
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from experiments.runner.job import RunStopped
 
@@ -24,7 +23,7 @@ def stop_requests() -> Iterator[threading.Event]:
     """Turns the first signal into a request. A second one acts at once."""
     stop = threading.Event()
 
-    def request(*_: Any) -> None:
+    def request(*_: object) -> None:
         if stop.is_set():
             raise KeyboardInterrupt
         stop.set()
@@ -34,7 +33,7 @@ def stop_requests() -> Iterator[threading.Event]:
 
 
 @contextlib.contextmanager
-def _handled_by(handler: Callable[..., Any]) -> Iterator[None]:
+def _handled_by(handler: Callable[..., object]) -> Iterator[None]:
     on_main_thread = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
     previous = {number: signal.signal(number, handler) for number in numbers}

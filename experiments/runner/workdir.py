@@ -9,14 +9,13 @@ import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from flax import serialization
 
 from envs.support.files import exclusively, remove_partial_files, write_atomically
 from envs.support.progress import note
 from envs.support.stored_run import FORMAT, Record, StoredRun, digest_arrays
-from envs.support.validation import InputError, flatten
+from envs.support.validation import InputError, Json, flatten
 from experiments.runner.commits import current_commit
 from experiments.runner.job import Job, PyTree, RunOptions, Settings
 
@@ -39,7 +38,7 @@ class Workdir(StoredRun):
             remove_partial_files(self.path)
             if not any(map(Path.exists, (self.checkpoints, self.weights_file, self.summary_file))):
                 version = importlib.metadata.version("goalzero-arl")
-                header: dict[str, Any] = {
+                header: Json = {
                     "version": version,
                     "commit": current_commit(),
                     "kind": job.kind,
@@ -54,7 +53,7 @@ class Workdir(StoredRun):
         extent = header["seeds"], header["config"]["train"]["epochs"]
         return self.summary_file.exists() and extent == (list(seeds), job.epochs)
 
-    def header_from(self, epoch: int, job: Job, seeds: tuple[int, ...]) -> dict[str, Any]:
+    def header_from(self, epoch: int, job: Job, seeds: tuple[int, ...]) -> Json:
         """The header of this run as it goes on from `epoch`. It notes what has changed."""
         header = self.read_header()
         earlier = header.get("continued", [])
@@ -112,7 +111,7 @@ class Workdir(StoredRun):
                 path.replace(self.path / path.name)
         shutil.rmtree(self.scratch)
 
-    def write_header(self, header: dict[str, Any]) -> None:
+    def write_header(self, header: Json) -> None:
         _write_json(self.config_file, header | {"format": FORMAT})
 
     def write_weights(self, per_seed: list[PyTree]) -> None:
@@ -139,7 +138,7 @@ class Workdir(StoredRun):
             note(f"warning: {self.metrics_file} has lost {lost} lines, so its curves have a gap")
         write_atomically(self.metrics_file, _as_lines(kept))
 
-    def write_summary(self, summary: dict[str, Any]) -> None:
+    def write_summary(self, summary: Json) -> None:
         _write_json(self.summary_file, {"format": FORMAT} | summary)
 
     def _drop_results(self) -> None:
@@ -182,7 +181,7 @@ class Workdir(StoredRun):
         )
 
 
-def _identity(config: Settings, data: dict[str, Any], init_from: Path | None) -> dict[str, Any]:
+def _identity(config: Settings, data: Json, init_from: Path | None) -> Json:
     origin = init_from and str(init_from)
     return {"config": dataclasses.asdict(config), "data": data, "init_from": origin}
 
@@ -191,5 +190,5 @@ def _as_lines(records: list[Record]) -> bytes:
     return "".join(json.dumps(record, allow_nan=False) + "\n" for record in records).encode()
 
 
-def _write_json(path: Path, content: dict[str, Any]) -> None:
+def _write_json(path: Path, content: Json) -> None:
     write_atomically(path, json.dumps(content, indent=2, allow_nan=False).encode() + b"\n")

@@ -5,9 +5,9 @@ import functools
 import hashlib
 import json
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
-from envs.support.validation import flatten
+from envs.support.validation import Json, flatten
 from experiments.runner.job import Settings
 
 # Raise a version when a change alters the results that depend on it: their cells become stale.
@@ -26,7 +26,7 @@ class Cell:
     method: str  # an agent's or a planner's name
     name: str  # for people
     config: Settings
-    defaults: Any  # the same before any preset, so that a field which is added later changes no key
+    defaults: Settings  # keys hold only differences from these, so a new field changes no key
     data: str = ""  # a file that the config does not name: POWER_2500, OFFICIAL or "collected N"
     seeds: int = 1
     measures: frozenset[str] = frozenset()  # beyond the score and the learning curve
@@ -34,7 +34,7 @@ class Cell:
     seconds_a_seed: float = 0.0
 
     @functools.cached_property
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Json:
         """All that a seed's results depend on."""
         settings, defaults = (
             dict(flatten(dataclasses.asdict(config))) for config in (self.config, self.defaults)

@@ -18,6 +18,7 @@ from envs.episodes import open_world
 from envs.support.batching import map_batch
 from envs.support.compiling import quick_jit
 from envs.support.stored_run import Record
+from envs.support.validation import Json
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.scoring import Scorer
 from goalzero import GoalZero, Weights, make_policy
@@ -41,7 +42,7 @@ class Seed:
 class Measures:
     """Each method measures one seed. What it compiles serves the run's other seeds too."""
 
-    def __init__(self, config: RunConfig, instances: Instances, summary: dict[str, Any]) -> None:
+    def __init__(self, config: RunConfig, instances: Instances, summary: Json) -> None:
         self._config, self._env = config, config.env
         self._instances, self._summary = instances, summary
         self._jit, self._scorer = functools.cache(quick_jit), functools.cache(self._make_scorer)

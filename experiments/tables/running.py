@@ -3,13 +3,13 @@
 import dataclasses
 import time
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 from envs import Env, InputError, Split
 from envs.ogbench.collection import collect_dataset
 from envs.support.estimates import Estimate
+from envs.support.validation import Json
 from experiments.arl_runs import job as offline
 from experiments.arl_runs.data import find_dataset
 from experiments.goalzero_runs.job import make_job
@@ -91,7 +91,7 @@ def _learn_offline(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Recor
 
 def _train(
     job: Job, workdir: Path, seeds: tuple[int, ...], site: Site
-) -> tuple[dict[str, Any], list[Record], list[list[Record]]]:
+) -> tuple[Json, list[Record], list[list[Record]]]:
     """The run's summary, what every kind of record holds, and each seed's metrics."""
     summary = train(job, RunOptions(workdir, seeds, wandb=site.wandb))
     shared = {

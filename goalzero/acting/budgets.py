@@ -26,7 +26,7 @@ def share_multiples(config: BudgetConfig, subgoals: int) -> Array:
     """[subgoals] The budget that each subgoal aims at, in even shares."""
     if config.prior == "linear":
         return jnp.linspace(0, config.span, subgoals)
-    # One subgoal rests. The others run from 1/span to span, closest together around 1.
+    # One subgoal picks nothing. The others run from 1/span to span, closest together around 1.
     below = (subgoals - 2) // 2
     position = (jnp.arange(subgoals - 1) - below) / max(subgoals - 2 - below, 1)
     return jnp.append(0.0, config.span ** (position * jnp.abs(position)))

@@ -107,7 +107,7 @@ def _puct(config: SearchConfig, arguments: dict, progress: Array | None) -> Plan
     summary = output.search_tree.summary()
     subgoal = output.action
     if progress is None:
-        # The most visited; visits are few and often tie, so values decide among equals.
+        # Take the most visited subgoal. Visits are few and often tie, so values break ties.
         most_visited = summary.visit_counts == summary.visit_counts.max(axis=-1, keepdims=True)
         subgoal = jnp.where(most_visited, summary.qvalues, -jnp.inf).argmax(axis=-1)
     return Plan(subgoal, output.action_weights, summary.value, *_by_subgoal(summary))
@@ -116,7 +116,7 @@ def _puct(config: SearchConfig, arguments: dict, progress: Array | None) -> Plan
 def _gumbel(config: SearchConfig, arguments: dict, progress: Array | None) -> Plan:
     output = mctx.gumbel_muzero_policy(
         **arguments,
-        # Not rescaled: that would blow a model's noise up when all subgoals are about as good.
+        # Rescaling the values would magnify the model's noise when subgoals are about equal.
         qtransform=functools.partial(
             mctx.qtransform_completed_by_mix_value,
             value_scale=config.value_nats / _VISIT_OFFSET,

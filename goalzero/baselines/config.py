@@ -12,29 +12,29 @@ from goalzero.config import GoalZeroConfig
 class WsOptionConfig:
     # The part of training in which budgets are even.
     sleep: Annotated[float, Field(ge=0, lt=1)] = 0.5
-    epsilon: Fraction = 0.3  # of the high level on waking; it falls linearly to 0
+    epsilon: Fraction = 0.3  # the high level's exploration on waking; it falls linearly to 0
 
 
 @settings
 class DirectorConfig:
     codes: Size = 4  # categorical variables in a goal's code
     classes: Size = 4  # of each
-    code_weight: NonNegative = 0.01  # of the autoencoder's divergence from uniform codes
+    code_weight: NonNegative = 0.01  # weighs the codes' divergence from uniform ones
     days_imagined: Size = 2
-    rollouts: Size = 8  # imagined from each replayed state
+    rollouts: Size = 8  # episodes imagined from each replayed state
     candidates: Size = 32  # the nodes that an imagined worker chooses among
     td_lambda: Fraction = 0.95
     entropy: NonNegative = 0.01
     novelty_weight: NonNegative = 0.1  # the manager's reward for what the autoencoder cannot code
-    task_weight: NonNegative = 0.0  # of the problem's own reward, in the worker's
+    task_weight: NonNegative = 0.0  # how much of the problem's reward the worker gets
 
 
 @settings
 class GeneticConfig:
     population: Annotated[int, Field(ge=2, le=100_000)] = 32
     tournament: Size = 3
-    mutation_rate: Fraction = 0.3  # a gene
-    mutation_size: NonNegative = 0.3  # the deviation of its logarithm
+    mutation_rate: Fraction = 0.3  # the chance that a gene mutates
+    mutation_size: NonNegative = 0.3  # the deviation of a mutation, in the gene's logarithm
 
 
 @settings

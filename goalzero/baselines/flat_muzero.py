@@ -166,7 +166,7 @@ class FlatMuZero(StepAgent):
             max_depth=env.horizon + env.budget,
             progress=progress,
         )
-        # Every slot that ends the day counts for the last.
+        # Several slots may end the day. Their probabilities all go to the last slot.
         picks = plan.policy * (candidates != END_DAY)
         policy = picks.at[:, END_DAY].set(1 - picks.sum(axis=1))
         notes = {"candidates": candidates, "policy": policy, "value": plan.value}

@@ -32,14 +32,14 @@ class Dream(struct.PyTreeNode):
     latents: Array  # before each step
     next_latents: Array
     codes: Array
-    deciding: Array  # the manager chose the code at this step
+    deciding: Array  # true if the manager chose the code at this step
     open: Array  # [steps, C]
     slots: Array  # the worker's choice
-    picking: Array  # or else the day ended
+    picking: Array  # false if the step ended the day
     rewards: Array
     running: Array  # false after the last day
-    goes_on: Array  # the episode, after this step
-    picks_on: Array  # the day's picks, likewise
+    goes_on: Array  # the episode continues after this step
+    picks_on: Array  # the day has more picks after this step
 
 
 def dream(env: Env, model: StepModel, behaviour: Behaviour, start: Start, key: Array) -> Dream:

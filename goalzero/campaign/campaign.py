@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import NonNegativeInt
 
-from envs.case import Case, Facts, Morning, Outcome
+from envs.case import Case, Morning, Outcome
 from envs.problems import PROBLEMS, read_source
 from envs.readers.files import Source
 from envs.readers.labels import LARGEST, Amounts, Label, Labels
 from envs.readers.network import GraphOptions
-from envs.support.validation import InputError, naming_bad_setting, unknown, validate
+from envs.support.validation import InputError, Json, naming_bad_setting, unknown, validate
 from goalzero.agent import GoalZero
 from goalzero.campaign.forecast import forecast
 from goalzero.campaign.storage import read_campaign, write_campaign
@@ -32,7 +32,7 @@ class Campaign:
         self._case, self._labels, self._choice, self._seed = case, labels, choice, seed
         self._notes = notes
         self._trained: Trained | None = None  # a copy of the agent, if the policy is a workdir
-        self._days: list[Facts] = []  # the arguments of each call of `observe`
+        self._days: list[Json] = []  # the arguments of each call of `observe`
         self._mornings = [case.first_morning()]
         self._suggestion: list[str] | None = None
 
@@ -98,7 +98,7 @@ class Campaign:
 
     def save(self, path: str | Path) -> None:
         """Writes atomically. The file holds the instance, so the input is never read again."""
-        stored: Facts = {"problem": self.problem, "policy": self.policy, "reason": self.reason}
+        stored: Json = {"problem": self.problem, "policy": self.policy, "reason": self.reason}
         stored |= {"notes": self._notes, "seed": self._seed, "days": self._days}
         stored["labels"] = self._labels.names
         if self._trained:
@@ -152,7 +152,7 @@ class Campaign:
         del self._days[-1], self._mornings[-1]
         self._suggestion = None
 
-    def report(self, simulations: int | None = None) -> Facts:
+    def report(self, simulations: int | None = None) -> Json:
         """Each day, observed or forecast, and what more budget or days would add, as plain data."""
         days = []
         for day, morning, after in zip(
@@ -192,7 +192,7 @@ class Campaign:
     notes = property(lambda self: list(self._notes), doc="What was read, and what was assumed.")
 
     @property
-    def history(self) -> list[Facts]:
+    def history(self) -> list[Json]:
         """What was observed on each day so far, as the arguments of `observe`."""
         return copy.deepcopy(self._days)
 
@@ -218,6 +218,6 @@ class Campaign:
     def _morning(self) -> Morning:
         return self._mornings[-1]
 
-    def _picks_of_day(self, morning: Morning, picks: list[int]) -> Facts:
+    def _picks_of_day(self, morning: Morning, picks: list[int]) -> Json:
         more = self._case.day_facts(morning, picks, self._labels)
         return {"picks": self._labels.named(picks)} | more

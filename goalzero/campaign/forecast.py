@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.case import Case, Facts, Morning, Planner
+from envs.case import Case, Morning, Planner
 from envs.support.estimates import Estimate
 from envs.support.progress import progress_bar
-from envs.support.validation import MOST_DAYS, MOST_PICKS
+from envs.support.validation import MOST_DAYS, MOST_PICKS, Json
 from goalzero.policies.bridge import make_planner
 from goalzero.policies.choice import planning_random, simulate
 from goalzero.policies.trained import Trained
@@ -22,9 +22,9 @@ _FEWEST_RUNS = 16  # for a band
 
 class Forecast(NamedTuple):
     runs: int
-    days: list[Facts]  # each day to come: its mean count, and the score with its band
+    days: list[Json]  # each day to come: its mean count, and the score with its band
     typical: Iterator[tuple[list[int], Morning]]  # the days of the run whose end is the median
-    extras: list[Facts]
+    extras: list[Json]
 
 
 def forecast(

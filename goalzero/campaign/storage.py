@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from envs.case import Case, Facts
+from envs.case import Case
 from envs.problems import CASES
 from envs.support.files import write_atomically
-from envs.support.validation import InputError, naming_bad_setting
+from envs.support.validation import InputError, Json, naming_bad_setting
 
 FORMAT = 1
 
 _KIND = "goalzero-campaign"
 
 
-def write_campaign(path: Path, case: Case, rest: Facts) -> None:
+def write_campaign(path: Path, case: Case, rest: Json) -> None:
     fields = {field.name: _pack(getattr(case, field.name)) for field in dataclasses.fields(case)}
     fields = {name: value for name, value in fields.items() if value is not None}
     content = {"kind": _KIND, "format": FORMAT, **rest, "model": fields}
@@ -28,7 +28,7 @@ def write_campaign(path: Path, case: Case, rest: Facts) -> None:
     write_atomically(path, text.encode() + b"\n")
 
 
-def read_campaign(path: Path) -> tuple[Case, Facts]:
+def read_campaign(path: Path) -> tuple[Case, Json]:
     try:
         content = json.loads(path.read_bytes())
     except OSError as error:
@@ -49,7 +49,7 @@ def read_campaign(path: Path) -> tuple[Case, Facts]:
         return CASES[content["problem"]](**fields), content
 
 
-def _digest(content: Facts) -> str:
+def _digest(content: Json) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 

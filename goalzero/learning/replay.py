@@ -13,6 +13,7 @@ from jax import Array
 
 from envs.base import NO_PICK, Env, Instance, State
 
+Games = Any  # `Game`s, or any trees that have `rewards`, stacked on a leading axis
 Tree = TypeVar("Tree")
 
 
@@ -23,7 +24,7 @@ class Decision(struct.PyTreeNode):
     budget: Array
     policy: Array  # [subgoals] from search
     value: Array  # from search, in the problem's units
-    summary: Array  # of the state, for shaping
+    summary: Array  # the state's features for shaping
     detour: Array  # true if the subgoal was forced on search, to keep the model informed
     rival: Array  # another subgoal, for the order loss
     rival_duration: Array
@@ -46,14 +47,14 @@ class Pick(struct.PyTreeNode):
     node: Array
     reward: Array
     subgoal: Array
-    picks_left: Array  # of its day's budget, itself included
+    picks_left: Array  # what its day's budget still allows, this pick included
     made: Array  # false past the game's last pick
 
 
 class Replay(struct.PyTreeNode):
-    """A ring of games: of `Game`, or of any tree that has `rewards`."""
+    """A ring buffer of games."""
 
-    games: Any
+    games: Games
     added: Array  # [] games ever added
 
     @classmethod
@@ -65,7 +66,7 @@ class Replay(struct.PyTreeNode):
     def capacity(self) -> int:
         return len(self.games.rewards)
 
-    def add(self, games: Any) -> "Replay":
+    def add(self, games: Games) -> "Replay":
         count = len(games.rewards)
         slots = (self.added + jnp.arange(count)) % self.capacity
         stored = jax.tree.map(lambda old, new: old.at[slots].set(new), self.games, games)

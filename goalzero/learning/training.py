@@ -28,7 +28,8 @@ _MOST_DAYS_SHOWN = 30
 
 ConfigT = TypeVar("ConfigT", bound=GoalZeroConfig)
 Metrics = dict[str, Array]
-Phase = Callable[[Any, Instances], tuple[Any, Metrics]]
+AgentState = Any  # a `TrainState`, or whatever else an agent's `init` returns
+Phase = Callable[[AgentState, Instances], tuple[AgentState, Metrics]]
 
 
 class TrainState(struct.PyTreeNode):
@@ -83,11 +84,11 @@ class Agent(abc.ABC, Generic[ConfigT]):
         """The agent as it is evaluated, without exploration."""
 
     @abc.abstractmethod
-    def init(self, key: Array, source: Instances) -> Any:
+    def init(self, key: Array, source: Instances) -> AgentState:
         """The state before the first epoch, for training on instances from `source`."""
 
     @abc.abstractmethod
-    def starting_from(self, state: Any, weights: Weights) -> Any:
+    def starting_from(self, state: AgentState, weights: Weights) -> AgentState:
         """The state that `init` gave, with these weights in place of the untrained ones."""
 
     @property
@@ -95,7 +96,7 @@ class Agent(abc.ABC, Generic[ConfigT]):
     def phases(self) -> list[Phase]:
         """The parts of `step`, which take less memory to compile one by one."""
 
-    def step(self, state: Any, source: Instances) -> tuple[Any, Metrics]:
+    def step(self, state: AgentState, source: Instances) -> tuple[AgentState, Metrics]:
         """One epoch."""
         metrics: Metrics = {}
         for phase in self.phases:

@@ -57,6 +57,7 @@ def test_a_workdir_and_a_dataset_of_format_1_load_and_resume(tmp_path, capsys):
     workdir = shutil.copytree(FIXTURES / "arl-1", tmp_path / "run")
     recorded = np.load(FIXTURES / "arl-1-actions.npy")
     np.testing.assert_allclose(load_arl(workdir, seed=1).act([0, 0], [4, 8]), recorded, rtol=1e-3)
+    assert "is unfinished" in capsys.readouterr().err
     train_arl.main([*SMOKE, "--devices=1", f"--data_dir={FIXTURES}", f"--workdir={workdir}"])
     assert "warning" not in capsys.readouterr().err
     assert [record["epoch"] for record in metrics(workdir)] == [0, 0, 1, 1, 2, 2]
