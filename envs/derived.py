@@ -15,7 +15,7 @@ from envs.instances import Instances
 from envs.rules import NO_PICK, Instance, Policy, Rules, State
 
 # (key, instance, state) -> [N]. Minus infinity rules a node out.
-Scores = Callable[[Array, Instance, State], Array]
+Scores = Callable[..., Array]
 
 _SCALE_WORLDS = 16
 _scales: dict[tuple[type, str], float] = {}  # by `repr`, since a list as a field cannot be hashed

@@ -1,6 +1,7 @@
 """The agents on a line, walked at random, where the best action is the sign of goal - state."""
 
 import functools
+import os
 
 import jax
 import numpy as np
@@ -10,6 +11,9 @@ from arl import AgentConfig, Dataset, OfflineAgent, Policy
 from arl.config import ActorConfig, MlpConfig
 
 CELLS = 9
+# The tests' flags for quick compiling, if XLA took them, would leave GELU unvectorised.
+THOROUGH = {"xla_cpu_use_fusion_emitters": True, "xla_backend_optimization_level": 3}
+THOROUGH = THOROUGH if os.environ.get("XLA_FLAGS") else {}
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +34,8 @@ def train(dataset, agent, **fields):
     learner = OfflineAgent(config, lambda state, goal: state[:, 0] == goal[:, 0])
     step = functools.partial(learner.step, updates=1500)
     # Not jitted, `init` reuses its kernels from one agent to the next.
-    state, _ = jax.jit(step)(learner.init(jax.random.key(0), dataset), dataset)
+    start = learner.init(jax.random.key(0), dataset)
+    state, _ = jax.jit(step, compiler_options=THOROUGH)(start, dataset)
     return Policy(config, state.weights, action_size=1)
 
 

@@ -1,6 +1,7 @@
 """Search on models whose best subgoal is known."""
 
 import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
@@ -17,6 +18,7 @@ ROOTS = 64
 PUCT, GUMBEL = SearchConfig(), SearchConfig(kind="gumbel", simulations=64)
 
 
+@jax.tree_util.register_dataclass
 @dataclasses.dataclass
 class Tables:
     """A latent is [root, depth, first subgoal]. The policy is uniform and the value is 0."""
@@ -41,6 +43,7 @@ class Tables:
         return jnp.zeros(latent.shape[:-1])
 
 
+@functools.partial(jax.jit, static_argnums=0)
 def plan(config, model, days_left, progress=None, seed=0):
     latents = jnp.zeros((ROOTS, 3)).at[:, 0].set(jnp.arange(ROOTS))
     days = jnp.full(ROOTS, days_left)
