@@ -1,0 +1,68 @@
+"""Trees that ripen and then rot by chance, with too few picks to harvest them all.
+
+A pick harvests a tree. Two neighbours that are harvested ripe on the same day earn a bonus, so a
+ripe tree may be worth leaving until its neighbour is ripe too. Rewards are in the thousandths.
+"""
+
+import jax
+import jax.numpy as jnp
+import jraph
+import numpy as np
+from flax import struct
+from jax import Array
+
+from envs import Drawn, settings, single_graph
+from envs.timing.exact import LEVELS, Levels, LevelsState
+
+_BARE, _RIPE, _GREEN = range(LEVELS)
+_YIELD = (0.0, 1.0, 0.2)  # at each level
+
+
+class Trees(struct.PyTreeNode):
+    crop: Array  # [N]
+    neighbours: Array  # [N, N] symmetric
+
+
+@settings
+class Orchard(Levels):
+    picks_each_node_once = True
+
+    horizon: int = 8
+    budget: int = 4
+    trees: int = 6
+    ripening: float = 0.25  # the chance in a night
+    rotting: float = 0.15
+    bonus: float = 0.001
+
+    def instances(self) -> Drawn:
+        def draw(key: Array) -> Trees:
+            crop_key, tie_key = jax.random.split(key)
+            ties = jnp.triu(jax.random.bernoulli(tie_key, 0.35, (self.trees, self.trees)), 1)
+            crop = jax.random.uniform(crop_key, (self.trees,), minval=0.0005, maxval=0.002)
+            return Trees(crop, ties | ties.T)
+
+        return Drawn(draw)
+
+    def first_levels(self, instance: Trees) -> Array:
+        return jnp.full(self.trees, _GREEN)
+
+    def transitions(self, instance: Trees) -> Array:
+        ripens, rots = self.ripening, self.rotting
+        odds = jnp.array([[1, 0, 0], [rots, 1 - rots, 0], [0, ripens, 1 - ripens]])
+        return jnp.broadcast_to(odds, (self.trees, LEVELS, LEVELS))
+
+    def pickable(self, levels: Array) -> Array:
+        return levels != _BARE
+
+    def day_reward(self, instance: Trees, levels: Array, picked: Array) -> Array:
+        ripe = picked & (levels == _RIPE)
+        pairs = jnp.sum(instance.neighbours & ripe & ripe[:, None]) / 2
+        return jnp.sum(picked * jnp.array(_YIELD)[levels] * instance.crop) + self.bonus * pairs
+
+    def observe(self, instance: Trees, state: LevelsState) -> jraph.GraphsTuple:
+        ripe, green = state.levels == _RIPE, state.levels == _GREEN
+        stages = [ripe & ~state.picked, green & ~state.picked, ripe & state.picked]
+        nodes = jnp.stack([instance.crop, *stages], axis=-1)
+        senders, receivers = np.nonzero(~np.eye(self.trees, dtype=bool))
+        ties = instance.neighbours[senders, receivers].astype(float)
+        return single_graph(nodes, senders, receivers, ties, self.clock_features(state))
