@@ -19,6 +19,7 @@ from envs.support.validation import InputError
 Metrics = dict[str, Array]
 
 _CANDIDATES_PER_LANDMARK = 10
+_SQUARES_DECAY = 0.999  # Adam's β₂
 
 
 class Weights(struct.PyTreeNode):
@@ -78,11 +79,11 @@ class OfflineAgent:
     def step(
         self, state: TrainState, dataset: Dataset, updates: int = 1
     ) -> tuple[TrainState, Metrics]:
-        """Makes `updates` updates, and averages their losses and gradient norms."""
+        """Makes `updates` updates, and reports their mean losses and the gradients' norms."""
         state, metrics = jax.lax.scan(
             lambda now, _: self._update(now, dataset), state, length=updates
         )
-        return state, jax.tree.map(jnp.mean, metrics)
+        return state, jax.tree.map(jnp.mean, metrics) | _gradient_norms(state.optimiser_state)
 
     def _update(self, state: TrainState, dataset: Dataset) -> tuple[TrainState, Metrics]:
         config, weights = self.config, state.weights
@@ -102,8 +103,7 @@ class OfflineAgent:
         params = optax.apply_updates(weights.params, steps)
         followed = {name: params[name] for name in state.slow_params}
         slow = optax.incremental_update(followed, state.slow_params, config.target_rate)
-        norms = {f"gradient/{name}": optax.tree.norm(part) for name, part in gradients.items()}
-        return TrainState(key, weights.replace(params=params), slow, optimiser_state), terms | norms
+        return TrainState(key, weights.replace(params=params), slow, optimiser_state), terms
 
     def _model(self, dataset: Dataset) -> Model:
         model = model_class(self.config, self.model)
@@ -111,7 +111,15 @@ class OfflineAgent:
 
     def _optimiser(self) -> optax.GradientTransformation:
         rate, final = self.config.learning_rate, self.config.final_rate
-        return optax.adam(optax.cosine_decay_schedule(rate, float(self.total_updates), final))
+        schedule = optax.cosine_decay_schedule(rate, float(self.total_updates), final)
+        return optax.adam(schedule, b2=_SQUARES_DECAY)
+
+
+def _gradient_norms(optimiser_state: optax.OptState) -> Metrics:
+    """Each network's root mean square over recent updates. Adam keeps it, so it costs nothing."""
+    adam = optimiser_state[0]
+    squares = optax.tree.bias_correction(adam.nu, _SQUARES_DECAY, adam.count)
+    return {f"gradient/{name}": jnp.sqrt(optax.tree.sum(part)) for name, part in squares.items()}
 
 
 def spread_out_states(key: Array, dataset: Dataset, scaler: Scaler, count: int) -> Array:

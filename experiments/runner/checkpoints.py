@@ -61,12 +61,12 @@ class Checkpoints:
     def restore(self, like: dict[str, Any]) -> tuple[int, dict[str, Any]]:
         """The latest checkpoint that can be read, with the structure of `like`."""
         template = {"content": like, "sha256": _digest({})}
+        sys.unraisablehook = functools.partial(_ignore_late_reads, sys.unraisablehook)
         for epoch in self.epochs():
             with contextlib.suppress(Exception):  # damage is reported in many types
                 sealed = self._checkpointer.restore(self.folder / str(epoch), template)
                 if np.array_equal(sealed["sha256"], _digest(sealed["content"])):
                     return epoch, sealed["content"]
-            sys.unraisablehook = functools.partial(_ignore_late_reads, sys.unraisablehook)
             print(f"warning: the checkpoint of epoch {epoch} is damaged", file=sys.stderr)
         raise InputError(f"no checkpoint in {self.folder} can be read; remove it to start again")
 
