@@ -1,21 +1,26 @@
 """GoalZero as pure functions of one seed (Algorithm 1)."""
 
 import functools
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import jraph
 from jax import Array
 
 from envs.base import Instance, Instances, Policy, State
+from envs.support.batching import map_batch
 from goalzero.acting.decisions import (
     LowLevel,
+    Search,
     Weights,
-    decide,
+    deliberate,
     even_choice,
     execute,
 )
+from goalzero.acting.rehearsal import Rehearsal
 from goalzero.config import GoalZeroConfig
 from goalzero.learning.high_loss import HighLoss
 from goalzero.learning.losses import Losses, n_step_returns
@@ -26,10 +31,11 @@ from goalzero.learning.low_loss import (
     credit_targets,
     low_loss,
 )
+from goalzero.learning.rehearsed import Lesson, RehearsedLoss, even_lesson, explore
 from goalzero.learning.replay import Decision, Pick, Replay
 from goalzero.learning.self_play import blank_game, decide_exploring, even_decision, self_play
 from goalzero.learning.shaping import Shaping, summarise
-from goalzero.learning.training import EpochKeys, Metrics, Phase, ReplayAgent, TrainState, end_epoch
+from goalzero.learning.training import EpochKeys, Metrics, Phase, ReplayAgent, TrainState, end_epoch, weighted_sum
 from goalzero.networks.layers import Params
 from goalzero.networks.low_level import PickValues
 from goalzero.networks.world_model import WorldModel
@@ -61,9 +67,16 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
         return policy
 
+    def search(self, weights: Weights, key: Array, instance: Instance, state: State) -> Search:
+        """One morning's search, without exploration."""
+        if self._rehearses:
+            return self._rehearsal(weights, instance).search(key, state)[0]
+        return deliberate(self.env, self.high_network().bind(weights.high), key, instance, state)
+
     @property
     def phases(self) -> list[Phase]:
-        return [self._play, *[self._train_high] * self._has_high_level, self._train_low]
+        needs_values = self._has_high_level or self._rehearses
+        return [self._play, *[self._train_high] * needs_values, self._train_low]
 
     # The high level.
 
@@ -74,6 +87,11 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
         """One update's loss and its terms, from the level's weights and their slow copy."""
+        if self._rehearses:
+            live, slow = (state.weights.replace(high=each) for each in (weights, targets))
+            sample = self._rehearsed_loss(state, source, live, slow).high
+            terms = _batch_mean(sample, key, self.config.high.batch)
+            return weighted_sum(terms, {"value": self.config.high.value_weight}), terms
         loss = HighLoss(self.env, self.high_network(), self.losses, state, source)
         return loss(weights, targets, key)
 
@@ -86,11 +104,20 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     ) -> tuple[Array, Array]:
         if not self._has_high_level:
             return even_choice(self.env, self.config, state)
-        return decide(self.env, self.high_network().bind(weights.high), key, instance, state)
+        search = self.search(weights, key, instance, state)
+        return search.subgoals[search.chosen], search.budgets[search.chosen]
 
     def _decide_exploring(
         self, state: TrainState, key: Array, instances: Instance, mornings: State
-    ) -> tuple[Decision, Metrics]:
+    ) -> tuple[Decision | Lesson, Metrics]:
+        if self._rehearses:
+            decide = explore if self._has_high_level else even_lesson
+            return map_batch(
+                lambda instance, *rest: decide(self._rehearsal(state.weights, instance), *rest),
+                instances,
+                jax.random.split(key, self.config.train.games),
+                mornings,
+            )
         if not self._has_high_level:
             return jax.vmap(functools.partial(even_decision, self.env, self.config))(mornings), {}
         model = self.high_network().bind(state.weights.high)
@@ -103,11 +130,22 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
     def low_level(self, weights: Weights, subgoal: Array) -> LowLevel:
         network, embedding = self.low_network(), self._embed(weights, subgoal)
-        return lambda graph, *rest: network.bind(weights.low)(graph, embedding, *rest)
+
+        def values(graph: jraph.GraphsTuple, picks_left: Array, *nodes: Array) -> Array:
+            told = jnp.int32(1) if self._rehearses else picks_left
+            return network.bind(weights.low)(graph, embedding, told, *nodes)
+
+        return values
 
     def low_loss(
         self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
+        if self._rehearses:
+            slow_weights = state.weights.replace(high=state.high.target_weights, low=targets)
+            live_weights = slow_weights.replace(low=weights)
+            sample = self._rehearsed_loss(state, source, live_weights, slow_weights).low
+            terms = _batch_mean(sample, key, self.config.low.batch)
+            return terms["pick"], terms
         live = functools.partial(self.low_level, state.weights.replace(low=weights))
         slow = functools.partial(self.low_level, state.weights.replace(low=targets))
         loss = low_loss(
@@ -132,6 +170,22 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         if self.config.low.target == "credit":
             return credit_targets(self.env, self.config, values, instance, pick, key)
         return bellman_targets(self.env, self.config, values, instance, pick, following)
+
+    # Rehearsals.
+
+    @property
+    def _rehearses(self) -> bool:
+        return self.config.search.model == "rules"
+
+    def _rehearsal(self, weights: Weights, instance: Instance) -> Rehearsal:
+        model = self.high_network().bind(weights.high)
+        return Rehearsal(self.env, model, functools.partial(self.low_level, weights), instance)
+
+    def _rehearsed_loss(
+        self, state: TrainState, source: Instances, live: Weights, slow: Weights
+    ) -> RehearsedLoss:
+        under = [functools.partial(self._rehearsal, weights) for weights in (live, slow)]
+        return RehearsedLoss(under[0], under[1], self.losses, state.replay, source)
 
     # The phases.
 
@@ -160,8 +214,10 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         )
         return Replay.empty(game, self.config.train.replay_games)
 
-    def _blank_decision(self, instance: Instance) -> Decision:
+    def _blank_decision(self, instance: Instance) -> Decision | Lesson:
         state = self.env.reset(instance)
+        if self._rehearses:
+            return Lesson(*[jnp.int32(0)] * 4, state)
         decision = even_decision(self.env, self.config, state)
         if not self._has_high_level:
             return decision
@@ -175,7 +231,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
     def _refit(self, shaping: Shaping, replay: Replay) -> Shaping:
         """Fits the potential to the returns of all the games held."""
-        if not (self.config.high.shaping and self._has_high_level):
+        if self._rehearses or not (self.config.high.shaping and self._has_high_level):
             return shaping
         days, decisions = self.env.horizon, replay.games.decisions
         each = jax.vmap(n_step_returns, (0, 0, 0, None, None))
@@ -183,3 +239,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         returns = each(replay.games.rewards, decisions.value, decisions.detour, days, discount)
         held = jnp.repeat(jnp.arange(replay.capacity) < replay.added, days)
         return shaping.fit(decisions.summary.reshape(held.size, -1), returns.ravel(), held)
+
+
+def _batch_mean(sample: Callable[[Array], Metrics], key: Array, batch: int) -> Metrics:
+    return jax.tree.map(jnp.mean, jax.vmap(sample)(jax.random.split(key, batch)))

@@ -4,7 +4,7 @@ from jax import Array
 
 from envs.base import Env, Instance, Policy, State
 from envs.support.validation import InputError
-from goalzero.acting.decisions import Search, Weights, explain
+from goalzero.acting.decisions import Search, Weights
 from goalzero.agent import GoalZero
 from goalzero.baselines.config import AgentConfig
 from goalzero.baselines.director import Director
@@ -34,5 +34,4 @@ def explain_decision(
     """The search behind what `make_policy(env, config, weights)(key, instance, state)` picks."""
     if config.agent != "goalzero":
         raise InputError(f"{config.agent} does not search over subgoals")
-    network = (weights.variant or GoalZero)(env, config).high_network()
-    return explain(env, network.bind(weights.high), key, instance, state)
+    return (weights.variant or GoalZero)(env, config).search(weights, key, instance, state)

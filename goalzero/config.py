@@ -26,6 +26,8 @@ class TorsoConfig:
     residual: bool = False  # embed the nodes first, then let each layer add to them
     two_way: bool = False  # also send messages backwards along each edge
     reach_hops: Count = 0  # extra inputs: log(1 + weight of the walks of 1..n hops)
+    pooled: bool = False  # in each layer, a node also hears the mean and the most of all nodes
+    standardise: bool = False  # give each input the mean 0 and deviation 1 of random play
 
 
 @settings
@@ -64,6 +66,7 @@ class HighConfig:
     shaping: bool = False  # learn rewards and values relative to a linear fit
     unroll: Size = 5
     td_steps: Size = 10
+    nights: Size = 4  # with `search.model=rules`, the nights that a value's target averages
     consistency_weight: NonNegative = 1.0
     value_weight: NonNegative = 1.0
     updates: Size = 32  # in each epoch
@@ -93,7 +96,10 @@ class GeometryConfig:
 @settings
 class SearchConfig:
     kind: Literal["puct", "gumbel", "dqn"] = "puct"  # `dqn` is variant F: no model, and no search
+    # `rules` rehearses each day under the problem's own rules, and learns only what follows it.
+    model: Literal["learned", "rules"] = "learned"
     simulations: Size = 150
+    considered: Size = 16  # with `model=rules`, the pairs of a subgoal and a budget that are tried
     uniform_mix: Fraction = 0.5  # the part of every prior that is uniform
     detours: Fraction = 0.0  # the part of self-play's days that take a random other subgoal
     # PUCT only.
@@ -103,7 +109,12 @@ class SearchConfig:
     temperature: NonNegative = 1.0
     final_temperature: NonNegative = 1.0
     # Gumbel only: the nats that one unit of value adds to a subgoal's logit, roughly.
+    # With `model=rules`, each night of a rehearsal adds that much.
     value_nats: NonNegative = 50.0
+
+    def __post_init__(self) -> None:
+        if self.model == "rules" and self.kind != "gumbel":
+            raise InputError(f"kind={self.kind} needs model=learned")
 
 
 @settings

@@ -32,7 +32,10 @@ class Weights(struct.PyTreeNode):
 
 
 class Search(struct.PyTreeNode):
-    """One morning's search. The arrays have an entry for each subgoal."""
+    """One morning's search. The arrays have an entry for each choice that it considered.
+
+    A choice is a subgoal. With `search.model=rules` it is a subgoal and a budget.
+    """
 
     subgoals: Array
     priors: Array  # the policy head's probabilities
@@ -41,7 +44,7 @@ class Search(struct.PyTreeNode):
     # A subgoal that was never visited has the value of the root.
     values: Array
     budgets: Array  # the picks that the day would get
-    chosen: Array  # [] the subgoal that is played
+    chosen: Array  # [] the entry that is played
 
 
 def budget_logits(
@@ -93,6 +96,8 @@ def _by_action_values(model: WorldModel, key: Array, latents: Array, epoch: Arra
 
 def even_choice(env: Env, config: GoalZeroConfig, state: State) -> tuple[Array, Array]:
     """The subgoal and the budget of the control, which has no high level."""
+    if config.search.model == "rules":
+        return jnp.int32(config.high.subgoals - 1), env.even_budget(state)  # the most patient
     return budgets.even_subgoal(config.budget, config.high.subgoals), env.even_budget(state)
 
 
@@ -117,31 +122,8 @@ def execute(
     return pick_greedily(env, instance, state, budget, score)[1]
 
 
-def decide(
-    env: Env, model: WorldModel, key: Array, instance: Instance, state: State
-) -> tuple[Array, Array]:
-    """Today's subgoal and budget, without exploration."""
-    _, plan, budget_of = _deliberate(env, model, key, instance, state)
-    return plan.subgoal[0], budget_of(plan.subgoal[0])
-
-
-def explain(env: Env, model: WorldModel, key: Array, instance: Instance, state: State) -> Search:
-    latent, plan, budget_of = _deliberate(env, model, key, instance, state)
-    high, subgoals = model.config.high, jnp.arange(model.config.high.subgoals)
-    return Search(
-        subgoals=subgoals,
-        priors=jax.nn.softmax(model.policy_logits(latent)),
-        visits=plan.visits[0],
-        values=plan.values[0] * high.reward_unit * env.return_scale(instance),
-        budgets=jax.vmap(budget_of)(subgoals),
-        chosen=plan.subgoal[0],
-    )
-
-
-def _deliberate(
-    env: Env, model: WorldModel, key: Array, instance: Instance, state: State
-) -> tuple[Array, Plan, Callable[[Array], Array]]:
-    """The morning's latent, its search as a batch of one, and the budget of any subgoal."""
+def deliberate(env: Env, model: WorldModel, key: Array, instance: Instance, state: State) -> Search:
+    """One morning's search over the learned model, without exploration."""
     search_key, budget_key = jax.random.split(key)
     latent = model.encode(env.observe(instance, state))
 
@@ -152,4 +134,12 @@ def _deliberate(
         return jnp.argmax(logits)
 
     plan = choose_subgoals(env, model, search_key, latent[None], env.days_left(state)[None])
-    return latent, plan, budget_of
+    high, subgoals = model.config.high, jnp.arange(model.config.high.subgoals)
+    return Search(
+        subgoals=subgoals,
+        priors=jax.nn.softmax(model.policy_logits(latent)),
+        visits=plan.visits[0],
+        values=plan.values[0] * high.reward_unit * env.return_scale(instance),
+        budgets=jax.vmap(budget_of)(subgoals),
+        chosen=plan.subgoal[0],
+    )

@@ -10,6 +10,7 @@ from jax import Array
 
 from goalzero.config import OptimiserConfig
 from goalzero.networks.layers import Params
+from goalzero.networks.scales import map_scales
 
 # (weights, target weights, key) -> the loss, and terms to report.
 Loss = Callable[[Params, Params, Array], tuple[Array, dict[str, Array]]]
@@ -46,6 +47,7 @@ class Learner(struct.PyTreeNode):
                 learner.weights, learner.target_weights, key
             )
             steps, state = optimiser.update(gradients, learner.optimiser_state, learner.weights)
+            steps = map_scales(lambda _, step: jnp.zeros_like(step), steps)  # not even decay
             weights = optax.apply_updates(learner.weights, steps)
             targets = optax.incremental_update(weights, learner.target_weights, target_rate)
             return Learner(weights, targets, state), (terms, optax.tree.norm(gradients))

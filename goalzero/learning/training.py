@@ -20,9 +20,11 @@ from envs.support.validation import InputError
 from goalzero.acting.decisions import Weights
 from goalzero.config import GoalZeroConfig
 from goalzero.learning.learner import Learner, Loss, make_optimiser
+from goalzero.learning.random_play import random_observations
 from goalzero.learning.replay import Replay
 from goalzero.learning.shaping import Shaping
 from goalzero.networks.layers import Params
+from goalzero.networks.scales import map_scales, measure
 
 _MOST_DAYS_SHOWN = 30
 
@@ -118,6 +120,9 @@ class ReplayAgent(Agent[ConfigT]):
         key, weights_key = jax.random.split(plain_key(key))
         instance = source.draw(key)
         weights = self.init_weights(weights_key, instance)
+        if self.config.high.encoder.standardise or self.config.low.torso.standardise:
+            measured = measure(random_observations(self.env, source, key))
+            weights = map_scales(lambda name, _: measured[name], weights)
         return TrainState(
             key=key,
             epoch=jnp.int32(0),

@@ -53,9 +53,10 @@ class Torso(nn.Module):
         directions = (graph, reverse) if self.config.two_way else (graph,)
         for layer in range(1, self.config.layers + 1):
             messages = [_gather_messages(direction, nodes) for direction in directions]
+            shared = jnp.append(context, pool(nodes)) if self.config.pooled else context
             if layer == self.config.layers:
                 nodes, messages = nodes[rows], [message[rows] for message in messages]
-            update = nn.relu(joint_dense(width, context, nodes, *messages))
+            update = nn.relu(joint_dense(width, shared, nodes, *messages))
             nodes = nodes + update if self.config.residual else update
         return nodes if self.config.layers else nodes[rows]
 
@@ -67,6 +68,11 @@ def joint_dense(features: int, first: Array, *others: Array) -> Array:
     for other in others:
         total = total + nn.Dense(features, use_bias=False, kernel_init=init)(other)
     return total
+
+
+def pool(nodes: Array) -> Array:
+    """[N, F] -> [2 F]"""
+    return jnp.append(nodes.mean(axis=0), nodes.max(axis=0))
 
 
 def to_unit_sphere(vector: Array) -> Array:

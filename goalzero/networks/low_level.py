@@ -7,6 +7,7 @@ from jax import Array
 
 from goalzero.config import LowConfig
 from goalzero.networks.layers import ALL_NODES, Mlp, Torso
+from goalzero.networks.scales import Standardised
 
 
 class PickValues(nn.Module):
@@ -27,6 +28,7 @@ class PickValues(nn.Module):
           picks_left: [] what remains of today's budget, this pick included.
           nodes: [C] the nodes to value, if not all N.
         """
+        graph = Standardised()(graph) if self.config.torso.standardise else graph
         picks_left = jnp.maximum(picks_left, 1)
         context = jnp.append(graph.globals[0], 1 / picks_left)
         embeddings = Torso(self.config.torso)(graph, context, nodes)

@@ -7,7 +7,8 @@ import jraph
 from jax import Array
 
 from goalzero.config import GoalZeroConfig, TorsoConfig
-from goalzero.networks.layers import Mlp, Torso, joint_dense, to_unit_sphere, unit_variance
+from goalzero.networks.layers import Mlp, Torso, joint_dense, pool, to_unit_sphere, unit_variance
+from goalzero.networks.scales import Standardised
 
 BUDGET_FEATURES = 4  # of each candidate, from `acting.budgets.budget_features`
 
@@ -19,9 +20,11 @@ class Encoder(nn.Module):
     @nn.compact
     def __call__(self, graph: jraph.GraphsTuple) -> tuple[Array, Array]:
         """The latent, and the nodes' embeddings [N, width] that it was pooled from."""
+        graph = Standardised()(graph) if self.torso.standardise else graph
         context = graph.globals[0]
         nodes = Torso(self.torso)(graph, context)
-        return to_unit_sphere(joint_dense(self.latent, context, nodes.mean(axis=0))), nodes
+        summary = pool(nodes) if self.torso.pooled else nodes.mean(axis=0)
+        return to_unit_sphere(joint_dense(self.latent, context, summary)), nodes
 
 
 class WorldModel(nn.Module):
@@ -49,14 +52,15 @@ class WorldModel(nn.Module):
         self.critic_head = Mlp(high.hidden, 1)
 
     def __call__(self, graph: jraph.GraphsTuple) -> None:
-        """Touches every head, so that `init` makes all the weights."""
+        """Touches every head in use, so that `init` makes all the weights."""
         latent, subgoal = self.encode(graph), jnp.int32(0)
-        for head in (self.next_latent, self.reward_logits, self.critic):
-            head(latent, subgoal)
         self.policy_logits(latent)
         self.value(latent)
-        self.margin(subgoal)
         self.budget_shift(latent, subgoal, jnp.zeros((1, BUDGET_FEATURES)))
+        if self.config.search.model == "learned":
+            for head in (self.next_latent, self.reward_logits, self.critic):
+                head(latent, subgoal)
+            self.margin(subgoal)
 
     def encode(self, graph: jraph.GraphsTuple) -> Array:
         """h(s)"""

@@ -1,0 +1,117 @@
+"""Search that rehearses a day under the problem's own rules (`search.model=rules`).
+
+A *plan* is a subgoal with a budget. The low level makes each plan's picks, nights are drawn to
+follow them, and the value head judges the mornings after. Plans are dropped by sequential halving,
+as at the root of Gumbel MuZero. The nights come from the policy's own key, never from the episode.
+"""
+
+import dataclasses
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from envs.base import NO_PICK, Env, Instance, State
+from goalzero.acting.decisions import LowLevel, Search, budget_logits, execute
+from goalzero.networks.world_model import WorldModel
+
+
+@dataclasses.dataclass(frozen=True)
+class Rehearsal:
+    env: Env
+    model: WorldModel  # bound to its weights
+    low_level: Callable[[Array], LowLevel]  # takes a subgoal
+    instance: Instance
+
+    @property
+    def unit(self) -> float:
+        """Of the value head."""
+        return self.model.config.high.reward_unit * self.env.return_scale(self.instance)
+
+    def search(self, key: Array, state: State, explore: bool = False) -> tuple[Search, State]:
+        """The plans that were considered, and the evening that each leads to."""
+        config = self.model.config.search
+        noise_key, nights_key = jax.random.split(key)
+        chances = self.plan_chances(state)
+        logits = jnp.log(chances) + explore * jax.random.gumbel(noise_key, chances.shape)
+        logits, plans = jax.lax.top_k(
+            logits.ravel(), min(config.considered, config.simulations, chances.size)
+        )
+        subgoals, budgets = jnp.unravel_index(plans, chances.shape)
+        budgets = jnp.minimum(budgets, state.budget_left)
+        evenings = self._evenings(state, subgoals, budgets)
+        chosen, nights, totals = self._halve(nights_key, logits, evenings)
+        values = self.unit * totals / jnp.maximum(nights, 1)
+        return Search(subgoals, chances.ravel()[plans], nights, values, budgets, chosen), evenings
+
+    def plan_logits(self, state: State, latent: Array) -> tuple[Array, Array]:
+        """The prior over subgoals, and over each one's budgets, [subgoals, max_picks + 1]."""
+
+        def budgets_of(subgoal: Array) -> Array:
+            return budget_logits(self.env, self.model, self.instance, state, latent, subgoal)
+
+        subgoals = jnp.arange(self.model.config.high.subgoals)
+        return self.model.policy_logits(latent), jax.vmap(budgets_of)(subgoals)
+
+    def plan_chances(self, state: State) -> Array:
+        """[subgoals, max_picks + 1] The prior, with a uniform part that keeps all within reach."""
+        subgoal, budget = self.plan_logits(state, self.encode(state))
+        chances = jax.nn.softmax(subgoal)[:, None] * jax.nn.softmax(budget)
+        possible = jnp.arange(budget.shape[1]) <= self.env.most_picks_today(self.instance, state)
+        possible &= jnp.arange(budget.shape[1]) <= state.budget_left
+        mix = self.model.config.search.uniform_mix
+        chances = possible * ((1 - mix) * chances + mix / (possible.sum() * subgoal.size) + 1e-30)
+        # A day without picks is the same under every subgoal, so only the last one offers it.
+        return chances.at[:, 0].set(0).at[-1, 0].set(chances[:, 0].sum())
+
+    def encode(self, state: State) -> Array:
+        return self.model.encode(self.env.observe(self.instance, state))
+
+    def night(self, evening: State, key: Array) -> Array:
+        """The day's reward and the next morning's value, on one draw of chance, in `unit`s."""
+        env = self.env
+        morning, reward = env.end_day(self.instance, evening, env.draw_chance(key, self.instance))
+        value = jnp.where(env.days_left(morning) > 0, self.model.value(self.encode(morning)), 0.0)
+        return reward / self.unit + self.model.config.train.discount * value
+
+    def _evenings(self, state: State, subgoals: Array, budgets: Array) -> State:
+        """The low level is not told the budget, so one run of a subgoal serves all its budgets."""
+
+        def picks_of(subgoal: Array) -> Array:
+            most = jnp.max(jnp.where(subgoals == subgoal, budgets, 0))
+            return execute(self.env, self.low_level(subgoal), self.instance, state, most)
+
+        def evening(picks: Array, budget: Array) -> State:
+            first = jnp.where(jnp.arange(picks.size) < budget, picks, NO_PICK)
+            return self.env.pick_all(self.instance, state, first)
+
+        picks = jax.lax.map(picks_of, jnp.arange(self.model.config.high.subgoals))
+        return jax.vmap(evening)(picks[subgoals], budgets)
+
+    def _halve(self, key: Array, logits: Array, evenings: State) -> tuple[Array, Array, Array]:
+        """The best plan, and each one's number of nights and the total of their returns.
+
+        All the plans that are left meet the same nights, so luck cancels in their differences.
+        """
+        config, count = self.model.config.search, logits.size
+        nights, totals = jnp.zeros(count, int), jnp.zeros(count)
+        if count == 1:
+            return jnp.int32(0), nights, totals
+        rounds = min((count - 1).bit_length(), config.simulations // count)
+        slots = jnp.arange(config.simulations // rounds)
+
+        def one_round(carry: tuple[Array, Array, Array], index: Array) -> tuple[tuple, None]:
+            order, nights, totals = carry
+            size = jnp.minimum(jnp.maximum(((count - 1) >> index) + 1, 2), jnp.sum(logits > -jnp.inf))
+            plans, turns = order[slots % size], slots // size
+            counted = turns < slots.size // size
+            keys = jax.vmap(jax.random.fold_in, (None, 0))(key, index * slots.size + turns)
+            returns = jax.vmap(self.night)(jax.tree.map(lambda leaf: leaf[plans], evenings), keys)
+            nights, totals = nights.at[plans].add(counted), totals.at[plans].add(counted * returns)
+            scores = jnp.where(nights == nights.max(), logits + config.value_nats * totals, -jnp.inf)
+            return (jnp.argsort(-scores), nights, totals), None
+
+        start = (jnp.arange(count), nights, totals)
+        order, nights, totals = jax.lax.scan(one_round, start, jnp.arange(rounds))[0]
+        return order[0], nights, totals
