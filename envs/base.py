@@ -11,6 +11,7 @@ from jax import Array
 
 import envs.derived as derived
 from envs.case import Axes, Case
+from envs.episodes import pick_greedily
 from envs.instances import Instances
 from envs.rules import NO_PICK, Instance, InstanceT, Policy, Rules, State, StateT, select
 from envs.support.validation import InputError, settings
@@ -72,6 +73,14 @@ class Env(Rules[InstanceT, StateT]):
         nodes, keys = jnp.arange(self.legal(instance, state).size), jax.random.split(key, _SAMPLES)
         gains = jax.lax.map(lambda key: self.credit(key, instance, state, nodes), keys).mean(axis=0)
         return jnp.where(gains >= 0, gains, -jnp.inf)
+
+    def fixed_picks(self, instance: InstanceT, state: StateT, budget: Array) -> Array:
+        """[max_picks] A day's picks by a fixed rule, in place of a learned low level."""
+
+        def scores(now: StateT, picks_left: Array) -> Array:
+            return self.greedy_scores(jax.random.key(picks_left), instance, now)
+
+        return pick_greedily(self, instance, state, budget, scores)[1]
 
     def resized(self, num_nodes: int, real_nodes: int) -> Self:
         """A similar problem with `num_nodes` nodes in place of `real_nodes`, to train on."""

@@ -31,11 +31,19 @@ from goalzero.learning.low_loss import (
     credit_targets,
     low_loss,
 )
-from goalzero.learning.rehearsed import Lesson, RehearsedLoss, even_lesson, explore
-from goalzero.learning.replay import Decision, Pick, Replay
+from goalzero.learning.rehearsed import RehearsedLoss, even_lesson, explore
+from goalzero.learning.replay import Choice, Lesson, Pick, Replay
 from goalzero.learning.self_play import blank_game, decide_exploring, even_decision, self_play
 from goalzero.learning.shaping import Shaping, summarise
-from goalzero.learning.training import EpochKeys, Metrics, Phase, ReplayAgent, TrainState, end_epoch, weighted_sum
+from goalzero.learning.training import (
+    EpochKeys,
+    Metrics,
+    Phase,
+    ReplayAgent,
+    TrainState,
+    end_epoch,
+    weighted_sum,
+)
 from goalzero.networks.layers import Params
 from goalzero.networks.low_level import PickValues
 from goalzero.networks.world_model import WorldModel
@@ -63,7 +71,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     def policy(self, weights: Weights) -> Policy:
         def policy(key: Array, instance: Instance, state: State) -> Array:
             subgoal, budget = self._decide(weights, key, instance, state)
-            return execute(self.env, self.low_level(weights, subgoal), instance, state, budget)
+            return self._execute(weights, instance, state, subgoal, budget)
 
         return policy
 
@@ -109,7 +117,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
     def _decide_exploring(
         self, state: TrainState, key: Array, instances: Instance, mornings: State
-    ) -> tuple[Decision | Lesson, Metrics]:
+    ) -> tuple[Choice, Metrics]:
         if self._rehearses:
             decide = explore if self._has_high_level else even_lesson
             return map_batch(
@@ -132,7 +140,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         network, embedding = self.low_network(), self._embed(weights, subgoal)
 
         def values(graph: jraph.GraphsTuple, picks_left: Array, *nodes: Array) -> Array:
-            told = jnp.int32(1) if self._rehearses else picks_left
+            told = picks_left if self.config.tells_budget else jnp.int32(1)
             return network.bind(weights.low)(graph, embedding, told, *nodes)
 
         return values
@@ -140,7 +148,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     def low_loss(
         self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
-        if self._rehearses:
+        if self.config.low.target == "patient":
             slow_weights = state.weights.replace(high=state.high.target_weights, low=targets)
             live_weights = slow_weights.replace(low=weights)
             sample = self._rehearsed_loss(state, source, live_weights, slow_weights).low
@@ -160,6 +168,20 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
             key,
         )
         return loss, {"pick": loss}
+
+    def _execute(
+        self,
+        weights: Weights,
+        instance: Instance,
+        state: State,
+        subgoal: Array,
+        budget: Array,
+        exploration: tuple[Array, Array] | None = None,
+    ) -> Array:
+        if not self.config.low.learned:
+            return self.env.fixed_picks(instance, state, budget)
+        low_level = self.low_level(weights, subgoal)
+        return execute(self.env, low_level, instance, state, budget, exploration)
 
     def _embed(self, weights: Weights, subgoal: Array) -> Array:
         return self.high_network().bind(weights.high).embed(subgoal)
@@ -191,9 +213,9 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
     def _play(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
         key, decide_all = EpochKeys.of(state).play, functools.partial(self._decide_exploring, state)
-        low_level = functools.partial(self.low_level, state.weights)
+        make_picks = functools.partial(self._execute, state.weights)
         games, metrics = self_play(
-            self.env, self.config, low_level, decide_all, source, key, state.epoch
+            self.env, self.config, make_picks, decide_all, source, key, state.epoch
         )
         replay = state.replay.add(games)
         if self.config.agent == "goalzero":
@@ -205,6 +227,8 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         return self._minimise(state, "high", functools.partial(self.high_loss, state, source))
 
     def _train_low(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        if not self.config.low.learned:
+            return end_epoch(state, {})
         loss = functools.partial(self.low_loss, state, source)
         return end_epoch(*self._minimise(state, "low", loss))
 
@@ -214,10 +238,11 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         )
         return Replay.empty(game, self.config.train.replay_games)
 
-    def _blank_decision(self, instance: Instance) -> Decision | Lesson:
+    def _blank_decision(self, instance: Instance) -> Choice:
         state = self.env.reset(instance)
         if self._rehearses:
-            return Lesson(*[jnp.int32(0)] * 4, state)
+            zero = jnp.int32(0)
+            return Lesson(zero, zero, zero, zero, state)
         decision = even_decision(self.env, self.config, state)
         if not self._has_high_level:
             return decision

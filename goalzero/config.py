@@ -1,4 +1,8 @@
-"""GoalZero's settings. The defaults are the paper's Tables 4 and 5, for AIM."""
+"""GoalZero's settings.
+
+The defaults have the figures of the paper's Tables 4 and 5, for AIM. They never change, since a
+stored run that lacks a field must keep its behaviour. The preset `paper` sets the rest.
+"""
 
 from typing import Annotated, Literal
 
@@ -26,6 +30,7 @@ class TorsoConfig:
     residual: bool = False  # embed the nodes first, then let each layer add to them
     two_way: bool = False  # also send messages backwards along each edge
     reach_hops: Count = 0  # extra inputs: log(1 + weight of the walks of 1..n hops)
+    reach_last: bool = False  # the last layer gets those inputs too
     pooled: bool = False  # in each layer, a node also hears the mean and the most of all nodes
     standardise: bool = False  # give each input the mean 0 and deviation 1 of random play
 
@@ -59,14 +64,17 @@ class HighConfig:
     encoder: TorsoConfig = TorsoConfig()
     latent: Size = 128
     hidden: Size = 256  # of the heads
-    subgoals: Annotated[int, Field(ge=2, le=4096)] = 32
+    subgoals: Annotated[int, Field(ge=1, le=4096)] = 32
     subgoal_size: Size = 32
-    reward_bins: Annotated[int, Field(ge=2, le=4096)] = 51
+    reward_bins: Annotated[int, Field(ge=1, le=4096)] = 51  # 1 makes the reward a scalar
     reward_unit: Positive = 1.0  # as a part of the problem's return scale
     shaping: bool = False  # learn rewards and values relative to a linear fit
     unroll: Size = 5
     td_steps: Size = 10
     nights: Size = 4  # with `search.model=rules`, the nights that a value's target averages
+    # How an unroll's losses add up. `summed` squares the value's errors in return scales and a
+    # scalar reward's in budgets, and `raw` squares both in the problem's own units.
+    errors: Literal["mean", "summed", "raw"] = "mean"
     consistency_weight: NonNegative = 1.0
     value_weight: NonNegative = 1.0
     updates: Size = 32  # in each epoch
@@ -103,6 +111,7 @@ class SearchConfig:
     uniform_mix: Fraction = 0.5  # the part of every prior that is uniform
     detours: Fraction = 0.0  # the part of self-play's days that take a random other subgoal
     # PUCT only.
+    scale_q: bool = False  # by the tree's range; an unvisited subgoal gets its siblings' mean
     c_init: NonNegative = 2.5
     dirichlet_alpha: Positive = 0.3
     dirichlet_fraction: Fraction = 0.3
@@ -122,6 +131,9 @@ class BudgetConfig:
     """The budget actor-critic (Section 4.3, Appendix G)."""
 
     prior: Literal["linear", "geometric", "none"] = "linear"
+    share: Literal["left", "first"] = "left"  # the even share of what is left, or always K/T
+    clip_prior: bool = False  # no subgoal aims at more than is left
+    apart: bool = False  # learn in raw returns, with gradients that are kept and clipped apart
     by_subgoal: bool = True  # false in variant B
     span: Annotated[float, Field(ge=1)] = 3.0  # the last subgoal's budget, in even shares
     max_shift: NonNegative = 3.0  # the nats that the head may add to the prior, or take from it
@@ -143,12 +155,15 @@ class LowConfig:
 
     torso: TorsoConfig = TorsoConfig()
     hidden: Size = 256
-    target: Literal["bellman", "credit"] = "bellman"
-    # `credit` only.
+    learned: bool = True  # if not, the problem's `fixed_picks` stands in for the network
+    # `patient` is `credit` for the first subgoal. Later ones also count what a pick costs later on.
+    target: Literal["bellman", "credit", "patient"] = "bellman"
+    keep_subgoal: bool = False  # `bellman` only: bootstrap under it even past the day's end
+    # `credit` and `patient`.
     candidates: Size = 1  # nodes that are given a target in each state
     candidate_noise: NonNegative = 1.0  # the temperature at which they are drawn
     credit_samples: Size = 1  # draws of chance that are averaged
-    look_ahead: bool = False  # add the value of the day's remaining picks
+    look_ahead: bool = False  # `credit` only: add the value of the day's remaining picks
     night_discount: Fraction = 0.0  # with `look_ahead`, also add this part of the next day's value
     level_weight: Fraction = 1.0  # the weight of the error that a state's candidates share
 
@@ -156,6 +171,7 @@ class LowConfig:
     final_epsilon: Fraction = 0.05
     epsilon_decay: Fraction = 0.995  # for each update
     target_rate: Fraction = 0.01
+    copy_every: Count = 0  # updates between copies to the target network, in place of that rate
     replay_picks: Size = 10_000
     updates: Size = 32  # in each epoch
     batch: Size = 8
@@ -177,3 +193,16 @@ class GoalZeroConfig:
     search: SearchConfig = SearchConfig()
     budget: BudgetConfig = BudgetConfig()
     low: LowConfig = LowConfig()
+
+    def __post_init__(self) -> None:
+        if self.search.model == "rules" and not self.low.learned:
+            raise InputError("low.learned=false needs search.model=learned")
+        if self.low.target == "patient" and (self.search.model != "rules" or self.low.look_ahead):
+            raise InputError("low.target=patient needs search.model=rules and no low.look_ahead")
+        if self.high.subgoals == 1 and self.search.model != "rules":
+            raise InputError("high.subgoals must be at least 2, unless search.model=rules")
+
+    @property
+    def tells_budget(self) -> bool:
+        """If the low level is not told the day's budget, one run of it serves every budget."""
+        return self.search.model == "learned" or self.low.look_ahead

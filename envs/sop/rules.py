@@ -159,6 +159,32 @@ class SopRules(Env[CityMap, SopState]):
         length = state.length_today + instance.distances_from(state.city)
         return jnp.where(length <= self.limit, state.profits, -jnp.inf)
 
+    def fixed_picks(self, instance: CityMap, state: SopState, budget: Array) -> Array:
+        """Each pick adds the most to today's reward, and joins the route where it costs least."""
+        cities, slots = jnp.arange(state.profits.size), jnp.arange(self.max_picks(instance))
+        legal = self.legal(instance, state)
+
+        def insert(count: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            route, length = carry
+
+            def try_slot(slot: Array, best: tuple[Array, Array]) -> tuple[Array, Array]:
+                before, after = jnp.where(slot == 0, state.city, route[slot - 1]), route[slot]
+                home = self.way_home(instance, state, cities)
+                onward = jnp.where(slot == count, home, instance.legs(cities, after))
+                added = instance.distances_from(before) + onward - onward[before]
+                return jnp.minimum(added, best[0]), jnp.where(added < best[0], slot, best[1])
+
+            nowhere = (jnp.full(cities.size, jnp.inf), jnp.zeros_like(cities))
+            added, places = jax.lax.fori_loop(0, count + 1, try_slot, nowhere)
+            rewards = self.route_reward(state.profits, count + 1, length + added)
+            city = jnp.where(legal & ~jnp.isin(cities, route), rewards, -jnp.inf).argmax()
+            route = jnp.where(slots > places[city], jnp.roll(route, 1), route)
+            return route.at[places[city]].set(city), length + added[city]
+
+        start = (jnp.full(slots.size, NO_PICK), self.way_home(instance, state, state.city))
+        count = jnp.minimum(jnp.minimum(budget, state.budget_left), legal.sum())
+        return jax.lax.fori_loop(0, count, insert, start)[0]
+
     def _reward_so_far(self, instance: CityMap, state: SopState) -> Array:
         length = state.length_today + self.way_home(instance, state, state.city)
         return self.route_reward(state.profit_today, state.cities_today, length)

@@ -22,7 +22,7 @@ class LevelsState(State):
 
 @settings
 class Levels(Env[Instance, LevelsState]):
-    """A pick puts a node at level 0 for the night. An instance's arrays have a row for each node."""
+    """A pick puts a node at level 0 for the night. Subclasses say what a level is worth."""
 
     yardstick = "optimal"
 
@@ -44,7 +44,9 @@ class Levels(Env[Instance, LevelsState]):
 
     def reset(self, instance: Instance) -> LevelsState:
         levels = self.first_levels(instance)
-        return LevelsState(0, self.budget, levels, jnp.zeros(levels.size, bool))
+        return LevelsState(
+            jnp.int32(0), jnp.int32(self.budget), levels, jnp.zeros(levels.size, bool)
+        )
 
     def draw_chance(self, key: Array, instance: Instance) -> Array:
         return jax.random.uniform(key, (self.horizon, len(self.transitions(instance))))
@@ -83,7 +85,7 @@ class Levels(Env[Instance, LevelsState]):
             allowed = jnp.all(self.pickable(levels) | ~move)
             return jnp.where(allowed, self.day_reward(instance, levels, move), -jnp.inf)
 
-        rewards = jax.vmap(jax.vmap(reward, (None, 0)), (0, None))(mornings, moves)
+        rewards = jax.vmap(jax.vmap(reward, (None, 0)), (0, None))(jnp.asarray(mornings), moves)
 
         def move_values(tomorrow: Array) -> Array:
             """[mornings, moves, budgets], from tomorrow's values [mornings, budgets]."""

@@ -63,6 +63,6 @@ class Orchard(Levels):
         ripe, green = state.levels == _RIPE, state.levels == _GREEN
         stages = [ripe & ~state.picked, green & ~state.picked, ripe & state.picked]
         nodes = jnp.stack([instance.crop, *stages], axis=-1)
-        senders, receivers = np.nonzero(~np.eye(self.trees, dtype=bool))
+        senders, receivers = map(jnp.asarray, np.nonzero(1 - np.eye(self.trees)))
         ties = instance.neighbours[senders, receivers].astype(float)
         return single_graph(nodes, senders, receivers, ties, self.clock_features(state))

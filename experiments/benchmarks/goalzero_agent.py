@@ -26,7 +26,7 @@ from experiments.runner.machine import peak_memory_mib
 from experiments.runner.programs import Advance, compile_phase, jit_start
 from experiments.runner.seeds import SeedAxis
 from goalzero import GoalZero, Weights
-from goalzero.acting.decisions import decide, execute
+from goalzero.acting.decisions import execute
 from goalzero.learning.training import TrainState
 
 _PHASES = ("self-play", "high-level updates", "low-level updates")
@@ -131,8 +131,8 @@ def _spending_evenly(config: RunConfig, weights: Weights) -> Policy:
 
     def policy(key: Array, graph: Instance, state: State) -> Array:
         agent = GoalZero(config.env, config)
-        model = agent.high_network().bind(weights.high)
-        subgoal, budget = decide(config.env, model, key, graph, state)
+        search = agent.search(weights, key, graph, state)
+        subgoal, budget = search.subgoals[search.chosen], search.budgets[search.chosen]
         # Keeps the budget head in the program, though its choice is overruled.
         budget = jnp.minimum(budget, 0) + schedules.average(config.env, state)
         return execute(config.env, agent.low_level(weights, subgoal), graph, state, budget)

@@ -34,7 +34,7 @@ _TUNED = {
 
 PRESETS: dict[str, Changes] = {
     "tuned": shared.TUNED | _TUNED,
-    "paper": _PAPER,
+    "paper": _PAPER | shared.PAPER,
     "paper-small": _PAPER | shared.PAPER_SMALL,
     "smoke": shared.SMOKE,
 }

@@ -18,18 +18,15 @@ _TUNED = {
     "high.encoder.residual": True,
     "high.encoder.standardise": True,
     "high.latent": 32,
-    "high.subgoals": 2,
     "high.shaping": False,
     "high.reward_unit": 0.3,
     "high.value_weight": 100.0,
     "high.updates": 32,
     "high.batch": 64,
-    "search.model": "rules",
     "search.simulations": 64,
     "search.considered": 8,
     "search.detours": 0.25,
     "search.value_nats": 20.0,
-    "budget.prior": "none",
     "budget.target_rate": 0.2,
     "low.torso.width": 32,
     "low.torso.layers": 1,
@@ -48,6 +45,14 @@ _TUNED = {
     "eval.validation_episodes": 256,
 }
 
+_REHEARSED = {
+    "search.model": "rules",
+    "low.target": "patient",
+    "budget.prior": "none",
+    "high.subgoals": 2,
+}
+_BY_AGENT = {(agent, "tuned"): _REHEARSED for agent in ("goalzero", "even-learned")}
+
 
 def _as_it_is(changes: Changes) -> Changes:
     """Nothing is known of the problem's size, so it trains on its own instances."""
@@ -56,7 +61,7 @@ def _as_it_is(changes: Changes) -> Changes:
 
 PRESETS: dict[str, Changes] = {
     "tuned": _as_it_is(shared.TUNED | _TUNED),
-    "paper": {},
+    "paper": shared.PAPER,
     "paper-small": _as_it_is(shared.PAPER_SMALL),
     "smoke": _as_it_is(shared.SMOKE),
 }
@@ -65,4 +70,4 @@ PRESETS: dict[str, Changes] = {
 def get_config(
     preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["market"]
 ) -> ConfigDict:
-    return build_run(problem, PRESETS, preset, agent)
+    return build_run(problem, PRESETS, preset, agent, by_agent=_BY_AGENT)

@@ -2,6 +2,9 @@
 
 from experiments.configs.presets import Changes
 
+# As in the authors' code.
+PAPER: Changes = {"eval.every": 1, "eval.validation_episodes": 50}
+
 # The algorithm of `paper`, at under a CPU minute a seed.
 PAPER_SMALL: Changes = {
     "train_env.num_nodes": 100,
@@ -11,8 +14,7 @@ PAPER_SMALL: Changes = {
     "high.encoder.width": 16,
     "high.latent": 32,
     "high.hidden": 32,
-    # With as many subgoals as simulations, PUCT visits each once and says nothing. Fewer of them,
-    # and larger values, keep about the resolution of the paper's search.
+    # With as many subgoals as simulations, PUCT visits each once and says nothing.
     "high.subgoals": 8,
     "high.reward_unit": 0.25,
     "search.simulations": 32,

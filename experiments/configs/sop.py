@@ -39,13 +39,17 @@ TUNED = shared.TUNED | {
 
 PRESETS = {
     "tuned": TUNED,
-    "paper": _PAPER,
+    "paper": _PAPER | shared.PAPER,
     "paper-small": _PAPER | shared.PAPER_SMALL,
     "smoke": shared.SMOKE,
 }
+
+_AS_ITS_CODE = {"budget.share": "first", "high.errors": "raw"}
+BY_AGENT = {("goalzero", "paper"): _AS_ITS_CODE, ("goalzero", "paper-small"): _AS_ITS_CODE}
+RELEASED = {"low.learned": False}
 
 
 def get_config(
     preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["sop"]
 ) -> ConfigDict:
-    return build_run(problem, PRESETS, preset, agent)
+    return build_run(problem, PRESETS, preset, agent, by_agent=BY_AGENT, released=RELEASED)

@@ -23,4 +23,4 @@ PRESETS = sop.PRESETS | {"tuned": _TUNED}
 def get_config(
     preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["sop-tight"]
 ) -> ConfigDict:
-    return build_run(problem, PRESETS, preset, agent)
+    return build_run(problem, PRESETS, preset, agent, by_agent=sop.BY_AGENT, released=sop.RELEASED)

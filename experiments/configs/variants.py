@@ -22,6 +22,24 @@ VARIANTS: dict[str, Changes] = {
     "no-prior": _NO_PRIOR,
 }
 
+# Where the paper is silent, its presets follow the authors' code. These concern GoalZero alone.
+_AS_ITS_CODE: Changes = {
+    "search.scale_q": True,
+    "high.errors": "summed",
+    "budget.clip_prior": True,
+    "budget.apart": True,
+    "budget.batch": 40,
+}
+# Every agent with a low level shares this target.
+_EQUATION_4: Changes = {
+    "low.keep_subgoal": True,
+    "low.copy_every": 100,
+    "low.torso.reach_last": True,
+}
+_WS_OPTION: Changes = _EQUATION_4 | {"ws_option.own_target": False}
+# Where the two disagree, the presets follow the paper, and `+released` follows the code.
+_RELEASED: Changes = {"high.reward_bins": 1, "budget.target_rate": 1.0, "low.keep_subgoal": False}
+
 # Chosen on validation worlds at `paper-small`. A step earns far less than a day, hence the units.
 _FLAT_MUZERO: Changes = {
     "high.reward_unit": 0.1,
@@ -33,8 +51,13 @@ _FLAT_MUZERO: Changes = {
 _DIRECTOR: Changes = {"high.reward_unit": 0.05, "high.unroll": 3, "director.task_weight": 1.0}
 
 # By agent and preset. In `paper-small`, games and updates bring each to GoalZero's CPU time.
-_BASELINES: dict[tuple[str, str], Changes] = {
-    ("ws-option", "paper-small"): {"train.epochs": 70},
+_BY_AGENT: dict[tuple[str, str], Changes] = {
+    ("goalzero", "paper"): _AS_ITS_CODE | _EQUATION_4,
+    ("goalzero", "paper-small"): _AS_ITS_CODE | _EQUATION_4,
+    ("even-learned", "paper"): _EQUATION_4,
+    ("even-learned", "paper-small"): _EQUATION_4,
+    ("ws-option", "paper"): _WS_OPTION,
+    ("ws-option", "paper-small"): _WS_OPTION | {"train.epochs": 70},
     ("flat-muzero", "paper-small"): _FLAT_MUZERO
     | {"search.simulations": 16, "train.games": 12, "high.updates": 80},
     ("director", "paper-small"): _DIRECTOR | {"low.batch": 2},
@@ -44,12 +67,24 @@ _BASELINES: dict[tuple[str, str], Changes] = {
 }
 
 
-def build_run(problem: Env, presets: dict[str, Changes], preset: str, agent: str) -> ConfigDict:
-    """`preset` may name variants too, as in `paper+D+no-prior`."""
+def build_run(
+    problem: Env,
+    presets: dict[str, Changes],
+    preset: str,
+    agent: str,
+    *,
+    by_agent: dict[tuple[str, str], Changes] | None = None,
+    released: Changes | None = None,
+) -> ConfigDict:
+    """`preset` may name variants too, as in `paper+D+no-prior`.
+
+    `by_agent` and `released` are what the problem adds to the tables above.
+    """
     preset, *variants = preset.split("+")
+    known = VARIANTS | {"released": _RELEASED | (released or {})}
     for name in variants:
-        if name not in VARIANTS:
-            raise unknown("variant", name, VARIANTS)
-    own = {"agent": agent} | _BASELINES.get((agent, preset), {})
-    changes = (VARIANTS[name] for name in variants)
-    return build(RunConfig(env=problem), presets, preset, own, *changes)
+        if name not in known:
+            raise unknown("variant", name, known)
+    own = [table.get((agent, preset), {}) for table in (_BY_AGENT, by_agent or {})]
+    changes = (known[name] for name in variants)
+    return build(RunConfig(env=problem), presets, preset, {"agent": agent}, *own, *changes)

@@ -70,7 +70,9 @@ def goalzero_findings(evidence: Evidence) -> list[Finding]:
             for comparison in evidence.above(table, [("GoalZero", rival)])
         ]
 
-    steps = [(later, earlier) for earlier, later in itertools.pairwise("ABCDE")]
+    steps = [
+        (later, earlier) for earlier, later in itertools.pairwise(["A", "B", "C, no prior", *"CDE"])
+    ]
     terms = [("full", f"no-{term}") for term in ("pull", "push", "order")]
     latency = ["episode, ms"]  # an agent that spends all on one day has a quick median day
     return [

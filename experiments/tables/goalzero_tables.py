@@ -105,18 +105,23 @@ def _main(tier: Tier, number: int, problem: str, more_columns: dict[str, Setting
 
 
 def _variants(tier: Tier) -> Table:
-    rows = {"A": Method("ws-option")} | {name: Method(variant=name) for name in "BCD"}
+    variants = {"B": "B", "C, no prior": "C+no-prior", "C": "C", "D": "D"}
+    rows = {"A": Method("ws-option")} | {
+        row: Method(variant=name) for row, name in variants.items()
+    }
     rows |= {"E": GOALZERO, "F": Method(variant="F"), "even-learned": Method("even-learned")}
     return Table(
         "goalzero-3",
         "Table 3: from WS-option to GoalZero",
-        "Test returns at T=10, K=70. `even-learned` is our control: no high level at all.",
+        "Test returns at T=10, K=70. `even-learned` is our control: no high level at all. "
+        "All share one low level and its target.",
         grid(rows, PROBLEMS, functools.partial(_score, tier)),
         reference="E",
         labels={
             "A": "A: WS-option",
             "B": "B: search, and subgoals for the low level",
-            "C": "C: and budgets that follow them",
+            "C, no prior": "and a budget head that is told the subgoal",
+            "C": "C: and a prior that ties budgets to subgoals",
             "D": "D: and the geometry, with a fixed margin",
             "E": "E: GoalZero",
             "F": "F: GoalZero without a model",
@@ -249,8 +254,9 @@ def _costs(tier: Tier) -> list[Table]:
         "steps in training": "steps",
         "peak memory, MiB": "peak_memory_mib",
     }
-    presets = {"GoalZero": GOALZERO, "GoalZero, tuned": TUNED["GoalZero, tuned"]}
-    presets |= {} if tier.preset == "paper" else {"GoalZero, paper": _FULL_SIZE}
+    # The paper's figures stand in the column "GoalZero".
+    presets = {"GoalZero": _FULL_SIZE, "GoalZero, tuned": TUNED["GoalZero, tuned"]}
+    presets |= {} if tier.preset == "paper" else {f"GoalZero, {tier.preset}": GOALZERO}
     caption = (
         "AIM at N=500, T=10, K=70. On a CPU, times are those of one core; the paper's are from a "
         "V100. A decision is a whole day's picks."
@@ -260,7 +266,8 @@ def _costs(tier: Tier) -> list[Table]:
         Table(
             "goalzero-18",
             "Table 18: what GoalZero costs",
-            f"{caption} Memory is the host's, for all seeds together.",
+            f"{caption} The first column is the preset `paper`. Memory is the host's, for all "
+            "seeds together.",
             grid(parts, presets, lambda part, method: slot(method, part)),
         ),
         Table(

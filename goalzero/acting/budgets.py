@@ -38,12 +38,13 @@ def even_subgoal(config: BudgetConfig, subgoals: int) -> Array:
 
 
 def log_prior(
-    config: BudgetConfig, subgoals: int, subgoal: Array, budgets: Array, share: Array
+    config: BudgetConfig, subgoals: int, subgoal: Array, budgets: Array, share: Array, left: Array
 ) -> Array:
     """[B] Unnormalised: a Gaussian around the subgoal's multiple of the even share."""
     if config.prior == "none":
         return jnp.zeros(budgets.shape)
     centre = share_multiples(config, subgoals)[subgoal] * share
+    centre = jnp.minimum(centre, left) if config.clip_prior else centre
     return -0.5 * ((budgets - centre) / _spread(share)) ** 2
 
 

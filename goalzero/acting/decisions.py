@@ -18,6 +18,8 @@ from goalzero.networks.world_model import WorldModel
 
 # (observation, picks left today, optionally the nodes to value) -> Q-values, under one subgoal.
 LowLevel = Callable[..., Array]
+# (instance, morning, subgoal, budget, optionally (key, ε)) -> the day's picks.
+Execute = Callable[..., Array]
 
 _IMPOSSIBLE = -1e30  # a logit; finite, so that entropies and their gradients are too
 
@@ -53,9 +55,10 @@ def budget_logits(
     """[max_picks + 1] Eq. 2, masked to the budget left."""
     config = model.config
     candidates = jnp.arange(env.max_picks(instance) + 1)
-    share = env.even_share(state)
-    features = budgets.budget_features(candidates, share, state.budget_left)
-    prior = budgets.log_prior(config.budget, config.high.subgoals, subgoal, candidates, share)
+    share, left = env.even_share(state), state.budget_left
+    features = budgets.budget_features(candidates, share, left)
+    share = share if config.budget.share == "left" else jnp.float32(env.budget / env.horizon)
+    prior = budgets.log_prior(config.budget, config.high.subgoals, subgoal, candidates, share, left)
     logits = prior + model.budget_shift(latent, subgoal, features)
     return jnp.where(candidates <= state.budget_left, logits, _IMPOSSIBLE)
 

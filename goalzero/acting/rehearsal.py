@@ -13,6 +13,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from envs.base import NO_PICK, Env, Instance, State
+from envs.support.batching import map_batch
 from goalzero.acting.decisions import LowLevel, Search, budget_logits, execute
 from goalzero.networks.world_model import WorldModel
 
@@ -55,13 +56,16 @@ class Rehearsal:
         return self.model.policy_logits(latent), jax.vmap(budgets_of)(subgoals)
 
     def plan_chances(self, state: State) -> Array:
-        """[subgoals, max_picks + 1] The prior, with a uniform part that keeps all within reach."""
+        """[subgoals, max_picks + 1] The prior. A fixed part of it keeps every plan within reach."""
         subgoal, budget = self.plan_logits(state, self.encode(state))
-        chances = jax.nn.softmax(subgoal)[:, None] * jax.nn.softmax(budget)
-        possible = jnp.arange(budget.shape[1]) <= self.env.most_picks_today(self.instance, state)
-        possible &= jnp.arange(budget.shape[1]) <= state.budget_left
-        mix = self.model.config.search.uniform_mix
-        chances = possible * ((1 - mix) * chances + mix / (possible.sum() * subgoal.size) + 1e-30)
+        learned = jax.nn.softmax(subgoal)[:, None] * jax.nn.softmax(budget)
+        sizes, mix = jnp.arange(budget.shape[1]), self.model.config.search.uniform_mix
+        most = jnp.minimum(self.env.most_picks_today(self.instance, state), state.budget_left)
+        # It favours budgets near the even one, and both extremes.
+        gaps = jnp.where((sizes == 0) | (sizes == most), 2, sizes - self.env.even_budget(state))
+        fixed = (sizes <= most) / (1 + gaps**2)
+        chances = (1 - mix) * learned + mix * fixed / (fixed.sum() * subgoal.size) + 1e-30
+        chances *= sizes <= most
         # A day without picks is the same under every subgoal, so only the last one offers it.
         return chances.at[:, 0].set(0).at[-1, 0].set(chances[:, 0].sum())
 
@@ -76,7 +80,15 @@ class Rehearsal:
         return reward / self.unit + self.model.config.train.discount * value
 
     def _evenings(self, state: State, subgoals: Array, budgets: Array) -> State:
-        """The low level is not told the budget, so one run of a subgoal serves all its budgets."""
+        if self.model.config.tells_budget:
+            picks = map_batch(
+                lambda z, budget: execute(
+                    self.env, self.low_level(z), self.instance, state, budget
+                ),
+                subgoals,
+                budgets,
+            )
+            return jax.vmap(self.env.pick_all, (None, None, 0))(self.instance, state, picks)
 
         def picks_of(subgoal: Array) -> Array:
             most = jnp.max(jnp.where(subgoals == subgoal, budgets, 0))
@@ -86,7 +98,7 @@ class Rehearsal:
             first = jnp.where(jnp.arange(picks.size) < budget, picks, NO_PICK)
             return self.env.pick_all(self.instance, state, first)
 
-        picks = jax.lax.map(picks_of, jnp.arange(self.model.config.high.subgoals))
+        picks = map_batch(picks_of, jnp.arange(self.model.config.high.subgoals))
         return jax.vmap(evening)(picks[subgoals], budgets)
 
     def _halve(self, key: Array, logits: Array, evenings: State) -> tuple[Array, Array, Array]:
@@ -103,13 +115,17 @@ class Rehearsal:
 
         def one_round(carry: tuple[Array, Array, Array], index: Array) -> tuple[tuple, None]:
             order, nights, totals = carry
-            size = jnp.minimum(jnp.maximum(((count - 1) >> index) + 1, 2), jnp.sum(logits > -jnp.inf))
+            size = jnp.minimum(
+                jnp.maximum(((count - 1) >> index) + 1, 2), jnp.sum(logits > -jnp.inf)
+            )
             plans, turns = order[slots % size], slots // size
             counted = turns < slots.size // size
             keys = jax.vmap(jax.random.fold_in, (None, 0))(key, index * slots.size + turns)
             returns = jax.vmap(self.night)(jax.tree.map(lambda leaf: leaf[plans], evenings), keys)
             nights, totals = nights.at[plans].add(counted), totals.at[plans].add(counted * returns)
-            scores = jnp.where(nights == nights.max(), logits + config.value_nats * totals, -jnp.inf)
+            scores = jnp.where(
+                nights == nights.max(), logits + config.value_nats * totals, -jnp.inf
+            )
             return (jnp.argsort(-scores), nights, totals), None
 
         start = (jnp.arange(count), nights, totals)

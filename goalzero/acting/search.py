@@ -94,7 +94,7 @@ def search(
 def _puct(config: SearchConfig, arguments: dict, progress: Array | None) -> Plan:
     output = mctx.muzero_policy(
         **arguments,
-        qtransform=_unvisited_get_parent_value,
+        qtransform=_scaled_by_tree if config.scale_q else _unvisited_get_parent_value,
         pb_c_init=config.c_init,
         dirichlet_alpha=config.dirichlet_alpha,
         dirichlet_fraction=0.0 if progress is None else config.dirichlet_fraction,
@@ -142,3 +142,14 @@ def _by_subgoal(summary: Any) -> tuple[Array, Array]:
 def _unvisited_get_parent_value(tree: mctx.Tree, node: Array) -> Array:
     """mctx's default scores unvisited subgoals lowest, and so locks on to the first few."""
     return jnp.where(tree.children_visits[node] > 0, tree.qvalues(node), tree.node_values[node])
+
+
+def _scaled_by_tree(tree: mctx.Tree, node: Array) -> Array:
+    """Q from 0 to 1 over the whole tree. An unvisited subgoal gets its siblings' mean."""
+    edges, expanded = (tree.parents, tree.action_from_parent), tree.parents >= 0
+    every = tree.children_rewards[edges] + tree.children_discounts[edges] * tree.node_values
+    least = every.min(where=expanded, initial=jnp.inf)
+    spread = every.max(where=expanded, initial=-jnp.inf) - least
+    visits = tree.children_visits[node]
+    values = jnp.where((visits > 0) & (spread > 0), (tree.qvalues(node) - least) / spread, 0.0)
+    return jnp.where(visits > 0, values, values @ visits / jnp.maximum(visits.sum(), 1))

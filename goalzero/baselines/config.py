@@ -13,6 +13,8 @@ class WsOptionConfig:
     # The part of training in which budgets are even.
     sleep: Annotated[float, Field(ge=0, lt=1)] = 0.5
     epsilon: Fraction = 0.3  # the high level's exploration on waking; it falls linearly to 0
+    # In place of GoalZero's `bellman` target, a pick earns what it adds to that day's reward.
+    own_target: bool = True
 
 
 @settings
@@ -47,6 +49,11 @@ class AgentConfig(GoalZeroConfig):
     genetic: GeneticConfig = GeneticConfig()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.search.model == "rules" and self.agent not in ("goalzero", "even-learned"):
+            raise InputError(
+                f"search.model=rules is for goalzero and even-learned, not {self.agent}"
+            )
         if self.agent == "flat-muzero" and self.search.kind == "dqn":
             raise InputError("search.kind=dqn leaves flat-muzero no search; use puct or gumbel")
 

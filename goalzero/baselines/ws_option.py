@@ -18,7 +18,7 @@ from goalzero.config import HighConfig
 from goalzero.learning import losses
 from goalzero.learning.high_loss import sample_unroll
 from goalzero.learning.low_loss import Targets, TargetValues
-from goalzero.learning.replay import Decision, Pick, at
+from goalzero.learning.replay import Choice, Decision, Pick, at
 from goalzero.learning.self_play import even_decision
 from goalzero.learning.shaping import summarise
 from goalzero.learning.training import Metrics, TrainState
@@ -60,14 +60,14 @@ class WsOption(GoalZero):
         """There are no subgoals, so the low level is told only its budget."""
         return jnp.zeros(self.config.high.subgoal_size)
 
-    def _blank_decision(self, instance: Instance) -> Decision:
+    def _blank_decision(self, instance: Instance) -> Choice:
         return super()._blank_decision(instance).replace(policy=jnp.ones(1))
 
     def _targets(
         self, values: TargetValues, instance: Instance, pick: Pick, following: Pick, key: Array
     ) -> Targets:
         """What the pick adds to the day's reward, and then the value of the day's other picks."""
-        if self.config.low.target == "credit":
+        if self.config.low.target == "credit" or not self.config.ws_option.own_target:
             return super()._targets(values, instance, pick, following, key)
         env, picks_left = self.env, pick.picks_left - 1
         state, chance = env.pick(instance, pick.state, pick.node), env.draw_chance(key, instance)

@@ -46,12 +46,9 @@ class HighLoss:
         """The weighted sum, and its terms by name."""
         config, geometry = self.network.config, self.network.config.geometry
         model, slow = self.network.bind(weights), self.network.bind(targets)
-        if config.search.kind == "dqn":
-            terms = self._model_free_terms(model, slow, key)
-        else:
-            frozen = self.network.bind(jax.lax.stop_gradient(weights))
-            terms = self._model_terms(model, slow, frozen, key)
-        terms = jax.tree.map(jnp.mean, terms)
+        frozen = self.network.bind(jax.lax.stop_gradient(weights))
+        each = self._model_free_terms if config.search.kind == "dqn" else self._model_terms
+        terms = jax.tree.map(jnp.mean, each(model, slow, frozen, key))
         scales: dict[str, float | Array] = {
             "value": config.high.value_weight,
             "consistency": config.high.consistency_weight,
@@ -77,14 +74,16 @@ class HighLoss:
             lambda key: self._sample(key, config.train.games, 1), fresh_key, config.budget.batch
         )
         instances, before, after = map_keys(self._sample_step, pick_key, config.geometry.pull_batch)
-        roots, fresh, starts, ends = _encode_together(
-            env,
-            model,
-            (unrolls.instance, at(unrolls.mornings, jnp.s_[:, 0])),
-            (fresh_days.instance, at(fresh_days.mornings, jnp.s_[:, 0])),
-            (instances, before),
-            (instances, after),
-        )
+        fresh_mornings = (fresh_days.instance, at(fresh_days.mornings, jnp.s_[:, 0]))
+        first_mornings = (unrolls.instance, at(unrolls.mornings, jnp.s_[:, 0]))
+        steps = (instances, before), (instances, after)
+        if config.budget.apart:  # no gradient comes back, which spares the encoder much work
+            roots, starts, ends = _encode_together(env, model, first_mornings, *steps)
+            (fresh,) = _encode_together(env, frozen, fresh_mornings)
+        else:
+            roots, fresh, starts, ends = _encode_together(
+                env, model, first_mornings, fresh_mornings, *steps
+            )
         futures = map_batch(functools.partial(_encode_futures, env, frozen), unrolls)
         return (
             jax.vmap(functools.partial(self._unroll_terms, model))(unrolls, roots, futures)
@@ -92,7 +91,9 @@ class HighLoss:
             | {"pull": jax.vmap(self.losses.pull, (0, 0, None))(starts, ends, config.geometry.cap)}
         )
 
-    def _model_free_terms(self, model: WorldModel, slow: WorldModel, key: Array) -> Metrics:
+    def _model_free_terms(
+        self, model: WorldModel, slow: WorldModel, frozen: WorldModel, key: Array
+    ) -> Metrics:
         """Variant F: Q-learning over subgoals on the whole buffer, with the usual budget actor."""
         config = model.config
 
@@ -108,7 +109,8 @@ class HighLoss:
 
         def actor(key: Array) -> Array:
             day = self._sample(key, config.train.games, 1)
-            return self._budget_terms(model, slow, day, encode(model, day, 0))["actor"]
+            latent = encode(frozen if config.budget.apart else model, day, 0)
+            return self._budget_terms(model, slow, day, latent)["actor"]
 
         critic_key, actor_key = jax.random.split(key)
         return {
@@ -127,7 +129,10 @@ class HighLoss:
         latents = imagine(model.next_latent, root, decisions.subgoal[:-1])
 
         def over_days(terms: Array) -> Array:
-            return jnp.mean(terms * unroll.inside[-len(terms) :])
+            combine = jnp.mean if model.config.high.errors == "mean" else jnp.sum
+            return combine(terms * unroll.inside[-len(terms) :])
+
+        value_scale, reward_scale = self._error_scales(unroll.instance)
 
         reward_logits = model.reward_logits(latents, decisions.subgoal)
         pair = jnp.stack([decisions.subgoal[0], decisions.rival[0]])
@@ -136,8 +141,10 @@ class HighLoss:
         durations = jnp.stack([unroll.durations[0], decisions.rival_duration[0]])
         return {
             "policy": over_days(self.losses.policy(model.policy_logits(latents), decisions.policy)),
-            "value": over_days(self.losses.value(model.value(latents), unroll.returns)),
-            "reward": over_days(jax.vmap(self.losses.reward)(reward_logits, unroll.rewards)),
+            "value": value_scale
+            * over_days(self.losses.value(model.value(latents), unroll.returns)),
+            "reward": reward_scale
+            * over_days(jax.vmap(self.losses.reward)(reward_logits, unroll.rewards)),
             "consistency": over_days(self.losses.consistency(latents[1:], encoded)),
             "push": self.losses.push(displacements[0], margins[0]),
             "order": self.losses.order(displacements + margins, durations),
@@ -147,6 +154,17 @@ class HighLoss:
             "error/reward": unit
             * jnp.abs(two_hot.from_logits(reward_logits[0]) - unroll.rewards[0]),
         }
+
+    def _error_scales(self, instance: Instance) -> tuple[Array | float, Array | float]:
+        """For the value and the reward: from half a squared error to what `high.errors` asks."""
+        high, unit = self.network.config.high, self.training.shaping.unit
+        if high.errors == "mean":
+            return 1.0, 1.0
+        sizes = (
+            (1, 1) if high.errors == "raw" else (self.env.return_scale(instance), self.env.budget)
+        )
+        value, reward = (2 * (unit / size) ** 2 for size in sizes)
+        return value, reward if high.reward_bins == 1 else 1.0
 
     def _budget_terms(
         self, model: WorldModel, slow: WorldModel, day: Unroll, latent: Array
@@ -160,8 +178,9 @@ class HighLoss:
         return_ = day.rewards[0] + config.train.discount * day.next_values[0]
         logits = budget_logits(self.env, model, day.instance, state, latent, decision.subgoal)
         advantage = return_ - slow.critic(latent, decision.subgoal)
+        unit = self.training.shaping.unit if budget.apart else 1.0
         return {
-            "actor": self.losses.actor(logits, decision.budget, advantage, bonus),
+            "actor": self.losses.actor(logits, decision.budget, unit * advantage, bonus),
             "critic": self.losses.value(model.critic(latent, decision.subgoal), return_),
         }
 

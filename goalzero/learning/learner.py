@@ -16,16 +16,22 @@ from goalzero.networks.scales import map_scales
 Loss = Callable[[Params, Params, Array], tuple[Array, dict[str, Array]]]
 
 
-def make_optimiser(config: OptimiserConfig, updates: int) -> optax.GradientTransformation:
+def make_optimiser(
+    config: OptimiserConfig, updates: int, apart: tuple[str, ...] = ()
+) -> optax.GradientTransformation:
+    """The gradients of the heads in `apart` are clipped together, and apart from the others."""
     rate = optax.cosine_decay_schedule(config.learning_rate, float(updates), config.final_rate)
+    clip = optax.clip_by_global_norm(config.max_grad_norm)
+    adam = (optax.add_decayed_weights(config.weight_decay), optax.adam(rate))
     # Flattened: one kernel for all the weights compiles and runs faster than one for each.
-    return optax.flatten(
-        optax.chain(
-            optax.clip_by_global_norm(config.max_grad_norm),
-            optax.add_decayed_weights(config.weight_decay),
-            optax.adam(rate),
-        )
-    )
+    if not apart:
+        return optax.flatten(optax.chain(clip, *adam))
+
+    def groups(weights: Params) -> Params:
+        return {"params": {name: str(name in apart) for name in weights["params"]}}
+
+    clip_each = optax.partition({"True": clip, "False": clip}, groups)
+    return optax.chain(clip_each, optax.flatten(optax.chain(*adam)))
 
 
 class Learner(struct.PyTreeNode):
@@ -38,11 +44,12 @@ class Learner(struct.PyTreeNode):
         return cls(weights, weights, optimiser.init(weights))
 
     def minimise(
-        self, loss: Loss, optimiser: optax.GradientTransformation, target_rate: float, keys: Array
+        self, loss: Loss, optimiser: optax.GradientTransformation, target_rates: Array, keys: Array
     ) -> tuple["Learner", dict[str, Array], Array]:
-        """Makes one update for each key. Averages the terms, and the norm before clipping."""
+        """One update for each key and rate. Averages the terms, and the norm before clipping."""
 
-        def update(learner: Learner, key: Array) -> tuple[Learner, tuple]:
+        def update(learner: Learner, turn: tuple[Array, Array]) -> tuple[Learner, tuple]:
+            key, target_rate = turn
             gradients, terms = jax.grad(loss, has_aux=True)(
                 learner.weights, learner.target_weights, key
             )
@@ -52,6 +59,6 @@ class Learner(struct.PyTreeNode):
             targets = optax.incremental_update(weights, learner.target_weights, target_rate)
             return Learner(weights, targets, state), (terms, optax.tree.norm(gradients))
 
-        learner, reports = jax.lax.scan(update, self, keys)
+        learner, reports = jax.lax.scan(update, self, (keys, target_rates))
         terms, norm = jax.tree.map(jnp.mean, reports)
         return learner, terms, norm

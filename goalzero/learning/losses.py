@@ -47,6 +47,8 @@ def value_loss(value: Array, target: Array) -> Array:
 
 def reward_loss(logits: Array, reward: Array) -> Array:
     chex.assert_rank([logits, reward], [1, 0])
+    if logits.size == 1:
+        return value_loss(logits[0], reward)
     return optax.softmax_cross_entropy(logits, two_hot.to_two_hot(reward, logits.size))
 
 

@@ -61,7 +61,9 @@ def bellman_targets(
     pick: Pick,
     following: Pick,
 ) -> Targets:
-    """Eq. 4. A day's last pick bootstraps from the game's next, under that day's subgoal."""
+    """Eq. 4. A day's last pick bootstraps from the game's next pick."""
+    if config.low.keep_subgoal:
+        following = following.replace(subgoal=pick.subgoal)
     target = losses.bellman_target(
         pick.reward,
         config.train.discount * following.made,

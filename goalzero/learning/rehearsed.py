@@ -9,34 +9,25 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
-from flax import struct
 from jax import Array
 
 from envs.base import NO_PICK, Instance, Instances, State
 from goalzero.acting.decisions import even_choice, execute
 from goalzero.acting.rehearsal import Rehearsal
 from goalzero.learning.losses import Losses, entropy
-from goalzero.learning.replay import Game, Replay, at
+from goalzero.learning.replay import Game, Lesson, Replay, at
 from goalzero.learning.training import Metrics
 
 Rehearse = Callable[[Instance], Rehearsal]  # under some weights
 
 
-class Lesson(struct.PyTreeNode):
-    """One morning of self-play: the plan that was played, and the one that search found best."""
-
-    subgoal: Array
-    budget: Array
-    best_subgoal: Array
-    best_budget: Array
-    best_evening: State
-
-
 def explore(rehearsal: Rehearsal, key: Array, state: State) -> tuple[Lesson, Metrics]:
-    """A detour favours the close rivals, since it is their values that decide a search."""
+    """A detour takes a plan that survived a round, since such plans' values decide a search."""
     search_key, detour_key, rival_key = jax.random.split(key, 3)
     search, evenings = rehearsal.search(search_key, state, explore=True)
-    rival = jax.random.categorical(rival_key, jnp.log(search.visits))
+    fewest = search.visits.min(where=search.visits > 0, initial=search.visits.max())
+    rivals = (search.visits > fewest) | (search.visits == search.visits.max())
+    rival = jax.random.categorical(rival_key, jnp.log(rivals))
     detour = jax.random.bernoulli(detour_key, rehearsal.model.config.search.detours)
     played, best = jnp.where(detour, rival, search.chosen), search.chosen
     lesson = Lesson(
@@ -105,7 +96,9 @@ class RehearsedLoss:
             return jax.vmap(lambda z: rehearsal.low_level(z)(graph, 1, *nodes))(subgoals)
 
         legal, promise = env.legal(instance, state), values(slow, state)
-        promise = jnp.max(promise - promise.max(axis=1, where=legal, initial=-1e9, keepdims=True), 0)
+        promise = jnp.max(
+            promise - promise.max(axis=1, where=legal, initial=-1e9, keepdims=True), 0
+        )
         promise += config.low.candidate_noise * jax.random.gumbel(candidate_key, legal.shape)
         count = min(config.low.candidates, legal.size)
         nodes = jax.lax.top_k(jnp.where(legal, promise, -jnp.inf), count)[1]

@@ -17,11 +17,24 @@ Games = Any  # `Game`s, or any trees that have `rewards`, stacked on a leading a
 Tree = TypeVar("Tree")
 
 
-class Decision(struct.PyTreeNode):
-    """What the high level decided on one morning."""
+class Choice(struct.PyTreeNode):
+    """What the high level chose on one morning."""
 
     subgoal: Array
     budget: Array
+
+
+class Lesson(Choice):
+    """With the plan that a rehearsal found best, which a detour does not play."""
+
+    best_subgoal: Array
+    best_budget: Array
+    best_evening: State
+
+
+class Decision(Choice):
+    """With what a learned model is trained on."""
+
     policy: Array  # [subgoals] from search
     value: Array  # from search, in the problem's units
     summary: Array  # the state's features for shaping
@@ -33,7 +46,7 @@ class Decision(struct.PyTreeNode):
 class Game(struct.PyTreeNode):
     instance_key: Array
     mornings: State  # [T] states
-    decisions: Decision  # [T]
+    decisions: Any  # [T] of one kind of `Choice`
     durations: Array  # [T] picks made
     rewards: Array  # [T] discounted inside the day
     picks: Array  # [max_picks] over the whole game, padded with NO_PICK

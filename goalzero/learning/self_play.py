@@ -9,22 +9,22 @@ from jax import Array
 
 from envs.base import NO_PICK, Env, Instance, Instances, State
 from envs.support.batching import map_batch
-from goalzero.acting.decisions import LowLevel, budget_logits, choose_subgoals, even_choice, execute
+from goalzero.acting.decisions import Execute, budget_logits, choose_subgoals, even_choice
 from goalzero.config import GoalZeroConfig
 from goalzero.learning.losses import chordal_distance, entropy
-from goalzero.learning.replay import Decision, Game
+from goalzero.learning.replay import Choice, Decision, Game
 from goalzero.learning.shaping import summarise
 from goalzero.learning.training import Metrics, TrainState, budgets_by_day
 from goalzero.networks.world_model import WorldModel
 
 # (key, instances, mornings) -> each game's decision, and figures to report.
-Decide = Callable[[Array, Instance, State], tuple[Decision, Metrics]]
+Decide = Callable[[Array, Instance, State], tuple[Choice, Metrics]]
 
 
 def self_play(
     env: Env,
     config: GoalZeroConfig,
-    low_level: Callable[[Array], LowLevel],
+    execute: Execute,
     decide: Decide,
     source: Instances,
     key: Array,
@@ -35,10 +35,9 @@ def self_play(
     instance_keys, instances, chances, days_key = draw_worlds(env, source, key, count)
 
     def execute_day(
-        key: Array, instance: Instance, chance: Array, morning: State, decision: Decision
+        key: Array, instance: Instance, chance: Array, morning: State, decision: Choice
     ) -> tuple[State, Array, Array, Array]:
-        values = low_level(decision.subgoal)
-        picks = execute(env, values, instance, morning, decision.budget, (key, epsilon))
+        picks = execute(instance, morning, decision.subgoal, decision.budget, (key, epsilon))
         state, reward = env.end_day(instance, env.pick_all(instance, morning, picks), chance)
         return state, picks, env.pick_rewards(instance, morning, picks, chance), reward
 
@@ -77,7 +76,7 @@ def record_game(
     discount: float,
     instance_key: Array,
     mornings: State,
-    decisions: Decision,
+    decisions: Choice,
     picks: Array,
     shares: Array,
     rewards: Array,
@@ -104,7 +103,7 @@ def record_game(
     )
 
 
-def blank_game(env: Env, key: Array, instance: Instance, decision: Decision) -> Game:
+def blank_game(env: Env, key: Array, instance: Instance, decision: Choice) -> Game:
     """A game without picks, of the shapes that `self_play` gives."""
     state = env.reset(instance)
     picks = jnp.full(env.max_picks(instance), NO_PICK)

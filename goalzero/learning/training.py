@@ -27,6 +27,7 @@ from goalzero.networks.layers import Params
 from goalzero.networks.scales import map_scales, measure
 
 _MOST_DAYS_SHOWN = 30
+_BUDGET_HEADS = ("budget_head", "critic_head")
 
 ConfigT = TypeVar("ConfigT", bound=GoalZeroConfig)
 Metrics = dict[str, Array]
@@ -144,8 +145,12 @@ class ReplayAgent(Agent[ConfigT]):
         config = self.config
         keys = jax.random.split(getattr(EpochKeys.of(state), level), getattr(config, level).updates)
         rate = config.budget.target_rate if level == "high" else config.low.target_rate
+        rates = jnp.full(len(keys), rate)
+        if level == "low" and config.low.copy_every:
+            made = state.epoch * len(keys) + jnp.arange(len(keys)) + 1
+            rates = 1.0 * (made % config.low.copy_every == 0)
         before, optimiser = getattr(state, level), self._optimiser(level)
-        learner, terms, gradient_norm = before.minimise(loss, optimiser, rate, keys)
+        learner, terms, gradient_norm = before.minimise(loss, optimiser, rates, keys)
         metrics = {name if "/" in name else f"loss/{name}": term for name, term in terms.items()}
         return state.replace(**{level: learner}), metrics | {f"gradient/{level}": gradient_norm}
 
@@ -164,7 +169,9 @@ class ReplayAgent(Agent[ConfigT]):
 
     def _optimiser(self, level: str) -> optax.GradientTransformation:
         settings = getattr(self.config, level)
-        return make_optimiser(settings.optimiser, self.config.train.epochs * settings.updates)
+        apart = _BUDGET_HEADS if level == "high" and self.config.budget.apart else ()
+        updates = self.config.train.epochs * settings.updates
+        return make_optimiser(settings.optimiser, updates, apart)
 
 
 def weighted_sum(terms: Metrics, scales: Mapping[str, ArrayLike]) -> Array:

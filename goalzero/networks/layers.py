@@ -43,7 +43,8 @@ class Torso(nn.Module):
     ) -> Array:
         """Returns the embeddings of `rows`, and spares the last layer the others."""
         width = self.config.width
-        nodes = jnp.concatenate([graph.nodes, *_reach(graph, self.config.reach_hops)], axis=-1)
+        reach = _reach(graph, self.config.reach_hops)
+        nodes = jnp.concatenate([graph.nodes, *reach], axis=-1)
         if self.config.residual or self.config.layers == 0:
             gain = 1 + nn.Dense(width, kernel_init=nn.initializers.zeros)(context)
             nodes = nn.relu(
@@ -55,6 +56,8 @@ class Torso(nn.Module):
             messages = [_gather_messages(direction, nodes) for direction in directions]
             shared = jnp.append(context, pool(nodes)) if self.config.pooled else context
             if layer == self.config.layers:
+                if reach and self.config.reach_last:
+                    messages.append(jnp.concatenate(reach, axis=-1))
                 nodes, messages = nodes[rows], [message[rows] for message in messages]
             update = nn.relu(joint_dense(width, shared, nodes, *messages))
             nodes = nodes + update if self.config.residual else update

@@ -15,6 +15,8 @@ def to_two_hot(scalar: Array, bins: int) -> Array:
 
 
 def from_logits(logits: Array) -> Array:
-    """[..., bins] -> [...] The inverse of `to_two_hot`."""
+    """[..., bins] -> [...] The inverse of `to_two_hot`. A single bin is the scalar itself."""
+    if logits.shape[-1] == 1:
+        return logits[..., 0]
     centres = jnp.linspace(-_HALF_RANGE, _HALF_RANGE, logits.shape[-1])
     return jnp.sinh(jax.nn.softmax(logits) @ centres)

@@ -92,7 +92,7 @@ class WorldModel(nn.Module):
 
     def budget_shift(self, latent: Array, subgoal: Array, candidates: Array) -> Array:
         """[B] What the budget head adds to the log-prior, from the candidates' features [B, F]."""
-        state, goal = self._inputs(latent, subgoal)
+        state, goal = self._budget_inputs(latent, subgoal)
         goal = goal if self.config.budget.by_subgoal else jnp.zeros_like(goal)
         shift = self.budget_head(state, goal, candidates)[..., 0]
         if self.config.budget.prior == "none":
@@ -101,7 +101,13 @@ class WorldModel(nn.Module):
 
     def critic(self, latent: Array, subgoal: Array) -> Array:
         """V_η(s, z)"""
-        return self.critic_head(*self._inputs(latent, subgoal))[..., 0]
+        return self.critic_head(*self._budget_inputs(latent, subgoal))[..., 0]
+
+    def _budget_inputs(self, latent: Array, subgoal: Array) -> tuple[Array, Array]:
+        # Without a model, the critic is all that trains the encoder.
+        apart = self.config.budget.apart and self.config.search.kind != "dqn"
+        inputs = self._inputs(latent, subgoal)
+        return jax.lax.stop_gradient(inputs) if apart else inputs
 
     def _inputs(self, latent: Array, subgoal: Array) -> tuple[Array, Array]:
         return unit_variance(latent), unit_variance(self.embed(subgoal))
