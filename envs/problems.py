@@ -12,7 +12,8 @@ from envs.case import Case
 from envs.contract import check_shapes
 from envs.market import Market
 from envs.readers.files import Source, read_instance
-from envs.readers.network import GraphOptions, Network
+from envs.readers.network import Network
+from envs.readers.options import ReadOptions
 from envs.readers.places import Places
 from envs.sop.problem import SopConfig
 from envs.support.user_code import Origin, load_class, origin_of
@@ -82,7 +83,7 @@ def make_problem(kind: type[Env], values: Json, given: Iterable[str], prefix: st
 
 
 def read_source(
-    source: Source, problem: str | None, options: GraphOptions
+    source: Source, problem: str | None, options: ReadOptions
 ) -> tuple[type[Case], Network | Places]:
     """The kind of case that a user's file is for, and its contents."""
     if problem is not None and problem not in CASES:

@@ -17,11 +17,13 @@ from absl import flags
 
 from envs import Env, InputError, Instances, Split
 from envs.problems import check_users_problem, find_problem, make_problem, problem_name
+from envs.readers.settings import FileSettings
 from envs.support.progress import note
 from envs.support.user_code import is_same_code, load_class, origin_of
 from experiments.analysis.comparison import as_table, compare
 from experiments.cli.command import as_main, define_list, figure_path, split_list
 from experiments.cli.overrides import Overrides, apply_overrides
+from experiments.cli.reading import define_reading_flags
 from experiments.goalzero_runs.players import make_player
 from experiments.goalzero_runs.scoring import describe
 from goalzero import GoalZero, make_planners
@@ -37,14 +39,14 @@ flags.DEFINE_integer("budget", None, "picks, K", flag_values=FLAGS)
 flags.DEFINE_integer("num_nodes", None, "the size of generated instances, N", flag_values=FLAGS)
 flags.DEFINE_string("generator", None, "AIM: erdos-renyi, power-law, community or mixed", FLAGS)
 flags.DEFINE_string("instance", None, "a graph's or a map's file, instead of generated ones", FLAGS)
-flags.DEFINE_bool("undirected", None, "AIM: each edge of that file goes both ways", FLAGS)
+_READING = define_reading_flags(FLAGS)
 flags.DEFINE_integer("episodes", 500, "the number of worlds", lower_bound=1, flag_values=FLAGS)
 flags.DEFINE_enum("split", "test", ["test", "validation"], "test, or validation for tuning", FLAGS)
 flags.DEFINE_bool("json", False, "print JSON instead of a table", FLAGS)
 flags.DEFINE_string("figure", None, "a PNG file in which to draw the first agent's search", FLAGS)
 flags.DEFINE_integer("figure_day", 1, "the day whose decision is drawn", 1, None, FLAGS)
 
-_SETTING_FLAGS = ("horizon", "budget", "num_nodes", "generator", "instance", "undirected")
+_SETTING_FLAGS = ("horizon", "budget", "num_nodes", "generator", "instance", *_READING)
 
 
 def _evaluate(overrides: Overrides) -> None:
@@ -112,7 +114,11 @@ def _setting(names: list[str], overrides: Overrides) -> Env:
         if "instance" in given:
             raise InputError(f"--{min(generated)} is for generated graphs, not for --instance")
         values |= {"instance": ""} if "instance" in values else {}
+    if isinstance(base, FileSettings) and given.get("instance") not in (None, values["instance"]):
+        values |= dataclasses.asdict(FileSettings())  # they described the run's own file
     values |= given
+    if not values.get("instance") and (idle := given.keys() & {*_READING} - {"undirected"}):
+        raise InputError(f"--{min(idle)} says how to read a file, so it needs --instance")
     apply_overrides({"env": values}, overrides)
     own = [*given, *(key.removeprefix("env.") for key in overrides)]
     same_file = values.get("instance") == getattr(base, "instance", None)

@@ -20,13 +20,14 @@ from absl import flags
 
 from envs.problems import CASES, read_source
 from envs.readers.labels import normalise
-from envs.readers.network import GraphOptions
+from envs.readers.options import ReadOptions
 from envs.support.progress import note
 from envs.support.user_code import load_class
 from envs.support.validation import InputError, Json, unknown
 from experiments.analysis import reports
 from experiments.cli.campaign_files import CampaignFile, read_labels, split_labels
 from experiments.cli.command import as_main, define_list, figure_path
+from experiments.cli.reading import define_reading_flags
 from goalzero import Campaign, GoalZero
 
 FLAGS = flags.FlagValues()
@@ -49,8 +50,7 @@ flags.DEFINE_string("campaign", "campaign.json", "the campaign's file", FLAGS)
 flags.DEFINE_string("variant", None, "FILE.py:CLASS, if the policy was trained with one", FLAGS)
 flags.DEFINE_bool("json", False, "print JSON", FLAGS)
 _define(_READING, flags.DEFINE_string, "problem", "aim or sop; by default, what the file holds")
-_define(_READING, flags.DEFINE_bool, "undirected", "network: each edge goes both ways")
-_define(_READING, flags.DEFINE_string, "probability", "network: a column, a number or in-degree")
+_READING += define_reading_flags(FLAGS)
 _define(_CASE, flags.DEFINE_integer, "horizon", "days; 10 on a network, 1 on a map")
 _define(_CASE, flags.DEFINE_integer, "budget", "picks in all; 10 on a network, any on a map")
 _define(_CASE, flags.DEFINE_integer, "daily_cap", "the most picks in a day")
@@ -83,7 +83,7 @@ flags.DEFINE_integer(
 
 
 def _inspect(source: str) -> None:
-    options = GraphOptions(bool(FLAGS.undirected), FLAGS.probability)
+    options = ReadOptions.take(_given(_READING))
     case, found = read_source(source, FLAGS.problem, options)
     facts: dict[str, object] = {
         "nodes": len(found.labels),
@@ -162,7 +162,7 @@ _COMMANDS: dict[str, tuple[Callable[[str], None], list[str]]] = {
     "inspect": (_inspect, _READING),
     "start": (_start, [*_READING, *_CASE, "csv", *_STORED]),
     "next": (_next, ["csv", *_STORED]),
-    "observe": (_observe, [*_OBSERVED, "profits", *_STORED]),
+    "observe": (_observe, [*_OBSERVED, "profits", "encoding", *_STORED]),
     "undo": (_undo, _STORED),
     "report": (_report, ["csv", "figure", "simulations", *_STORED]),
 }
@@ -197,17 +197,12 @@ def _given(names: list[str], day: int | None = None) -> Json:
         if (value := FLAGS[name].value) is None:
             continue
         if name.endswith("_file"):
-            labels = [
-                label for path in value for label in read_labels(Path(path).expanduser(), day)
-            ]
+            paths = (Path(path).expanduser() for path in value)
+            labels = [label for path in paths for label in read_labels(path, day, FLAGS.encoding)]
             name = name.removesuffix("_file")
             value = given.get(name, []) + labels
         elif f"{name}_file" in FLAGS:
             value = split_labels(value)
-        elif name in ("values", "profits") and "=" in value and not Path(value).exists():
-            pairs = [pair.rpartition("=")[::2] for pair in split_labels(value)]
-            if len(value := dict(pairs)) < len(pairs):
-                raise InputError(f"--{name} gives a label twice")
         given[name] = value
     return given
 

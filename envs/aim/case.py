@@ -23,7 +23,7 @@ _LARGE = 10**7  # picks times nodes and arcs, above which `auto` leaves out the 
 @case_fields
 class NetworkCase(Spread):
     source = Network
-    options: ClassVar = ["undirected", "probability", "values", *_LISTS]
+    options: ClassVar = ["values", *_LISTS]
     planners: ClassVar = {
         f"rr-greedy-{schedule}": functools.partial(rr_greedy, schedule) for schedule in SCHEDULES
     }

@@ -15,7 +15,8 @@ from envs.aim.seeding import degree, heuristic, mean_field, score
 from envs.base import Policy
 from envs.instances import Instances, Pool
 from envs.readers.files import read_network
-from envs.readers.network import GraphOptions, Network
+from envs.readers.network import Network
+from envs.readers.settings import FileSettings, say_what_was_read
 from envs.schedules import average, normal, static
 from envs.support.validation import Fraction, InputError, NodeCount, Positive, Size, settings
 
@@ -38,7 +39,7 @@ class Aim(AimRules):
 
 
 @settings
-class AimConfig(Aim):
+class AimConfig(FileSettings, Aim):
     """The problem with its instances: generated graphs, or one from a file."""
 
     problem: Literal["aim"] = "aim"
@@ -59,13 +60,15 @@ class AimConfig(Aim):
     def instances(self) -> Instances:
         if self.instance:
             arcs = self.network()
+            say_what_was_read(self.instance, *arcs.notes)
             graph = Graph.from_arcs(len(arcs.labels), arcs.tails, arcs.heads, arcs.probabilities)
             return Pool.of(graph)
         return RandomGraphs(*(getattr(self, f.name) for f in dataclasses.fields(RandomGraphs)))
 
     def network(self) -> Network:
         """The contents of `instance`."""
-        return read_network(self.instance, GraphOptions(self.undirected, self.probability or None))
+        options = self.read_options(undirected=self.undirected, probability=self.probability)
+        return read_network(self.instance, options)
 
     def resized(self, num_nodes: int, real_nodes: int) -> "AimConfig":
         """The budget shrinks with the graphs, so that there are as many seeds for each node."""

@@ -1,39 +1,68 @@
-"""Matrix Market's coordinate format. SciPy refuses the banners that archives really have."""
+"""Matrix Market. SciPy refuses the banners and the rows that archives really have."""
 
 import re
 
 import numpy as np
 
-from envs.readers.edge_list import Columns, read_rows
-from envs.readers.network import MAX_NODES, Edges, GraphOptions
-from envs.readers.table import split_rows
+from envs.readers.cells import number, quoted
+from envs.readers.edge_list import read_rows
+from envs.readers.network import Edges, numbered_labels
+from envs.readers.options import ReadOptions
+from envs.readers.sheet import Row, TextSheet
 from envs.support.validation import InputError
 
+_MIRRORED = {"symmetric", "skew-symmetric", "hermitian"}
 
-def parse_matrix_market(lines: list[str], options: GraphOptions) -> Edges:
-    banner = next(line for line in lines if line.strip()).casefold().split()
-    if "coordinate" not in banner:
-        raise InputError("only Matrix Market's coordinate format holds a graph")
-    if options.column:
-        raise InputError(f"Matrix Market has no named columns, so none is {options.column!r}")
-    rows = split_rows(lines)
-    sizes = next(rows, None)
-    if not sizes or not re.fullmatch(r"[0-9]{1,12}( [0-9]{1,12}){2}", " ".join(sizes.cells)):
+
+def parse_matrix_market(lines: list[str], options: ReadOptions) -> Edges:
+    banner = set(next((line for line in lines if line.strip()), "").casefold().split())
+    if not banner & {"coordinate", "array"}:
+        raise InputError("its banner must say coordinate or array")
+    sheet, dense = TextSheet(lines), "array" in banner
+    sheet.separator = sheet.separator.replace("\t", " ")
+    rows = sheet.rows()
+    sizes = next(rows, Row(0, []))
+    if not re.fullmatch(rf"[0-9]{{1,12}}( [0-9]{{1,12}}){{{2 - dense}}}", " ".join(sizes.cells)):
         raise InputError("the banner must be followed by the numbers of rows, columns and entries")
-    count, columns, entries = map(int, sizes.cells)
+    count, columns, *promised = map(int, sizes.cells)
     if count != columns:
         raise InputError(f"a graph's matrix is square, and this is {count} by {columns}")
-    if count > MAX_NODES:
-        raise InputError(f"it has more than the limit of {MAX_NODES:,} nodes")
-    edges = read_rows(rows, Columns(), lines, options)
-    if len(edges.ends) != entries:
-        raise InputError(f"it promises {entries:,} entries and has {len(edges.ends):,}")
-    for label in edges.labels:
-        if not (re.fullmatch(r"[0-9]{1,12}", label) and 1 <= int(label) <= count):
-            raise InputError(f"{label[:60]!r} is not a node from 1 to {count}")
-    edges.ends = np.array(list(map(int, edges.labels)), int)[edges.ends] - 1
-    edges.labels = [str(node) for node in range(1, count + 1)]
-    edges.both_ways = bool({"symmetric", "skew-symmetric", "hermitian"} & set(banner))
-    edges.direction = f"{'un' * edges.both_ways}directed, by its Matrix Market banner"
+    if dense:
+        entries = np.fromiter((number(row.cells[0]) for row in rows), float)
+        ends = _dense_cells(count, entries.size, banner)
+        if np.isnan(entries).any():
+            raise InputError(f"its entry {np.argmax(np.isnan(entries)) + 1} is not a number")
+        ends, entries = ends[entries != 0], entries[entries != 0]
+    else:
+        found, entries, _ = read_rows(rows, sheet, 0, 1, 2)
+        _check_count(promised[0], entries.size)
+        for label in found.labels:
+            if not (re.fullmatch(r"[0-9]{1,12}", label) and 1 <= int(label) <= count):
+                raise InputError(f"{quoted(label)} is not a node from 1 to {count}")
+        ends = np.array(list(map(int, found.labels)), int)[found.ends] - 1
+    mirrored = bool(banner & _MIRRORED)
+    direction = f"{'un' * mirrored}directed, by its Matrix Market banner"
+    edges = Edges(numbered_labels(count), ends, both_ways=mirrored, direction=direction)
     edges.notes.append(f"line {sizes.line} holds the sizes")
+    if "complex" in banner:
+        if dense:
+            raise InputError("a dense matrix of complex numbers is no network")
+        edges.notes.append("its entries are complex, and are not used")
+    else:
+        edges.take_entries(entries, options)
     return edges
+
+
+def _dense_cells(count: int, entries: int, banner: set[str]) -> np.ndarray:
+    """[entries, 2] column by column. A mirrored matrix lists its lower triangle."""
+    if not banner & _MIRRORED:
+        _check_count(count**2, entries)
+        return np.stack(np.divmod(np.arange(entries), max(count, 1))[::-1], axis=1)
+    skew = "skew-symmetric" in banner
+    _check_count(count * (count + 1) // 2 - skew * count, entries)
+    return np.stack(np.triu_indices(count, skew)[::-1], axis=1)
+
+
+def _check_count(promised: int, found: int) -> None:
+    if promised != found:
+        raise InputError(f"it promises {promised:,} entries and has {found:,}")

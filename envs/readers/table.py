@@ -1,122 +1,246 @@
-"""Lines of text as rows of cells."""
+"""A sheet with a header: which column has which role, and what is left unused."""
 
-import collections
-import csv
 import itertools
 import math
 import re
-import unicodedata
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Self
 
-from envs.support.validation import InputError
+import numpy as np
 
-PREAMBLE_ROWS = 20  # a header stands among these
+from envs.readers import workbook
+from envs.readers.cells import is_number, listed, number, quoted, unused
+from envs.readers.columns import choose_column, find_column, unit_of
+from envs.readers.options import DEFAULTS, ReadOptions
+from envs.readers.sheet import Row, Sheet, TextSheet
+from envs.readers.text import decode, read_bytes
+from envs.support.validation import InputError, unknown
 
-_DELIMITERS = ("\t", ";", ",", "|")
-_SAMPLE_LINES = 200
-_GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
-_EXCEL_HINT = re.compile(r"sep=.", re.IGNORECASE)
+PREAMBLE_ROWS = 50  # a header stands among these
 
-
-class Row(NamedTuple):
-    line: int  # from 1
-    cells: list[str]
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
-
-
-def find_column(header: Row, pattern: str) -> int | None:
-    """Ignores case, spaces and punctuation."""
-    names = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header.cells]
-    return next((i for i, name in enumerate(names) if re.fullmatch(pattern, name)), None)
+TOTAL = re.compile(r"(grand |sub)?(totals?|totale|sum|summe|suma|somme|gesamt):?", re.IGNORECASE)
+_SCALING_UNITS = re.compile(r"%|h|hrs?|hours?|s|secs?|seconds?", re.IGNORECASE)
+_UNIT = re.compile(
+    rf"[(\[]?([-–—°$€£]|k?m|mi|deg(rees)?|min(s|utes)?|hh:mm|pts|points|EUR|USD|GBP"
+    rf"|{_SCALING_UNITS.pattern})?[)\]]?",
+    re.IGNORECASE,
+)
+_SUMMED_ROWS = 5  # below so many, a row is a total by its numbers alone
 
 
-def unused_columns(header: Row, used: set[int | None]) -> list[str]:
-    """A note that names the other columns, if there are any."""
-    names = [repr(name[:60]) for i, name in enumerate(header.cells) if name and i not in used]
-    return [f"columns that are not used: {', '.join(names)}"] if names else []
+class Table:
+    def __init__(self, sheet: Sheet, header: Row | None, options: ReadOptions = DEFAULTS) -> None:
+        self.sheet, self.header, self._asked = sheet, header, options.named_columns
+        self.used: set[int] = set()
+        self._skipped: list[int] = []  # lines
+        self._notes: list[str] = []
+        self._width = 0  # of the widest row so far
+        below = [row for row in sheet.opening if not header or row.line > header.line]
+        self._units = Row(0, [])
+        if header and len(below) > 1 and _holds_units(below[0], below[1]):
+            self._units = below.pop(0)
+        self.opening = below
+        self.names = [""] * self._has_row_names() + (header.cells if header else [])
 
+    @classmethod
+    def find(cls, sheet: Sheet, options: ReadOptions, *kinds: Sequence[str]) -> Self | None:
+        """The table that has a column for every role of one of these kinds, if there is one."""
+        return next(cls.candidates(sheet, options, *kinds), None)
 
-def number(cell: str) -> float:
-    """Takes a decimal comma and a percent sign. NaN if the cell is no number."""
-    try:
-        return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
-    except ValueError:
-        plain = unicodedata.normalize("NFKC", cell).replace("−", "-")
-        if plain == cell and (grouped := _GROUPED.fullmatch(plain)):
-            plain = plain.replace(grouped["mark"], "")
-        return math.nan if plain == cell else number(plain)
+    @classmethod
+    def candidates(
+        cls, sheet: Sheet, options: ReadOptions, *kinds: Sequence[str]
+    ) -> Iterator[Self]:
+        """One table for each row that could be the header of such a table."""
+        asked = options.named_columns
+        by_name = [[r for r in roles if not asked.get(r, "").isdecimal()] for roles in kinds]
+        headers = sheet.opening[:PREAMBLE_ROWS]
+        if options.header is not None or not all(by_name):
+            headers = [header] if (header := declared_header(sheet, options)) else []
+        elif (comment := sheet.commented_header()) and len(comment.cells) == len(headers[0].cells):
+            headers = [*headers, comment]
+        for header in headers:
+            for roles in by_name:
+                if roles and all(_has_column(header.cells, r, asked.get(r)) for r in roles):
+                    yield cls(sheet, header, options)
+                    break
 
+    def column(self, role: str, remedy: str = "") -> int | None:
+        """The column that the user named for this role, or else the one whose name says so."""
+        if (asked := self._asked.get(role)) is None:
+            spoken_for = {_column_called(self.names, name) for name in self._asked.values() if name}
+            names = ["" if i in spoken_for else name for i, name in enumerate(self.names)]
+            found = choose_column(names, role, remedy or f"give --columns={role}=NAME")
+        elif (found := _column_called(self.names, asked)) is None and asked:
+            if not self.names:
+                raise InputError(f"it has no header in which to find {quoted(asked)}; see --header")
+            raise unknown("column", asked, self.names)
+        if found is not None:
+            if found >= max(map(len, [self.names, *(row.cells for row in self.opening)])):
+                raise InputError(f"it has no column {found + 1}")
+            self.used.add(found)
+        return found
 
-def check_unambiguous(cell: str) -> None:
-    """For amounts, which unlike coordinates and probabilities may well run to thousands."""
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-        thousands, decimal = cell.replace(",", ""), cell.replace(",", ".")
-        raise InputError(f"{cell!r} could mean two things; write {thousands} or {decimal}")
+    def is_declined(self, role: str) -> bool:
+        return self._asked.get(role) == ""
 
+    def name(self, column: int) -> str:
+        return self.names[column] if column < len(self.names) else ""
 
-def is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("#", "%"))
+    def title(self, column: int) -> str:
+        return quoted(self.name(column)) if self.name(column) else str(column + 1)
 
+    def unit(self, column: int) -> str:
+        return unit_of(self.name(column)) or self._units.cell(column).strip("()[]")
 
-def split_rows(lines: list[str]) -> Iterator[Row]:
-    """The rows that hold something, without comments or empty cells at their ends."""
-    delimiter = _find_delimiter(
-        [text for _, text in itertools.islice(_content(lines), _SAMPLE_LINES)]
-    )
-    for line, text in _content(lines):
+    def rows(self, may_be_wider: bool = False) -> Iterator[Row]:
+        """The rows below the header. Where files were joined, it comes again, and is left out."""
+        header, self._skipped = self.header or Row(0, []), []
+        # A separator inside a cell pushes all the later cells one column to the right.
+        checked = self.header and isinstance(self.sheet, TextSheet) and not may_be_wider
+        widest = len(self.names) if checked else math.inf
+        for row in self.sheet.rows(self.header):
+            if row.line <= header.line or row.line == self._units.line or row.cells == header.cells:
+                self._skipped += [row.line] * (row.line != header.line)
+                continue
+            if len(row.cells) > self._width:
+                self._width = len(row.cells)
+                if self._width > widest:
+                    raise InputError(
+                        f"{self.sheet.at(row)} has {self._width} cells, and the header has "
+                        f"{widest}; name every column, and quote a cell that holds the separator"
+                    )
+            yield row
+
+    def skip(self, row: Row) -> None:
+        """Names the row among those that are not used."""
+        self._skipped.append(row.line)
+
+    def ends_in_remarks(self) -> bool:
+        """Whether the last column is unused text, in which a stray separator does no harm."""
+        last = len(self.names) - 1
+        return last not in self.used and not any(is_number(r.cell(last)) for r in self.opening)
+
+    def body(self, most: int, what: str) -> list[Row]:
+        """All the rows, without a last one that holds the sums of the others."""
+        rows = list(itertools.islice(self.rows(self.ends_in_remarks()), most + 2))
+        if len(rows) > 1 and _holds_sums(rows[-1], rows[:-1]):
+            self._notes.append(f"{self.sheet.at(rows.pop())} holds the totals, and is not used")
+        if len(rows) > most:
+            raise InputError(f"it has more than the limit of {most:,} {what}")
+        return rows
+
+    def parse(self, row: Row, column: int, parser: Callable[[str], float]) -> float:
+        """One cell's number. A unit in the header counts, and an error names the row."""
+        cell, unit = row.cell(column), self.unit(column)
+        if _SCALING_UNITS.fullmatch(unit) and is_number(cell) and not cell.endswith("%"):
+            cell += unit
         try:
-            cells = _split(text, delimiter)
-        except csv.Error as error:
-            raise InputError(f"line {line}: {error}") from None
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield Row(line, cells)
+            return parser(cell)
+        except InputError as error:
+            subject = self.name(column)[:60] or f"column {column + 1}"
+            raise InputError(f"{self.sheet.at(row)}: {subject} {error}") from None
+
+    def numbers(self, rows: list[Row], column: int, parser: Callable[[str], float]) -> np.ndarray:
+        return np.array([self.parse(row, column, parser) for row in rows], float)
+
+    def unused_columns(self) -> list[str | int]:
+        """By name, or by number where the header gives none."""
+        names = itertools.chain(self.names, itertools.repeat(""))
+        columns = zip(range(max(len(self.names), self._width)), names, strict=False)
+        filled = {i for row in self.opening for i, cell in enumerate(row.cells) if cell}
+        left = [(i, name) for i, name in columns if i not in self.used]
+        return [name or i + 1 for i, name in left if name or i in filled or i >= len(self.names)]
+
+    def notes(self) -> list[str]:
+        """What was taken for the header, and which rows were passed over."""
+        header = f"{self.sheet.at(self.header)} is the header" if self.header else "no header"
+        skipped = unused(f"{self.sheet.noun}s", self._skipped)
+        return [header, *skipped, *self._notes, *self.sheet.notes(self.header)]
+
+    def _has_row_names(self) -> bool:
+        """R's write.table leaves the row names without a cell in the header."""
+        rows, header = self.opening, self.header
+        if not (header and rows and isinstance(self.sheet, TextSheet)):
+            return False
+        if any(len(row.cells) != len(header.cells) + 1 for row in rows):
+            return False
+        if all(self.sheet.lines[row.line - 1].startswith('"') for row in [header, *rows]):
+            return len({row.cells[0] for row in rows}) == len(rows)
+        counted = [row.cells[0] for row in rows] == [str(n + 1) for n in range(len(rows))]
+        if counted and all(is_number(cell) for row in rows for cell in row.cells):
+            if len(rows) < _SUMMED_ROWS:
+                return False
+            raise InputError(
+                "its rows have one cell more than its header, and the first may be R's row "
+                "numbers; name every column in the header"
+            )
+        return counted
 
 
-def has_rows(lines: list[str], count: int) -> bool:
-    """Whether `split_rows` would give exactly so many. Looks no further than it must."""
-    rows = (text for _, text in _content(lines) if text.strip(" \t;,|"))
-    return count <= len(lines) and sum(1 for _ in itertools.islice(rows, count + 1)) == count
+def declared_header(sheet: Sheet, options: ReadOptions) -> Row | None:
+    if (line := options.header_line) is None:
+        return None
+    comment = sheet.commented_header()
+    if comment and comment.line == line and str(options.header).isdecimal():
+        return comment
+    if header := next((row for row in sheet.rows() if row.line >= line), None):
+        return header
+    raise InputError(f"it ends before {sheet.noun} {line}, which was given as its header")
 
 
-def _content(lines: list[str]) -> Iterator[tuple[int, str]]:
-    for line, text in enumerate(lines, start=1):
-        first = text.lstrip()[:1]
-        if first and first not in "#%" and not (line == 1 and _EXCEL_HINT.fullmatch(text)):
-            yield line, text
+def open_sheets(path: Path, encoding: str | None) -> list[Sheet]:
+    """Those of a workbook, or the one of a text file."""
+    if workbook.is_workbook(data := read_bytes(path)):
+        return workbook.read_sheets(data)
+    return [TextSheet(decode(data, encoding)[0])]
 
 
-def _find_delimiter(sample: list[str]) -> str:
-    """The first delimiter that stands outside quotes in most lines, or else the space."""
-    unquoted = [re.sub(r'"[^"]*"', "x", text).strip() for text in sample]
-    lines_with = collections.Counter(d for text in unquoted for d in _DELIMITERS if d in text)
-    for delimiter in _DELIMITERS:
-        # Under a long title, a short table's lines may be the fewer.
-        if 2 * lines_with[delimiter] > len(sample) or (
-            lines_with[delimiter] > 1 and delimiter in unquoted[-1]
-        ):
-            if delimiter == "," and all(map(_has_only_a_decimal_comma, unquoted[-5:])):
-                break
-            return delimiter
-    return " "
+def choose_sheet(
+    sheets: list[Sheet], fits: Callable[[Sheet], object], remedy: str
+) -> tuple[Sheet, list[str]]:
+    """The only sheet, or the only one that fits, and a note that names the others."""
+    if not any(sheet.opening for sheet in sheets):
+        raise InputError("it is empty")
+    fitting = sheets if len(sheets) == 1 else list(filter(fits, sheets))
+    if len(fitting) != 1:
+        names = listed(quoted(sheet.name) for sheet in fitting or sheets)
+        raise InputError(f"it is not clear which of the sheets {names} is meant; {remedy}")
+    others = unused("sheets", (sheet.name for sheet in sheets if sheet is not fitting[0]))
+    return fitting[0], [f"sheet {quoted(fitting[0].name)}", *others] if others else []
 
 
-def _has_only_a_decimal_comma(text: str) -> bool:
-    return re.fullmatch(r"[^\s,]+\s+[^\s,]+\s+[01],\d+", text) is not None
+def _column_called(names: list[str], asked: str) -> int | None:
+    """By its name in any case, or else by its number from 1."""
+    if not asked:
+        return None
+    for spelling in (str, str.casefold):
+        if spelling(asked) in (spelled := list(map(spelling, names))):
+            return spelled.index(spelling(asked))
+    return int(asked) - 1 if re.fullmatch(r"[1-9][0-9]{0,5}", asked) else None
 
 
-def _split(text: str, delimiter: str) -> list[str]:
-    if delimiter == "\t" and "\t" not in text.strip():
-        delimiter = " "  # hand-edited files mix the two
-    if '"' not in text:
-        return text.split() if delimiter == " " else [c.strip() for c in text.split(delimiter)]
-    if delimiter == " ":
-        text = text.strip().replace("\t", " ")
-    cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-    if text.count('"') % 2 and any(delimiter in cell for cell in cells):
-        raise csv.Error("a quotation mark is never closed")
-    return [cell.strip() for cell in cells]
+def _has_column(names: list[str], role: str, asked: str | None) -> bool:
+    found = find_column(names, role) if asked is None else _column_called(names, asked)
+    return found is not None
+
+
+def _holds_units(row: Row, following: Row) -> bool:
+    """Units stand above numbers or times, and nothing stands above a name."""
+    units = {column: cell for column, cell in enumerate(row.cells) if cell}
+    above_numbers = all(re.match(r"\W?\d", following.cell(column)) for column in units)
+    return above_numbers and all(map(_UNIT.fullmatch, units.values()))
+
+
+def _holds_sums(last: Row, rows: list[Row]) -> bool:
+    numeric = [column for column, cell in enumerate(last.cells) if is_number(cell)]
+    sums = [sum(np.nan_to_num([number(row.cell(i)) for row in rows], posinf=0)) for i in numeric]
+    # A spreadsheet adds the numbers before it rounds them.
+    fits = [
+        math.isclose(number(last.cells[i]), total, rel_tol=2e-3)
+        for i, total in zip(numeric, sums, strict=True)
+    ]
+    if any(map(TOTAL.fullmatch, last.cells)):
+        return any(fits) or not numeric
+    return len(rows) >= _SUMMED_ROWS and len(fits) > 1 and all(fits) and all(sums)

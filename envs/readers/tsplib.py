@@ -1,24 +1,34 @@
-"""TSPLIB and OPLib, with each distance rounded as Reinelt's specification says."""
+"""TSPLIB, OPLib and VRPLIB, with each distance rounded as Reinelt's specification says.
+
+The vrplib package knows neither most of those roundings nor the nodes' own numbers.
+"""
 
 import re
 
 import numpy as np
 
-from envs.readers.labels import LARGEST
+from envs.readers.cells import LARGEST, number, quoted, unused
+from envs.readers.network import numbered_labels
+from envs.readers.options import ReadOptions
 from envs.readers.places import (
+    MAX_PLACES,
     Places,
     check_count,
     describe_profits,
     distances_between,
     on_the_globe,
 )
-from envs.readers.table import number
+from envs.readers.text import check_size
 from envs.support.validation import InputError, unknown
 
 # The specification's own constants, on which published tour lengths depend.
 _PI, _RADIUS = 3.141592, 6378.388
 _METRICS = {"EUC": 2, "MAN": 1, "MAX": np.inf}
 _KINDS = ["CEIL_2D", "ATT", "GEO", "EXPLICIT", *(f"{m}_{d}D" for m in _METRICS for d in "23")]
+_KINDS += ["FLOOR_2D", "EXACT_2D"]
+_PROFITS = ("NODE_SCORE_SECTION", "PRIZE_SECTION", "PROFIT_SECTION", "SCORE_SECTION")
+# Fields that only describe the file, and so are not listed as unused.
+_DESCRIPTIONS = ("NAME", "COMMENT", "TYPE", "EDGE_WEIGHT_FORMAT", "DISPLAY_DATA_TYPE")
 # Each triangle by columns lists the same numbers as the other by rows.
 _TRIANGLES = {
     f"{side}_{diagonal}{order}": ((side == "UPPER") == (order == "ROW"), bool(diagonal))
@@ -27,14 +37,17 @@ _TRIANGLES = {
     for order in ("ROW", "COL")
 }
 
+_MOST_NUMBERS = MAX_PLACES * (MAX_PLACES + 100)
+
 _Sections = dict[str, list[float]]
 
 
-def parse_tsplib(lines: list[str]) -> Places:
+def parse_tsplib(lines: list[str], options: ReadOptions) -> Places:
+    """Each field and section is removed as it is used, so that the rest can be named."""
     fields, sections = _split(lines)
     if not re.fullmatch(r"[0-9]{1,12}", fields.get("DIMENSION", "")):
         raise InputError("its DIMENSION is missing, or is not a whole number")
-    count, kind = int(fields["DIMENSION"]), fields.get("EDGE_WEIGHT_TYPE", "").upper()
+    count, kind = int(fields.pop("DIMENSION")), fields.pop("EDGE_WEIGHT_TYPE", "").upper()
     check_count(count)
     if kind not in _KINDS:
         raise unknown("EDGE_WEIGHT_TYPE", kind[:60], _KINDS)
@@ -49,35 +62,57 @@ def parse_tsplib(lines: list[str]) -> Places:
         positions, distances = _measure(kind, coordinates)
     np.fill_diagonal(distances, 0)
 
-    scores = "NODE_SCORE_SECTION" if "NODE_SCORE_SECTION" in sections else None
+    scores = next((name for name in _PROFITS if name in sections), None)
     profits = _by_node(sections, scores, count, 1)[:, 0] if scores else np.ones(count)
-    depot = next((node for node in sections.get("DEPOT_SECTION", []) if node != -1), 1)
-    limit = number(fields["COST_LIMIT"]) if "COST_LIMIT" in fields else None
+    depot, *more_depots = [node for node in sections.pop("DEPOT_SECTION", []) if node != -1] or [1]
     if depot not in range(1, count + 1):
         raise InputError(f"its depot {depot:g} is not a node from 1 to {count}")
-    if limit is not None and not 0 <= limit <= LARGEST:
-        raise InputError(f"its COST_LIMIT {fields['COST_LIMIT'][:60]!r} is not a length")
     if min(distances.min(), profits.min()) < 0:
         raise InputError("it has a negative distance or score")
+    limit = _amount(fields, "COST_LIMIT")
     notes = [f"{count:,} places", f"distances: TSPLIB's {kind}", describe_profits(scores)]
-    labels = [str(node) for node in range(1, count + 1)]
-    return Places(labels, positions, distances, profits, notes, int(depot) - 1, limit)
+    notes += unused("further depots", (f"{node:g}" for node in more_depots))
+    labels = numbered_labels(count)
+    places = Places(labels, positions, distances, profits, notes, int(depot) - 1, limit)
+    if "TIME_WINDOW_SECTION" in sections:
+        duration = np.full(count, _amount(fields, "SERVICE_TIME") or 0.0)
+        duration[places.depot] = 0
+        if "SERVICE_TIME_SECTION" in sections:
+            duration = _by_node(sections, "SERVICE_TIME_SECTION", count, 1)[:, 0]
+        places = places.with_windows(duration, _by_node(sections, "TIME_WINDOW_SECTION", count, 2))
+    left = [name for name in [*fields, *sections] if name not in _DESCRIPTIONS]
+    places.notes.extend(unused("fields and sections", left))
+    return places
+
+
+def _amount(fields: dict[str, str], name: str) -> float | None:
+    if name not in fields:
+        return None
+    if not 0 <= (value := number(text := fields.pop(name))) <= LARGEST:
+        raise InputError(f"its {name} {quoted(text)} is not a length")
+    return value
 
 
 def _split(lines: list[str]) -> tuple[dict[str, str], _Sections]:
     fields: dict[str, str] = {}
     sections: _Sections = {}
-    section = None
+    section, total = None, 0
     for line, text in enumerate(lines, start=1):
         key, colon, value = (part.strip() for part in text.partition(":"))
         if key.upper() == "EOF":
             break
+        if key.startswith(("#", "```")):
+            continue
         if key.upper().endswith("_SECTION"):
             section = sections.setdefault(key.upper(), [])
         elif colon:
             fields[key.upper()], section = value, None
+            if key.upper() == "DIMENSION" and number(value) > MAX_PLACES:
+                check_count(MAX_PLACES + 1)  # before its numbers are read
         elif key:
-            values = list(map(number, key.split()))
+            words = key.split(maxsplit=_MOST_NUMBERS)
+            check_size(total := total + len(words), _MOST_NUMBERS, "numbers")
+            values = list(map(number, words))
             if section is None or not all(abs(value) <= LARGEST for value in values):
                 raise InputError(
                     f"line {line}: {text[:60]!r} is neither a field nor a section's numbers"
@@ -87,7 +122,7 @@ def _split(lines: list[str]) -> tuple[dict[str, str], _Sections]:
 
 
 def _by_node(sections: _Sections, name: str, count: int, width: int) -> np.ndarray:
-    values = np.array(sections.get(name, []))
+    values = np.array(sections.pop(name, []))
     if values.size == count * (1 + width):
         rows = values.reshape(count, -1)
         rows = rows[np.argsort(rows[:, 0])]
@@ -106,7 +141,7 @@ def _matrix(sections: _Sections, layout: str, count: int) -> np.ndarray:
         )
     else:
         raise unknown("EDGE_WEIGHT_FORMAT", layout[:60], ["FULL_MATRIX", *_TRIANGLES])
-    values = sections.get("EDGE_WEIGHT_SECTION", [])
+    values = sections.pop("EDGE_WEIGHT_SECTION", [])
     if len(values) != cells[0].size:
         raise InputError(f"its {layout} needs {cells[0].size:,} distances and has {len(values):,}")
     distances = np.zeros((count, count))
@@ -123,6 +158,9 @@ def _measure(kind: str, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray
         apart, together = (np.cos(latitude[:, None] + sign * latitude) for sign in (-1, 1))
         cosine = np.clip(((1 + across) * apart - (1 - across) * together) / 2, -1, 1)
         return on_the_globe(longitude, latitude)[0], np.floor(_RADIUS * np.arccos(cosine) + 1)
+    if kind in ("FLOOR_2D", "EXACT_2D"):
+        exact = distances_between(coordinates)
+        return coordinates, np.floor(exact) if kind == "FLOOR_2D" else exact
     if kind in ("ATT", "CEIL_2D"):
         squares = np.sum((coordinates[:, None] - coordinates) ** 2, axis=-1) / (
             10 if kind == "ATT" else 1

@@ -8,6 +8,8 @@ import numpy as np
 from envs.base import Policy
 from envs.instances import Instances, Pool
 from envs.readers.files import read_places
+from envs.readers.places import Places
+from envs.readers.settings import FileSettings, say_what_was_read
 from envs.sop.case import MapCase
 from envs.sop.city_map import CityMap, RandomMaps, depot_first
 from envs.sop.drawing import draw_map
@@ -28,7 +30,7 @@ class Sop(SopRules):
 
 
 @settings
-class SopConfig(Sop):
+class SopConfig(FileSettings, Sop):
     """The problem with its instances: generated maps, or one from a file."""
 
     problem: Literal["sop"] = "sop"
@@ -44,14 +46,19 @@ class SopConfig(Sop):
 
     def instances(self) -> Instances:
         if self.instance:
-            places = read_places(self.instance)
+            places = self.places()
             if len(places.labels) < 2:
                 raise InputError(f"{self.instance} has no place but the depot")
+            say_what_was_read(self.instance, *places.notes, *_beyond_the_rules(places))
             order = depot_first(len(places.labels), places.depot)
             positions, profits = places.positions[order], places.profits[order]
             city_map = CityMap.from_any_units(positions, profits, self.neighbours)
             return Pool.of(city_map.with_lengths(places.distances[np.ix_(order, order)]))
         return RandomMaps(self.num_nodes, self.min_profit, self.max_profit, self.neighbours)
+
+    def places(self) -> Places:
+        """The contents of `instance`."""
+        return read_places(self.instance, self.read_options())
 
     def resized(self, num_nodes: int, real_nodes: int) -> "SopConfig":
         """The budget stays as it is, because the crowding penalty counts cities."""
@@ -61,7 +68,7 @@ class SopConfig(Sop):
         """A user's map has no crowding or drift, and its file may give a limit."""
         if not self.instance:
             return {}
-        places = read_places(self.instance)
+        places = self.places()
         implied = {"crowding": 0.0, "drift": 0.0, "profit_floor": 0.0}
         if places.limit:
             limit = places.limit / (places.distances.max() or 1)
@@ -71,8 +78,14 @@ class SopConfig(Sop):
     def node_labels(self) -> list[str] | None:
         if not self.instance:
             return None
-        places = read_places(self.instance)
+        places = self.places()
         return [places.labels[i] for i in depot_first(len(places.labels), places.depot)]
 
     def setting_title(self) -> str:
         return f"SOP{f' on {self.instance}' * bool(self.instance)} with limit {self.limit:g}"
+
+
+def _beyond_the_rules(places: Places) -> list[str]:
+    held = {"durations": places.duration, "hours": places.open, "routes and end": places.end}
+    names = ", ".join(name for name, value in held.items() if value is not None)
+    return [f"warning: its {names} are not used here, but only by goalzero-plan"] if names else []

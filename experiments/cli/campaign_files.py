@@ -5,14 +5,12 @@ import csv
 import glob
 import hashlib
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from envs.readers.labels import unguarded
-from envs.readers.table import split_rows
-from envs.readers.text import naming_errors, read_lines
+from envs.readers.picks import read_list
 from envs.support.files import exclusively, remove_partial_files, write_atomically
+from envs.support.progress import note
 from envs.support.validation import InputError
 
 
@@ -59,14 +57,9 @@ def split_labels(text: str) -> list[str]:
     return [cell for row in rows for cell in row if cell.strip()]
 
 
-def read_labels(path: Path, day: int | None) -> list[str]:
+def read_labels(path: Path, day: int | None, encoding: str | None = None) -> list[str]:
     """One label a line, or the table of `day,node` that `next --csv` writes for this day."""
-    lines = [line for line in read_lines(path) if line.strip()]
-    if not (lines and re.fullmatch(r"\W*day\W+node\W*", lines[0], re.IGNORECASE)):
-        return [line.strip() for line in lines]
-    with naming_errors(path):
-        rows = list(split_rows(lines))[1:]
-        for row in rows:
-            if day and row.cell(0) != str(day):
-                raise InputError(f"it has a pick for day {row.cell(0)}, and today is day {day}")
-    return [unguarded(row.cell(1)) for row in rows]
+    labels, notes = read_list(path, day, encoding)
+    if notes:
+        note(f"Read {path}: {'; '.join(notes)}")
+    return labels

@@ -11,9 +11,9 @@ from jax import Array
 from envs import NO_PICK, Env, InputError, Instances, Pool, Split, world_key
 from envs.base import Instance, State
 from envs.episodes import count_nodes, open_world
-from envs.readers.labels import Labels, unguarded
-from envs.readers.table import split_rows
-from envs.readers.text import naming_errors, read_lines
+from envs.readers.labels import Labels
+from envs.readers.picks import read_plan
+from envs.readers.text import naming_errors
 from envs.support.progress import note, progress_bar
 from envs.support.user_code import load_module
 from goalzero.policies.bridge import make_planner
@@ -76,21 +76,22 @@ def searching_planner(name: str, env: Env, instances: Instances) -> HostPolicy:
 
 def users_plan(path: Path, env: Env, instances: Instances) -> HostPolicy:
     """A `day,node` table. A node that has been reached already is passed over, at no cost."""
-    lines, labels = read_lines(path), _labels(env, instances)
+    labels = _labels(env, instances)
+    picks, notes = read_plan(path, getattr(env, "encoding", None))
     with naming_errors(path):
-        rows = list(split_rows(lines))
-        if not rows or [cell.casefold() for cell in rows[0].cells[:2]] != ["day", "node"]:
-            raise InputError("a plan starts with the header day,node")
-        days = [row.cell(0) for row in rows[1:]]
-        for row, day in zip(rows[1:], days, strict=True):
-            if not (day.isdecimal() and len(day) < 9 and 1 <= int(day) <= env.horizon):
-                raise InputError(f"line {row.line}: the day must be from 1 to {env.horizon}")
-        nodes = _nodes(env, labels, (unguarded(row.cell(1)) for row in rows[1:]))
+        for pick in picks:
+            with naming_errors(pick.where):
+                if pick.day > env.horizon:
+                    raise InputError(f"the day must be from 1 to {env.horizon}")
+                labels.index(pick.label)
+        nodes = _nodes(env, labels, (pick.label for pick in picks))
         if len(nodes) > env.budget:
             raise InputError(f"it has {len(nodes)} picks, and the budget is {env.budget}")
     by_day: list[list[int]] = [[] for _ in range(env.horizon)]
-    for day, node in zip(days, nodes, strict=True):
-        by_day[int(day) - 1].append(node)
+    for pick, node in zip(picks, nodes, strict=True):
+        by_day[pick.day - 1].append(node)
+    if notes:
+        note(f"Read {path}: {'; '.join(notes)}")
     return lambda instance, state, random: by_day[int(state.day)]
 
 

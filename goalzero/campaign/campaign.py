@@ -12,7 +12,9 @@ from envs.case import Case, Morning, Outcome
 from envs.problems import PROBLEMS, read_source
 from envs.readers.files import Source
 from envs.readers.labels import LARGEST, Amounts, Label, Labels
-from envs.readers.network import GraphOptions
+from envs.readers.network import Network
+from envs.readers.options import ReadOptions
+from envs.readers.roster import with_roster
 from envs.support.validation import InputError, Json, naming_bad_setting, unknown, validate
 from goalzero.agent import GoalZero
 from goalzero.campaign.forecast import forecast
@@ -21,6 +23,8 @@ from goalzero.policies.bridge import make_planner
 from goalzero.policies.choice import Choice, choose, planning_random
 from goalzero.policies.table import AUTO, Kind, find_trained, kind_of
 from goalzero.policies.trained import Trained
+
+_ROSTERS = {"values": "value", "costs": "cost", "attendance": "attendance"}
 
 
 class Campaign:
@@ -57,16 +61,19 @@ class Campaign:
         """
         seed = validate(NonNegativeInt, seed, "seed")
         options = {name: value for name, value in options.items() if value is not None}
-        reading = GraphOptions(options.get("undirected", False), options.get("probability"))
+        reading = ReadOptions.take(options)
         kind, found = read_source(source, problem, reading)
         for name in options:
             if name not in (known := ["horizon", "budget", "daily_cap", *kind.options]):
                 raise unknown(f"option for a {found.noun}", name, known)
-        rules = {name: options[name] for name in options.keys() - vars(reading).keys()}
-        labels, env, policy = Labels(found.labels), PROBLEMS[kind.problem], str(policy)
+        if isinstance(found, Network):
+            rosters = {role: options[name] for name, role in _ROSTERS.items() if name in options}
+            found = with_roster(found, rosters, reading.encoding)
+        labels = Labels(found.labels, reading.encoding)
+        env, policy = PROBLEMS[kind.problem], str(policy)
         with naming_bad_setting():
-            case = kind.set_up(found, labels, **rules)
-        for name, value in rules.items():
+            case = kind.set_up(found, labels, **options)
+        for name, value in options.items():
             # Sums and squares of larger numbers could overflow.
             if isinstance(value, float | int) and abs(value) > LARGEST:
                 raise InputError(f"{name}={value:g}: must be at most {LARGEST:g}")

@@ -138,7 +138,7 @@ def test_a_kill_while_observing_leaves_the_old_campaign(folder):
         ("start star.csv --campaign=b --limit=3", "unknown option for a network 'limit'"),
         ("start star.csv --campaign=b --horizon=0", "horizon=0: must be greater"),
         ("start star.csv --campaign=b --policy=rr-gredy", "did you mean 'rr-greedy'?"),
-        ("start missing.csv --campaign=b", "cannot read missing.csv"),
+        ("start missing.csv --campaign=b", "missing.csv: cannot read it"),
         ("next star.csv", "is not a campaign file"),
         ("observe --chosen=Cyy", "did you mean 'Cy'"),
         ("observe --budget=3", "--budget does not apply to observe"),

@@ -23,7 +23,7 @@ MAP = ("start", "map.csv", "--policy=local-search")
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("net.csv").write_text("from,to,since\na,b,1\na,c,2\nd,e,3\nf,g,4\nh,i,5\n")
-    Path("map.csv").write_text("name,lat,lon,open,close\nHome,47,15,8,9\nGraz,47.1,15.4,8,9\n")
+    Path("map.csv").write_text("name,lat,lon,floor,phone\nHome,47,15,8,9\nGraz,47.1,15.4,8,9\n")
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_a_column_that_may_mean_something_else_is_refused(capsys, table):
 
 def test_unused_columns_are_named_and_the_report_has_the_users_coordinates(run):
     assert "not used: 'since'" in run("inspect", "net.csv").out
-    assert "not used: 'open', 'close'" in run(*MAP).err
+    assert "not used: 'floor', 'phone'" in run(*MAP).err
     report = json.loads(run("report", "--json").out)
     assert report["coordinates"]["Graz"] == {"longitude": 15.4, "latitude": 47.1}
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from envs import InputError
 from envs.readers import text
 from envs.readers.files import read_network
-from envs.readers.network import GraphOptions
+from envs.readers.options import ReadOptions
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +16,7 @@ def read(tmp_path_factory):
 
     def read(content, **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_network(path, GraphOptions(**options))
+        return read_network(path, ReadOptions(**options))
 
     return read
 
@@ -108,7 +108,7 @@ def test_a_column_of_probabilities_is_used(read, content):
         ("# only this\n", "no arcs"),
         ("1 2\n3\n", "line 2: expected two nodes"),
         ("from to p\n1 2 1.5\n", "line 2: '1 2 1.5' has no probability"),
-        ("from,to,p\n1,2,0.5\n2,3,\n", "line 3: '2,3,' has no probability"),
+        ("from,to,p\n1,2,0.5\n2,3,\n", "line 3: '2,3' has no probability"),
         ("1 2 0.5\n2 3 0.1\n3 4 1.3\n", "line 3"),
         ("%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1\n", "promises 2 entries"),
         ("graph [ node [ id 1 ]", "not valid GML"),

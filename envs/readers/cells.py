@@ -1,0 +1,74 @@
+"""One cell of a table, as a label or as a number."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from envs.support.validation import InputError
+
+LARGEST = 1e15  # of an amount, a coordinate or a distance
+
+_GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
+_SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NULL!", "#NUM!"}
+_MOST_LISTED = 20
+
+
+def normalise(label: str) -> str:
+    """One spelling for accents and spaces, which systems encode differently, and on one line."""
+    composed = unicodedata.normalize("NFC", label)
+    return composed.replace("\N{NO-BREAK SPACE}", " ").replace("\n", " ")
+
+
+def check_labels(labels: Iterable[str]) -> None:
+    for label in sorted(_SPREADSHEET_ERRORS.intersection(labels)):
+        raise InputError(f"it has the spreadsheet's error {label} in place of a name")
+
+
+def number(cell: str) -> float:
+    """Takes a decimal comma, grouped digits and a percent sign. NaN if the cell is no number."""
+    try:
+        return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
+    except ValueError:
+        plain = unicodedata.normalize("NFKC", cell).replace("−", "-")
+        if plain == cell and (grouped := _GROUPED.fullmatch(plain)):
+            plain = plain.replace(grouped["mark"], "")
+        return math.nan if plain == cell else number(plain)
+
+
+def is_number(cell: str) -> bool:
+    return math.isfinite(number(cell))
+
+
+def bounded(cell: str, lowest: float = -LARGEST, highest: float = LARGEST) -> float:
+    """The error's message is to follow the name of what the cell holds."""
+    if lowest <= (value := number(cell)) <= highest:
+        return value
+    upper = f"to {highest:g}" if highest < LARGEST or value > LARGEST else "up"
+    bounds = f" from {lowest:g} {upper}" if lowest > -LARGEST else ""
+    raise InputError(f"must be a number{bounds}, not {quoted(cell)}")
+
+
+def amount(cell: str) -> float:
+    """Unlike a coordinate or a probability, it may run to thousands, and may show its currency."""
+    digits = cell.strip(" \N{NO-BREAK SPACE}$€£¥₹") or cell
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+        thousands, decimal = digits.replace(",", ""), digits.replace(",", ".")
+        raise InputError(f"{cell!r} could mean two things; write {thousands} or {decimal}")
+    return bounded(digits, 0)
+
+
+def quoted(text: object) -> str:
+    return repr(str(text)[:60])
+
+
+def listed(items: Iterable[object]) -> str:
+    shown = list(map(str, items))
+    more = f" and {len(shown) - _MOST_LISTED:,} more" * (len(shown) > _MOST_LISTED)
+    return ", ".join(shown[:_MOST_LISTED]) + more
+
+
+def unused(what: str, names: Iterable[object]) -> list[str]:
+    """A note that names them, if there are any."""
+    shown = listed(name if isinstance(name, int) else quoted(name) for name in names)
+    return [f"{what} that are not used: {shown}"] if shown else []

@@ -1,0 +1,74 @@
+"""Times of day and lengths of time as people type them, in minutes."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from envs.readers.cells import LARGEST, amount, is_number, quoted
+from envs.support.validation import InputError
+
+DAY = 24 * 60
+
+# dateutil is no help here: it reads 8 as a day of the month, and refuses 24:00.
+_TIME = re.compile(
+    r"(?P<h>\d\d?)((?:[:.h]|(?<=\d\d))(?P<m>[0-5]\d)(:(?P<s>[0-5]\d(\.\d+)?))?)?"
+    r" ?((?P<half>[ap])\.?( ?m\.?)?|h|hrs|uhr|o'clock)?"
+)
+_WORDS = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
+_LENGTHS = (
+    re.compile(r"(?P<h>\d{1,4}):(?P<m>[0-5]\d)(:(?P<s>[0-5]\d(\.\d+)?))?( ?(h|hrs|hours))?"),
+    re.compile(
+        r"(pt)?((?P<h>[\d.,]+) ?(h|hrs?|hours?) ?)?"
+        r"((?P<m>[\d.,]+) ?(m|mins?\.?|minutes?|'|$) ?)?((?P<s>[\d.,]+) ?(s|secs?|seconds?))?"
+    ),
+)
+
+
+def time_of_day(given: object) -> float:
+    """Minutes after midnight, from 8:00, 08:00:00, 8 AM, 8h30, 0800 or a plain 8."""
+    text = _plain(given).removesuffix(".0")
+    if match := _TIME.fullmatch(_WORDS.get(text, text)):
+        hour, half = int(match["h"]), match["half"]
+        past = float(match["m"] or 0) + float(match["s"] or 0) / 60
+        if half and 1 <= hour <= 12:
+            return 60 * (hour % 12 + 12 * (half == "p")) + past
+        # 8.25, 8.50 and 8.75 may as well be hours with a decimal point.
+        if not half and 60 * hour + past <= DAY and not text.endswith((".25", ".50")):
+            return 60 * hour + past
+    raise InputError(f"must be a time of day, such as 08:30 or 4 PM, not {quoted(given)}")
+
+
+def closing_time(given: object) -> float:
+    """Here midnight is the end of the day."""
+    return time_of_day(given) or DAY
+
+
+def minutes(given: object) -> float:
+    """A length of time, from 45, 45 min, 1.5 h, 1h 30m or 1:30."""
+    if is_number(text := _plain(given)) and not text.endswith("%"):
+        return amount(text)
+    for match in filter(None, (pattern.fullmatch(text) for pattern in _LENGTHS)):
+        parts = [match[unit] or "0" for unit in "hms"]
+        if any(match.group(*"hms")) and all(map(is_number, parts)):
+            hours, whole, seconds = map(amount, parts)
+            return min(60 * hours + whole + seconds / 60, LARGEST)
+    raise InputError(f"must be a number of minutes, such as 45 or 1:30, not {quoted(given)}")
+
+
+def time_span(given: str | Sequence[object]) -> tuple[float, float]:
+    """The start and the end of 08:00-16:00, or of a pair of times."""
+    ends = re.split(r"[-–—]|\bto\b", given) if isinstance(given, str) else given
+    if not isinstance(ends, Sequence) or len(ends) != 2:
+        raise InputError(f"must be two times of day, as in 08:00-16:00, not {quoted(given)}")
+    start, end = time_of_day(ends[0]), closing_time(ends[1])
+    if end <= start:
+        raise InputError(f"ends at {as_clock(end)}, and must end after {as_clock(start)}")
+    return start, end
+
+
+def as_clock(after_midnight: float) -> str:
+    return "{:02}:{:02}".format(*divmod(round(after_midnight), 60))
+
+
+def _plain(given: object) -> str:
+    return " ".join(unicodedata.normalize("NFKC", str(given)[:100]).casefold().split())
