@@ -77,13 +77,13 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
     def search(self, weights: Weights, key: Array, instance: Instance, state: State) -> Search:
         """One morning's search, without exploration."""
-        if self._rehearses:
+        if self.config.rehearses:
             return self._rehearsal(weights, instance).search(key, state)[0]
         return deliberate(self.env, self.high_network().bind(weights.high), key, instance, state)
 
     @property
     def phases(self) -> list[Phase]:
-        needs_values = self._has_high_level or self._rehearses
+        needs_values = self._has_high_level or self.config.rehearses
         return [self._play, *[self._train_high] * needs_values, self._train_low]
 
     # The high level.
@@ -95,7 +95,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
         """One update's loss and its terms, from the level's weights and their slow copy."""
-        if self._rehearses:
+        if self.config.rehearses:
             live, slow = (state.weights.replace(high=each) for each in (weights, targets))
             sample = self._rehearsed_loss(state, source, live, slow).high
             terms = _batch_mean(sample, key, self.config.high.batch)
@@ -118,7 +118,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     def _decide_exploring(
         self, state: TrainState, key: Array, instances: Instance, mornings: State
     ) -> tuple[Choice, Metrics]:
-        if self._rehearses:
+        if self.config.rehearses:
             decide = explore if self._has_high_level else even_lesson
             return map_batch(
                 lambda instance, *rest: decide(self._rehearsal(state.weights, instance), *rest),
@@ -148,7 +148,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     def low_loss(
         self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
-        if self.config.low.target == "patient":
+        if self.config.learns_patience:
             slow_weights = state.weights.replace(high=state.high.target_weights, low=targets)
             live_weights = slow_weights.replace(low=weights)
             sample = self._rehearsed_loss(state, source, live_weights, slow_weights).low
@@ -195,10 +195,6 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
     # Rehearsals.
 
-    @property
-    def _rehearses(self) -> bool:
-        return self.config.search.model == "rules"
-
     def _rehearsal(self, weights: Weights, instance: Instance) -> Rehearsal:
         model = self.high_network().bind(weights.high)
         return Rehearsal(self.env, model, functools.partial(self.low_level, weights), instance)
@@ -219,7 +215,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         )
         replay = state.replay.add(games)
         if self.config.agent == "goalzero":
-            used = jax.nn.one_hot(games.decisions.subgoal, self.config.high.subgoals).mean((0, 1))
+            used = jax.nn.one_hot(games.decisions.subgoal, self.config.subgoals).mean((0, 1))
             metrics |= {f"subgoal/use_{index:02}": part for index, part in enumerate(used)}
         return state.replace(replay=replay, shaping=self._refit(state.shaping, replay)), metrics
 
@@ -240,7 +236,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
     def _blank_decision(self, instance: Instance) -> Choice:
         state = self.env.reset(instance)
-        if self._rehearses:
+        if self.config.rehearses:
             zero = jnp.int32(0)
             return Lesson(zero, zero, zero, zero, state)
         decision = even_decision(self.env, self.config, state)
@@ -256,7 +252,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
     def _refit(self, shaping: Shaping, replay: Replay) -> Shaping:
         """Fits the potential to the returns of all the games held."""
-        if self._rehearses or not (self.config.high.shaping and self._has_high_level):
+        if self.config.rehearses or not (self.config.high.shaping and self._has_high_level):
             return shaping
         days, decisions = self.env.horizon, replay.games.decisions
         each = jax.vmap(n_step_returns, (0, 0, 0, None, None))

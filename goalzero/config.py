@@ -64,14 +64,13 @@ class HighConfig:
     encoder: TorsoConfig = TorsoConfig()
     latent: Size = 128
     hidden: Size = 256  # of the heads
-    subgoals: Annotated[int, Field(ge=1, le=4096)] = 32
+    subgoals: Annotated[int, Field(ge=2, le=4096)] = 32
     subgoal_size: Size = 32
     reward_bins: Annotated[int, Field(ge=1, le=4096)] = 51  # 1 makes the reward a scalar
     reward_unit: Positive = 1.0  # as a part of the problem's return scale
     shaping: bool = False  # learn rewards and values relative to a linear fit
     unroll: Size = 5
     td_steps: Size = 10
-    nights: Size = 4  # with `search.model=rules`, the nights that a value's target averages
     # How an unroll's losses add up. `summed` squares the value's errors in return scales and a
     # scalar reward's in budgets, and `raw` squares both in the problem's own units.
     errors: Literal["mean", "summed", "raw"] = "mean"
@@ -103,11 +102,10 @@ class GeometryConfig:
 
 @settings
 class SearchConfig:
-    kind: Literal["puct", "gumbel", "dqn"] = "puct"  # `dqn` is variant F: no model, and no search
-    # `rules` rehearses each day under the problem's own rules, and learns only what follows it.
-    model: Literal["learned", "rules"] = "learned"
+    # `puct` and `gumbel` search a learned model, and `rehearsal` the problem's own rules.
+    # `dqn` is variant F: no model, and no search.
+    kind: Literal["puct", "gumbel", "rehearsal", "dqn"] = "puct"
     simulations: Size = 150
-    considered: Size = 16  # with `model=rules`, the pairs of a subgoal and a budget that are tried
     uniform_mix: Fraction = 0.5  # the part of every prior that is uniform
     detours: Fraction = 0.0  # the part of self-play's days that take a random other subgoal
     # PUCT only.
@@ -118,12 +116,18 @@ class SearchConfig:
     temperature: NonNegative = 1.0
     final_temperature: NonNegative = 1.0
     # Gumbel only: the nats that one unit of value adds to a subgoal's logit, roughly.
-    # With `model=rules`, each night of a rehearsal adds that much.
     value_nats: NonNegative = 50.0
 
-    def __post_init__(self) -> None:
-        if self.model == "rules" and self.kind != "gumbel":
-            raise InputError(f"kind={self.kind} needs model=learned")
+
+@settings
+class RehearsalConfig:
+    """For `search.kind=rehearsal`. A simulation is one night after one plan."""
+
+    # Levels of patience. With one, the low level keeps to `low.target`.
+    subgoals: Annotated[int, Field(ge=1, le=4096)] = 2
+    considered: Size = 8  # the plans that are tried, each a subgoal with a budget
+    value_nats: NonNegative = 20.0  # what a unit of value on one night adds to a plan's logit
+    target_nights: Size = 4  # the nights that a value's target averages
 
 
 @settings
@@ -155,11 +159,11 @@ class LowConfig:
 
     torso: TorsoConfig = TorsoConfig()
     hidden: Size = 256
+    sees_globals: bool = True  # if not, it knows neither the day nor any budget
     learned: bool = True  # if not, the problem's `fixed_picks` stands in for the network
-    # `patient` is `credit` for the first subgoal. Later ones also count what a pick costs later on.
-    target: Literal["bellman", "credit", "patient"] = "bellman"
+    target: Literal["bellman", "credit"] = "bellman"
     keep_subgoal: bool = False  # `bellman` only: bootstrap under it even past the day's end
-    # `credit` and `patient`.
+    # `credit`, and a rehearsal's patient targets.
     candidates: Size = 1  # nodes that are given a target in each state
     candidate_noise: NonNegative = 1.0  # the temperature at which they are drawn
     credit_samples: Size = 1  # draws of chance that are averaged
@@ -191,18 +195,29 @@ class GoalZeroConfig:
     high: HighConfig = HighConfig()
     geometry: GeometryConfig = GeometryConfig()
     search: SearchConfig = SearchConfig()
+    rehearsal: RehearsalConfig = RehearsalConfig()
     budget: BudgetConfig = BudgetConfig()
     low: LowConfig = LowConfig()
 
     def __post_init__(self) -> None:
-        if self.search.model == "rules" and not self.low.learned:
-            raise InputError("low.learned=false needs search.model=learned")
-        if self.low.target == "patient" and (self.search.model != "rules" or self.low.look_ahead):
-            raise InputError("low.target=patient needs search.model=rules and no low.look_ahead")
-        if self.high.subgoals == 1 and self.search.model != "rules":
-            raise InputError("high.subgoals must be at least 2, unless search.model=rules")
+        if self.rehearses and not self.low.learned:
+            raise InputError("search.kind=rehearsal needs a low level that is learned")
+        if self.learns_patience and self.low.look_ahead:
+            raise InputError("low.look_ahead needs rehearsal.subgoals=1")
+
+    @property
+    def rehearses(self) -> bool:
+        return self.search.kind == "rehearsal" and self.agent in ("goalzero", "even-learned")
+
+    @property
+    def subgoals(self) -> int:
+        return self.rehearsal.subgoals if self.rehearses else self.high.subgoals
+
+    @property
+    def learns_patience(self) -> bool:
+        return self.rehearses and self.subgoals > 1
 
     @property
     def tells_budget(self) -> bool:
         """If the low level is not told the day's budget, one run of it serves every budget."""
-        return self.search.model == "learned" or self.low.look_ahead
+        return not self.rehearses or self.low.look_ahead

@@ -23,10 +23,9 @@ _TUNED = {
     "high.value_weight": 100.0,
     "high.updates": 32,
     "high.batch": 64,
+    "search.kind": "rehearsal",
     "search.simulations": 64,
-    "search.considered": 8,
     "search.detours": 0.25,
-    "search.value_nats": 20.0,
     "budget.target_rate": 0.2,
     "low.torso.width": 32,
     "low.torso.layers": 1,
@@ -45,14 +44,6 @@ _TUNED = {
     "eval.validation_episodes": 256,
 }
 
-_REHEARSED = {
-    "search.model": "rules",
-    "low.target": "patient",
-    "budget.prior": "none",
-    "high.subgoals": 2,
-}
-_BY_AGENT = {(agent, "tuned"): _REHEARSED for agent in ("goalzero", "even-learned")}
-
 
 def _as_it_is(changes: Changes) -> Changes:
     """Nothing is known of the problem's size, so it trains on its own instances."""
@@ -70,4 +61,4 @@ PRESETS: dict[str, Changes] = {
 def get_config(
     preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["market"]
 ) -> ConfigDict:
-    return build_run(problem, PRESETS, preset, agent, by_agent=_BY_AGENT)
+    return build_run(problem, PRESETS, preset, agent)

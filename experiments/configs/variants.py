@@ -86,5 +86,7 @@ def build_run(
         if name not in known:
             raise unknown("variant", name, known)
     own = [table.get((agent, preset), {}) for table in (_BY_AGENT, by_agent or {})]
-    changes = (known[name] for name in variants)
+    changes = [known[name] for name in variants]
+    if variants and presets.get(preset, {}).get("search.kind") == "rehearsal":
+        changes.insert(0, {"search.kind": "gumbel"})  # the variants are those of a learned model
     return build(RunConfig(env=problem), presets, preset, {"agent": agent}, *own, *changes)

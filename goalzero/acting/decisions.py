@@ -36,7 +36,7 @@ class Weights(struct.PyTreeNode):
 class Search(struct.PyTreeNode):
     """One morning's search. The arrays have an entry for each choice that it considered.
 
-    A choice is a subgoal. With `search.model=rules` it is a subgoal and a budget.
+    A choice is a subgoal. In a rehearsal it is a subgoal and a budget.
     """
 
     subgoals: Array
@@ -59,7 +59,7 @@ def budget_logits(
     features = budgets.budget_features(candidates, share, left)
     share = share if config.budget.share == "left" else jnp.float32(env.budget / env.horizon)
     prior = budgets.log_prior(config.budget, config.high.subgoals, subgoal, candidates, share, left)
-    logits = prior + model.budget_shift(latent, subgoal, features)
+    logits = model.budget_shift(latent, subgoal, features) + (0 if config.rehearses else prior)
     return jnp.where(candidates <= state.budget_left, logits, _IMPOSSIBLE)
 
 
@@ -99,8 +99,8 @@ def _by_action_values(model: WorldModel, key: Array, latents: Array, epoch: Arra
 
 def even_choice(env: Env, config: GoalZeroConfig, state: State) -> tuple[Array, Array]:
     """The subgoal and the budget of the control, which has no high level."""
-    if config.search.model == "rules":
-        return jnp.int32(config.high.subgoals - 1), env.even_budget(state)  # the most patient
+    if config.rehearses:
+        return jnp.int32(config.subgoals - 1), env.even_budget(state)  # the most patient
     return budgets.even_subgoal(config.budget, config.high.subgoals), env.even_budget(state)
 
 

@@ -1,4 +1,4 @@
-"""Search that rehearses a day under the problem's own rules (`search.model=rules`).
+"""Search that rehearses a day under the problem's own rules (`search.kind=rehearsal`).
 
 A *plan* is a subgoal with a budget. The low level makes each plan's picks, nights are drawn to
 follow them, and the value head judges the mornings after. Plans are dropped by sequential halving,
@@ -32,13 +32,12 @@ class Rehearsal:
 
     def search(self, key: Array, state: State, explore: bool = False) -> tuple[Search, State]:
         """The plans that were considered, and the evening that each leads to."""
-        config = self.model.config.search
+        config = self.model.config
         noise_key, nights_key = jax.random.split(key)
         chances = self.plan_chances(state)
         logits = jnp.log(chances) + explore * jax.random.gumbel(noise_key, chances.shape)
-        logits, plans = jax.lax.top_k(
-            logits.ravel(), min(config.considered, config.simulations, chances.size)
-        )
+        count = min(config.rehearsal.considered, config.search.simulations, chances.size)
+        logits, plans = jax.lax.top_k(logits.ravel(), count)
         subgoals, budgets = jnp.unravel_index(plans, chances.shape)
         budgets = jnp.minimum(budgets, state.budget_left)
         evenings = self._evenings(state, subgoals, budgets)
@@ -52,7 +51,7 @@ class Rehearsal:
         def budgets_of(subgoal: Array) -> Array:
             return budget_logits(self.env, self.model, self.instance, state, latent, subgoal)
 
-        subgoals = jnp.arange(self.model.config.high.subgoals)
+        subgoals = jnp.arange(self.model.config.subgoals)
         return self.model.policy_logits(latent), jax.vmap(budgets_of)(subgoals)
 
     def plan_chances(self, state: State) -> Array:
@@ -98,7 +97,7 @@ class Rehearsal:
             first = jnp.where(jnp.arange(picks.size) < budget, picks, NO_PICK)
             return self.env.pick_all(self.instance, state, first)
 
-        picks = map_batch(picks_of, jnp.arange(self.model.config.high.subgoals))
+        picks = map_batch(picks_of, jnp.arange(self.model.config.subgoals))
         return jax.vmap(evening)(picks[subgoals], budgets)
 
     def _halve(self, key: Array, logits: Array, evenings: State) -> tuple[Array, Array, Array]:
@@ -106,12 +105,13 @@ class Rehearsal:
 
         All the plans that are left meet the same nights, so luck cancels in their differences.
         """
-        config, count = self.model.config.search, logits.size
+        config, count = self.model.config, logits.size
+        simulations, nats = config.search.simulations, config.rehearsal.value_nats
         nights, totals = jnp.zeros(count, int), jnp.zeros(count)
         if count == 1:
             return jnp.int32(0), nights, totals
-        rounds = min((count - 1).bit_length(), config.simulations // count)
-        slots = jnp.arange(config.simulations // rounds)
+        rounds = min((count - 1).bit_length(), simulations // count)
+        slots = jnp.arange(simulations // rounds)
 
         def one_round(carry: tuple[Array, Array, Array], index: Array) -> tuple[tuple, None]:
             order, nights, totals = carry
@@ -123,9 +123,7 @@ class Rehearsal:
             keys = jax.vmap(jax.random.fold_in, (None, 0))(key, index * slots.size + turns)
             returns = jax.vmap(self.night)(jax.tree.map(lambda leaf: leaf[plans], evenings), keys)
             nights, totals = nights.at[plans].add(counted), totals.at[plans].add(counted * returns)
-            scores = jnp.where(
-                nights == nights.max(), logits + config.value_nats * totals, -jnp.inf
-            )
+            scores = jnp.where(nights == nights.max(), logits + nats * totals, -jnp.inf)
             return (jnp.argsort(-scores), nights, totals), None
 
         start = (jnp.arange(count), nights, totals)

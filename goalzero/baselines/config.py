@@ -50,10 +50,6 @@ class AgentConfig(GoalZeroConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.search.model == "rules" and self.agent not in ("goalzero", "even-learned"):
-            raise InputError(
-                f"search.model=rules is for goalzero and even-learned, not {self.agent}"
-            )
         if self.agent == "flat-muzero" and self.search.kind == "dqn":
             raise InputError("search.kind=dqn leaves flat-muzero no search; use puct or gumbel")
 

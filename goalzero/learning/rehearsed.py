@@ -1,4 +1,4 @@
-"""What both levels learn from rehearsals (`search.model=rules`).
+"""What both levels learn from rehearsals (`search.kind=rehearsal`).
 
 Subgoals differ in patience. The first values a pick by what it adds if no other pick follows. The
 last also counts what the pick takes from later picks and days, as the value head sees it.
@@ -65,7 +65,7 @@ class RehearsedLoss:
         instance, game, day = self._sample(day_key)
         live, slow = self.live(instance), self.slow(instance)
         state, lesson = at((game.mornings, game.decisions), day)
-        keys = jax.random.split(nights_key, live.model.config.high.nights)
+        keys = jax.random.split(nights_key, live.model.config.rehearsal.target_nights)
         target = jax.vmap(slow.night, (None, 0))(lesson.best_evening, keys).mean()
         latent = live.encode(state)
         value = live.model.value(latent)
@@ -92,7 +92,7 @@ class RehearsedLoss:
 
         def values(rehearsal: Rehearsal, state: State, *nodes: Array) -> Array:
             """[subgoals, nodes]"""
-            graph, subgoals = env.observe(instance, state), jnp.arange(config.high.subgoals)
+            graph, subgoals = env.observe(instance, state), jnp.arange(config.subgoals)
             return jax.vmap(lambda z: rehearsal.low_level(z)(graph, 1, *nodes))(subgoals)
 
         legal, promise = env.legal(instance, state), values(slow, state)
@@ -116,7 +116,7 @@ class RehearsedLoss:
         pick_unit = env.return_scale(instance) / env.max_picks(instance)
         patient = (worth[:-1] - worth[-1]) * slow.unit / pick_unit
         patient += jax.vmap(rest_of_day)(at(after, jnp.s_[:-1]))
-        patience = jnp.linspace(0, 1, config.high.subgoals)[:, None]
+        patience = jnp.linspace(0, 1, config.subgoals)[:, None]
         targets = (1 - patience) * credit / pick_unit + patience * patient
         each = jax.vmap(self.losses.pick, (0, 0, None, None))
         loss = each(values(live, state, nodes), targets, legal[nodes], config.low.level_weight)

@@ -31,6 +31,7 @@ class PickValues(nn.Module):
         graph = Standardised()(graph) if self.config.torso.standardise else graph
         picks_left = jnp.maximum(picks_left, 1)
         context = jnp.append(graph.globals[0], 1 / picks_left)
+        context = context if self.config.sees_globals else jnp.zeros(1)
         embeddings = Torso(self.config.torso)(graph, context, nodes)
         values = Mlp(self.config.hidden, 1)(subgoal, embeddings)[:, 0]
         if self.config.look_ahead:

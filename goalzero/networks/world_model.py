@@ -41,11 +41,11 @@ class WorldModel(nn.Module):
         self.embeddings = self.param(
             "embeddings",
             nn.initializers.normal(high.subgoal_size**-0.5),
-            (high.subgoals, high.subgoal_size),
+            (self.config.subgoals, high.subgoal_size),
         )
         self.dynamics_head = Mlp(high.hidden, high.latent, start_at_zero=False)
         self.reward_head = Mlp(high.hidden, high.reward_bins)
-        self.policy_head = Mlp(high.hidden, high.subgoals)
+        self.policy_head = Mlp(high.hidden, self.config.subgoals)
         self.value_head = Mlp(high.hidden, 1)
         self.margin_head = Mlp(high.hidden, 1)
         self.budget_head = Mlp(high.hidden, 1)
@@ -57,7 +57,7 @@ class WorldModel(nn.Module):
         self.policy_logits(latent)
         self.value(latent)
         self.budget_shift(latent, subgoal, jnp.zeros((1, BUDGET_FEATURES)))
-        if self.config.search.model == "learned":
+        if not self.config.rehearses:
             for head in (self.next_latent, self.reward_logits, self.critic):
                 head(latent, subgoal)
             self.margin(subgoal)
@@ -95,7 +95,7 @@ class WorldModel(nn.Module):
         state, goal = self._budget_inputs(latent, subgoal)
         goal = goal if self.config.budget.by_subgoal else jnp.zeros_like(goal)
         shift = self.budget_head(state, goal, candidates)[..., 0]
-        if self.config.budget.prior == "none":
+        if self.config.budget.prior == "none" or self.config.rehearses:
             return shift
         return self.config.budget.max_shift * jnp.tanh(shift)
 
