@@ -39,8 +39,17 @@ PRESETS: dict[str, Changes] = {
     "smoke": shared.SMOKE,
 }
 
+# As in the authors' code, the low level sees the nodes alone. Told the day too, it often learns
+# to pick poor nodes. It does best with the paper's own learning rate and batch at any size.
+_LOW_LEVEL = {"low.sees_globals": False, "low.optimiser.learning_rate": 1e-3, "low.batch": 8}
+_BY_AGENT = {
+    (agent, preset): _LOW_LEVEL
+    for agent in ("goalzero", "even-learned", "ws-option")
+    for preset in ("paper", "paper-small")
+}
+
 
 def get_config(
     preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["aim"]
 ) -> ConfigDict:
-    return build_run(problem, PRESETS, preset, agent)
+    return build_run(problem, PRESETS, preset, agent, by_agent=_BY_AGENT)

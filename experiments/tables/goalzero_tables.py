@@ -300,11 +300,7 @@ def _without_search(tier: Tier) -> Table:
 
 
 def _subgoals(tier: Tier) -> Table:
-    rows = {
-        "GoalZero": GOALZERO,
-        "B": Method(variant="B"),
-        "GoalZero, tuned": Method(preset="tuned"),
-    }
+    rows = {"GoalZero": GOALZERO, "B": Method(variant="B")}
     return Table(
         "goalzero-subgoals",
         "Our addition: do subgoals differ in what they pick?",
