@@ -142,6 +142,10 @@ def _lists_neighbours_below(rows: list[Row]) -> bool:
 
 def _names_fit(names: list[str], below: list[Row], header: Row, options: ReadOptions) -> bool:
     beside = [_as_in_r(row.cells[0]) for row in below]
+    # A symmetric matrix without names also has the same numbers above and beside it.
+    wider = any(len(row.cells) > len(header.cells) for row in below)
+    if all(map(is_number, header.cells)) and not (wider or options.header_line):
+        return False
     if not beside or len({*beside}) < len(beside) or not {*beside} <= {*map(_as_in_r, names)}:
         # One misspelt name should get an error that names it, and not another reading.
         alike = len({*beside} & {*map(_as_in_r, names)})
@@ -152,10 +156,17 @@ def _names_fit(names: list[str], below: list[Row], header: Row, options: ReadOpt
     cells = [cell for row in below[:PREAMBLE_ROWS] for cell in row.cells[1:]]
     if 2 * sum(map(_is_entry, cells)) < len(cells) or len(names) < 2:
         return False
-    # Numbered nodes in an edge list fit by chance, as in 0 1 2, 1 2 5 and 2 0 7.
-    by_chance = all(map(is_number, header.cells)) and len(names) < 5
-    fills = len(beside) >= min(len(names), OPENING_ROWS - PREAMBLE_ROWS) - (not header.cells[0])
-    return fills and (not by_chance or (len(names) > 2 and len(below[0].cells) > len(header.cells)))
+    has_corner = names[0] != header.cells[0]
+    if len(beside) < min(len(names), OPENING_ROWS - PREAMBLE_ROWS) - (
+        len(names) > 3 and has_corner
+    ):
+        return False
+    if len(names) >= 5 or not all(map(is_number, map(_as_in_r, names))):
+        return True
+    # In a short edge list, numbered nodes fit by chance. There the diagonal is seldom empty.
+    columns = {_as_in_r(name): column for column, name in enumerate(names, start=1)}
+    diagonal = (row.cell(columns.get(name, 0)) for name, row in zip(beside, below, strict=True))
+    return all(cell.casefold() in _NO_TIE for cell in diagonal)
 
 
 def _is_square(sheet: Sheet, rows: list[Row], size: int, options: ReadOptions) -> bool:
@@ -167,7 +178,8 @@ def _is_square(sheet: Sheet, rows: list[Row], size: int, options: ReadOptions) -
         return False
     corner = np.array([[number(cell) for cell in row.cells[: len(rows)]] for row in rows])
     hollow, unit = not np.nan_to_num(np.diag(corner)).any(), not np.any(np.abs(corner) > 1)
-    return bool(options.form) or (size > 2 and (hollow or unit or np.array_equal(corner, corner.T)))
+    symmetric = size > 4 and np.array_equal(corner, corner.T)
+    return bool(options.form) or (size > 2 and (hollow or unit or symmetric))
 
 
 def _is_total(row: Row) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from envs.support.validation import InputError
 
 LARGEST = 1e15  # of an amount, a coordinate or a distance
+CURRENCIES = " \N{NO-BREAK SPACE}$€£¥₹"
+THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # or else a fraction
 
 _GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 _SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NULL!", "#NUM!"}
@@ -40,6 +42,10 @@ def is_number(cell: str) -> bool:
     return math.isfinite(number(cell))
 
 
+def is_count(cell: str) -> bool:
+    return re.fullmatch(r"[0-9]{1,12}", cell) is not None
+
+
 def bounded(cell: str, lowest: float = -LARGEST, highest: float = LARGEST) -> float:
     """The error's message is to follow the name of what the cell holds."""
     if lowest <= (value := number(cell)) <= highest:
@@ -51,11 +57,16 @@ def bounded(cell: str, lowest: float = -LARGEST, highest: float = LARGEST) -> fl
 
 def amount(cell: str) -> float:
     """Unlike a coordinate or a probability, it may run to thousands, and may show its currency."""
-    digits = cell.strip(" \N{NO-BREAK SPACE}$€£¥₹") or cell
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
-        thousands, decimal = digits.replace(",", ""), digits.replace(",", ".")
-        raise InputError(f"{cell!r} could mean two things; write {thousands} or {decimal}")
+    digits = cell.strip(CURRENCIES) or cell
+    if "," in digits and THOUSANDS.fullmatch(digits):
+        raise ambiguous(digits, ",")
     return bounded(digits, 0)
+
+
+def ambiguous(digits: str, mark: str) -> InputError:
+    thousands = digits.replace(mark, "")
+    decimal = digits + "0" if mark == "." else digits.replace(",", ".")
+    return InputError(f"{digits!r} could mean two things; write {thousands} or {decimal}")
 
 
 def quoted(text: object) -> str:

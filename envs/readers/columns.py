@@ -64,6 +64,7 @@ def roles_of(name: str) -> list[str]:
     return [role for role in ROLES if _candidates([name], role)]
 
 
+@functools.lru_cache(maxsize=4096)
 def unit_of(name: str) -> str:
     """What stands in brackets at the end, as in `duration (h)`."""
     return match[2] if (match := _UNIT.fullmatch(name[:100])) else ""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from envs.readers import evidence
-from envs.readers.cells import normalise, number, quoted, unused
+from envs.readers.cells import is_number, normalise, number, quoted, unused
 from envs.readers.network import MAX_NODES, Edges, are_probabilities
 from envs.readers.options import ReadOptions
 from envs.readers.sheet import Row, Sheet
@@ -19,6 +19,7 @@ from envs.support.validation import InputError
 _SAYS_UNDIRECTED = re.compile(r"%\s*sym\b|[#%]\s*undirected\b", re.IGNORECASE)
 _SAYS_BIPARTITE = re.compile(r"%\s*bip\b")
 _KONECT = re.compile(r"%\s*a?sym\b")
+_FEW_ARCS = 10
 _DIRECTIONS = {"directed": False, "undirected": True, "mutual": True}
 
 
@@ -35,13 +36,15 @@ def parse_edge_list(sheet: Sheet, options: ReadOptions) -> Edges:
     remarks = [text for line, text in sheet.comments.items() if line <= PREAMBLE_ROWS]
     if any(map(_SAYS_BIPARTITE.match, remarks)):
         raise InputError("it is bipartite, and its two sides share their numbers; relabel one side")
-    settled = options.header is not None
+    settled, asked = options.header is not None, options.named_columns
     header = declared_header(sheet, options) if settled else evidence.unnamed_header(sheet)
+    if not (header or settled) and not "".join(["0", *asked.values()]).isdecimal():
+        header = sheet.opening[0]  # where else the names that were asked for should stand
     table = named or Table(sheet, header, options)
     tail, head = table.column("from"), table.column("to")
     chosen = tail is not None and head is not None
     if tail is None or head is None:
-        if {"from", "to"} & options.named_columns.keys():
+        if {"from", "to"} & asked.keys():
             raise InputError("name both ends, as in --columns=from=mentor,to=mentee")
         table.used.clear()
         tail = int(evidence.has_row_names(table))
@@ -81,6 +84,8 @@ def parse_edge_list(sheet: Sheet, options: ReadOptions) -> Edges:
     if column is not None:
         _take_numbers(listing, table, column, role, options)
     edges.notes[:0] = [header_note, *unused("columns", table.unused_columns()), *row_notes]
+    if len(edges.ends) > _FEW_ARCS and not evidence.count_shared(edges):
+        edges.notes.append("warning: no label stands in both columns; are they the right ones?")
     if said := next(filter(_SAYS_UNDIRECTED.match, remarks), None):
         edges.both_ways, edges.direction = True, f"undirected, since it says {said[:40]!r}"
     return edges
@@ -132,12 +137,14 @@ def _without_points(labels: dict[str, int]) -> Iterable[str]:
 
 
 def _without_total(rows: Iterable[Row], table: Table, tail: int, head: int) -> Iterable[Row]:
-    """A row of totals has the word in place of one node, and nothing in place of the other."""
+    """A row of totals has the word in place of one node, and no name in place of the other."""
     last = max(tail, head)
+    named = table.opening and not is_number(table.opening[0].cell(head))
     for row in rows:
         cells = row.cells
         gap = len(cells) <= last or not cells[tail] or not cells[head]
-        if gap and any(map(TOTAL.fullmatch, cells)):
+        nameless = gap or (named and cells[head][0].isdigit() and is_number(cells[head]))
+        if nameless and any(map(TOTAL.fullmatch, cells)):
             table.skip(row)
         else:
             yield row
@@ -201,11 +208,12 @@ def _take_numbers(
 
 
 def _counted_nodes(table: Table) -> int | None:
-    """The n of a first row `n m`, if m rows follow it."""
+    """The n of a first row `n m` or `n n m`, if m rows follow it."""
     first = table.opening[0].cells if table.opening else []
-    if not evidence.are_counts(first):
+    counts = first[1:] if len(first) == 3 and first[0] == first[1] else first
+    if not evidence.are_counts(counts):
         return None
-    nodes, arcs = map(int, first)
+    nodes, arcs = map(int, counts)
     fits = nodes <= MAX_NODES and arcs and table.sheet.has_rows_below(table.opening[0], arcs)
     return nodes if fits else None
 

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from envs.readers.cells import is_number, listed, number, quoted
+from envs.readers.cells import is_count, is_number, listed, number, quoted
 from envs.readers.columns import find_column, roles_of
 from envs.readers.network import Edges
 from envs.readers.options import ReadOptions
@@ -20,7 +20,10 @@ from envs.support.validation import InputError
 
 _ENOUGH_ROWS = 5  # in fewer, a pattern may be chance
 _DATE_OR_TIME = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?:\d\d)\b.*")
-_DEFAULT_NAMES = re.compile(r"(v|x|var|col|column|field)[ ._]?([01]),\1[ ._]?[12]|0,1", re.I)
+# V1,V2 and 0,1 are R's and pandas' defaults.
+_PAIRED_NAMES = re.compile(
+    r"([vx]|\D{3,})[01],\1[12]|(\D{3,}[ _])a,\2b|0,1|\D+[ _](id|name),\D+[ _]\3", re.IGNORECASE
+)
 _NAME_THE_ENDS = "if it lists ties, name their ends as in --columns=from=1,to=2"
 
 
@@ -44,11 +47,14 @@ def named_edge_table(sheet: Sheet, options: ReadOptions) -> Table | None:
         else:
             letters = len(max(names, key=len)) == 1
             is_tie = bool(names & labels) if bool(above) != letters else letters
-        if is_tie:
+        is_title = table.opening and all(len(r.cells) <= max(tail, head) for r in table.opening)
+        if is_tie or (is_title and getattr(sheet, "separator", "") == " "):
             continue
         below = {row.cell(column) for row in table.opening for column in (tail, head)}
         for row in above:
-            if row.cell(tail) in below - {""} and len(row.cells) == len(table.names):
+            if {row.cell(tail), row.cell(head)} & below - {""} and len(row.cells) == len(
+                table.names
+            ):
                 raise InputError(
                     f"{sheet.at(table.header)} looks like a header, but {sheet.at(row)} above it "
                     f"like a tie; move it to the top, or give --header={table.header.line} or no"
@@ -58,15 +64,15 @@ def named_edge_table(sheet: Sheet, options: ReadOptions) -> Table | None:
 
 
 def unnamed_header(sheet: Sheet) -> Row | None:
-    """A header in other words: above numbers or dates, or with R's and pandas' default names."""
+    """A header in other words: above numbers or dates, or with a pair of like names."""
     rows = sheet.opening
     if len(rows) < 2:
         return None
     first, later = rows[0], {cell for row in rows[1:] for cell in row.cells[:2]}
     if not first.cells[0] or first.cells[0] == "Unnamed: 0":
         return first if len(first.cells) > 2 else None
-    default_names = _DEFAULT_NAMES.fullmatch(",".join(first.cells[:2]))
-    if default_names and _stem(first.cells[0]) not in map(_stem, later):
+    paired = _PAIRED_NAMES.fullmatch(",".join(first.cells[:2]))
+    if paired and not {*map(_stem, first.cells[:2])} & {*map(_stem, later)}:
         return first
     for column in range(min(len(rows[-1].cells), PREAMBLE_ROWS)):
         wordy = [i for i, row in enumerate(rows) if _is_word(row.cell(column))]
@@ -125,8 +131,15 @@ def check_shape(table: Table, tail: int) -> None:
                 )
     if any(all(map(_DATE_OR_TIME.fullmatch, column)) for column in columns[:2] if column):
         _refuse("one of its first two columns holds dates or times", _NAME_THE_ENDS)
-    if len(rows) >= _ENOUGH_ROWS and further and nodes <= {"0", "1", "0.0", "1.0"}:
-        _refuse("it looks like a matrix, but is not square", _NAME_THE_ENDS)
+    named_rows = tail and not any(is_number(row.cells[0]) for row in table.opening)
+    if (named_rows and all(map(is_number, nodes))) or (
+        len(rows) > 2 and further and nodes <= {"0", "1", "0.0", "1.0"}
+    ):
+        _refuse("it looks like a matrix whose rows are not its columns", _NAME_THE_ENDS)
+    first = table.opening[0]
+    ragged = len(rows) > 3 and len({*map(len, rows[1:])}) > 1 and are_counts(first.cells[:2])
+    if ragged and table.sheet.has_rows_below(first, int(first.cells[0])):
+        _refuse("it looks like METIS's format, which is not read", "else give --format=edges")
     if _numbers_its_rows(rows, bool(table.header)):
         _refuse(
             "its first column only numbers its rows",
@@ -138,8 +151,7 @@ def check_labels(table: Table, tail: int, edges: Edges) -> None:
     """The two ends of ties are drawn from one set of nodes, so they share labels."""
     if not len(edges.ends):
         return
-    tails, heads = (np.bincount(ends, minlength=len(edges.labels)) for ends in edges.ends.T)
-    shared, keyed = np.sum((tails > 0) & (heads > 0)), tails.max() == 1
+    shared, keyed = count_shared(edges), np.bincount(edges.ends[:, 0]).max() == 1
     sides = [[row.cell(tail + side) for row in table.opening] for side in (0, 1)]
     numeric = [all(map(is_number, side)) for side in sides]
     fractional = sum(is_number(cell) and not _may_be_node(cell) for cell in sides[0] + sides[1])
@@ -148,7 +160,7 @@ def check_labels(table: Table, tail: int, edges: Edges) -> None:
             "its first two columns hold measurements, not names",
             f"for a map give --columns=x=1,y=2; {_NAME_THE_ENDS}",
         )
-    if table.header:
+    if table.header and not are_counts(table.header.cells):
         names = table.names[tail : tail + 2]
         other_roles = {role for name in names for role in roles_of(name)} - {"from", "to"}
         two_ids = all(numeric) and len(table.opening[0].cells) == tail + 2
@@ -163,8 +175,22 @@ def check_labels(table: Table, tail: int, edges: Edges) -> None:
         _refuse("it gives one number for each name, as a list of nodes does", _NAME_THE_ENDS)
 
 
+def count_shared(edges: Edges) -> int:
+    """How many nodes are both a tail and a head."""
+    tails, heads = (np.bincount(ends, minlength=len(edges.labels)) for ends in edges.ends.T)
+    return int(np.sum((tails > 0) & (heads > 0)))
+
+
+def are_ties(table: Table) -> bool:
+    """Whether its from and to hold nodes. On a map they may hold hours, or anything else."""
+    ends = [find_column(table.names, role) or 0 for role in ("from", "to")]
+    tails, heads = ({row.cell(end) for row in table.opening} - {""} for end in ends)
+    timed = any(map(_DATE_OR_TIME.fullmatch, tails))
+    return bool(tails & heads) and not timed and all(map(_may_be_node, tails))
+
+
 def are_counts(cells: list[str]) -> bool:
-    return len(cells) == 2 and all(re.fullmatch(r"[0-9]{1,12}", cell) for cell in cells)
+    return len(cells) == 2 and all(map(is_count, cells))
 
 
 def check_first_row(table: Table, edges: Edges, vouched_for: bool) -> None:
@@ -180,13 +206,13 @@ def check_first_row(table: Table, edges: Edges, vouched_for: bool) -> None:
                 f"{len(edges.ends) - 1:,} rows follow it",
                 "if the file is whole, give --header=yes, or --header=no if that line is a tie",
             )
-    if len(edges.ends) < 2 or any(c.isdigit() for c in "".join(table.opening[0].cells)):
+    if len(edges.ends) < 2 or any(map(_is_quantity, table.opening[0].cells)):
         return
-    degrees = np.bincount(edges.ends.ravel())
-    alone = (degrees[edges.ends] == 1).all(axis=1)
+    alone = (np.bincount(edges.ends.ravel())[edges.ends[0]] == 1).all()
     first = [edges.labels[node] for node in edges.ends[0]]
     unlike = not {*map(_look, first)} & {*map(_look, edges.labels[2 : len(table.opening) * 2])}
-    if alone[0] and (unlike or 2 * alone.sum() <= len(alone)):
+    plain_words = all(len(label) > 1 and _stem(label) == label for label in first)
+    if alone and (unlike or (plain_words and len(edges.ends) > 2)):
         _refuse(
             f"{table.sheet.at(table.opening[0])} could be a header or a tie, since "
             f"{' and '.join(map(quoted, first))} never come again",
@@ -199,15 +225,18 @@ def _refuse(found: str, remedy: str) -> NoReturn:
 
 
 def _numbers_its_rows(rows: list[list[str]], headed: bool) -> bool:
-    """So does a path or a tree, but there a node leads to the next one or to an earlier one."""
+    """So does a path or a tree, but there a node leads to the next one or to its parent."""
     start = int(rows[0][0] == "1")
     counted = [cells[0] for cells in rows] == [str(start + n) for n in range(len(rows))]
     wide = len(rows[0]) > 2
-    if not counted or len(rows) < _ENOUGH_ROWS or not (wide or headed):
+    if not counted or len(rows) < _ENOUGH_ROWS * (1 if wide or headed else 2):
         return False
-    tree = all(0 <= number(cells[1]) <= start + n + 1 for n, cells in enumerate(rows))
-    path = all(number(cells[1]) == start + n + 1 for n, cells in enumerate(rows[:-1]))
-    fractions = all(len(cells) == 3 and 0 <= number(cells[2]) <= 1 for cells in rows)
+    steps = [number(cells[1]) - number(cells[0]) for cells in rows]
+    path = all(step == 1 for step in steps[:-1])
+    # Classes or groups are few, and parents are many or one.
+    parents = len({cells[1] for cells in rows})
+    tree = all(step < 0 for step in steps[1:]) and (parents == 1 or 5 * parents >= len(rows))
+    fractions = all(len(cells) == 3 and 0 < number(cells[2]) < 1 for cells in rows)
     return not (path or (tree and not (wide and headed)) or (fractions and not headed))
 
 

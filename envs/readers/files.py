@@ -108,7 +108,11 @@ def _read_file(
             _check_fit(form, wanted, options)
             return _TEXTS[form][0](lines, options), notes
         sheet = TextSheet(lines, options.delimiter)
-    form = form or formats.table_format(sheet, options)
+    if not sheet.opening:
+        raise InputError(
+            f"there are no {'places' if wanted is Places else 'arcs'} in it: it is empty"
+        )
+    form = form or formats.table_format(sheet, options, wanted)
     form = form or ("places" if wanted is Places else "edges")
     _check_fit(form, wanted, options)
     return _TABLES[form][0](sheet, options), notes
@@ -125,7 +129,7 @@ def _choose_sheet(
         if options.sheet is not None:
             return sheet.name == str(options.sheet)
         try:
-            form = formats.table_format(sheet, options)
+            form = formats.table_format(sheet, options, wanted)
         except InputError:
             return False
         return form is not None and wanted in (None, Places if form in MAP_FORMATS else Network)

@@ -5,6 +5,7 @@ import re
 from envs.readers import adjacency, evidence
 from envs.readers.cells import is_number
 from envs.readers.dict_list import is_dict_list
+from envs.readers.network import Network
 from envs.readers.options import ReadOptions
 from envs.readers.orienteering import is_tsiligirides
 from envs.readers.place_table import find_place_table
@@ -22,9 +23,10 @@ _SIGNS = {
     "tsplib": r"^[ \t]*(DIMENSION[ \t]*:[ \t]*\S+[ \t]*$|EDGE_WEIGHT_TYPE[ \t]*:)",
     "solomon": r"^[ \t]*CUST[ \t]+NO\.?[ \t]+XCOORD.*READY",
     "chao": r"\A\s*n[ \t;]+\d+\s+m[ \t;]+\d+\s+tmax\b",
-    "geojson": r"\A(```\w*)?\s*(\{\s*[\"}]|\[\s*[\[{]|//.*\s*\{)",
+    "geojson": r'\A(```\w*|//.*)?\s*\{[\s\S]*"(features|FeatureCollection|coordinates)"',
 }
 _NOT_READ = {
+    "JSON, but not GeoJSON": r'\A\s*(\{\s*["}]|\[\s*[\[{])',
     "DIMACS": r"^p[ \t]+(edges?|col|sp|max|min|asn|tw|cnf|aux)[ \t]+\w+[ \t]+\w+",
     "Graphviz's DOT": r"^[ \t]*(strict\s+)?(di)?graph\b[^\n{]*\s*\{",
     "UCINET's DL": r"\A\s*DL\b\W*(n|nr|nm)\s*=",
@@ -65,17 +67,24 @@ def text_format(lines: list[str], suffixes: list[str], options: ReadOptions) -> 
     return "adjacency-list" if ".adjlist" in suffixes else None
 
 
-def table_format(sheet: Sheet, options: ReadOptions) -> str | None:
+def table_format(sheet: Sheet, options: ReadOptions, wanted: type | None) -> str | None:
     """None if nothing announces it, so that it must prove to be an edge list."""
-    ends_named = options.named_columns.keys() & {"from", "to"}
-    places = None if ends_named else find_place_table(sheet, options)
+    if options.named_columns.keys() & {"from", "to"}:
+        return "edges"
+    places = find_place_table(sheet, options)
     if places and options.named_columns.keys() & {"x", "latitude"}:
         return "places"
-    matrix = None if ends_named else adjacency.find_matrix(sheet, options)
+    matrix = adjacency.find_matrix(sheet, options)
     if matrix and matrix.beside:
         return "matrix"
-    if ends_named or evidence.named_edge_table(sheet, options):
-        return "edges"
+    if ties := evidence.named_edge_table(sheet, options):
+        if not places or wanted is Network or (wanted is None and evidence.are_ties(ties)):
+            return "edges"
+        if wanted is None and places.column("name") is None:
+            raise InputError(
+                "its header names both coordinates and the ends of ties; "
+                "give --format=places or --format=edges"
+            )
     if places:
         # Nodes may be called x and y, but then no numbers stand below them.
         below = [cell for row in places.opening for cell in row.cells[:2]]

@@ -1,10 +1,8 @@
 """Matrix Market. SciPy refuses the banners and the rows that archives really have."""
 
-import re
-
 import numpy as np
 
-from envs.readers.cells import number, quoted
+from envs.readers.cells import is_count, number, quoted
 from envs.readers.edge_list import read_rows
 from envs.readers.network import Edges, numbered_labels
 from envs.readers.options import ReadOptions
@@ -22,7 +20,7 @@ def parse_matrix_market(lines: list[str], options: ReadOptions) -> Edges:
     sheet.separator = sheet.separator.replace("\t", " ")
     rows = sheet.rows()
     sizes = next(rows, Row(0, []))
-    if not re.fullmatch(rf"[0-9]{{1,12}}( [0-9]{{1,12}}){{{2 - dense}}}", " ".join(sizes.cells)):
+    if len(sizes.cells) != 3 - dense or not all(map(is_count, sizes.cells)):
         raise InputError("the banner must be followed by the numbers of rows, columns and entries")
     count, columns, *promised = map(int, sizes.cells)
     if count != columns:
@@ -37,7 +35,7 @@ def parse_matrix_market(lines: list[str], options: ReadOptions) -> Edges:
         found, entries, _ = read_rows(rows, sheet, 0, 1, 2)
         _check_count(promised[0], entries.size)
         for label in found.labels:
-            if not (re.fullmatch(r"[0-9]{1,12}", label) and 1 <= int(label) <= count):
+            if not (is_count(label) and 1 <= int(label) <= count):
                 raise InputError(f"{quoted(label)} is not a node from 1 to {count}")
         ends = np.array(list(map(int, found.labels)), int)[found.ends] - 1
     mirrored = bool(banner & _MIRRORED)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from envs.readers import text
-from envs.readers.cells import is_number, number, quoted, unused
+from envs.readers.cells import is_count, is_number, number, quoted, unused
 from envs.readers.network import Edges, numbered_labels
 from envs.readers.options import ReadOptions
 from envs.readers.records import Link, from_records
@@ -45,7 +45,7 @@ def parse_pajek(lines: list[str], options: ReadOptions) -> Edges:
             elif keyword == "*vertices" and section not in _BESIDE_THE_NETWORK:
                 if nodes:
                     raise InputError("a second network starts; keep one in the file")
-                if not re.fullmatch(r"[0-9]{1,12}( [0-9]{1,12})?", " ".join(words[1:3])):
+                if not all(map(is_count, words[1:3] or [""])):
                     raise InputError("*Vertices must be followed by their number")
                 text.check_size(int(words[1]), MAX_VERTICES, "vertices")
                 labels = numbered_labels(int(words[1]))
@@ -61,7 +61,7 @@ def parse_pajek(lines: list[str], options: ReadOptions) -> Edges:
 
 
 def _node(word: str, nodes: dict[int, Any]) -> int:
-    if not (re.fullmatch(r"[0-9]{1,12}", word) and int(word) in nodes):
+    if not (is_count(word) and int(word) in nodes):
         raise InputError(f"{quoted(word)} is not a vertex from 1 to {len(nodes)}")
     return int(word)
 

@@ -58,7 +58,8 @@ def read_table(table: Table, axes: list[str]) -> Places:
     across, up = (table.column(role) for role in axes)
     if across is None or up is None or across == up:
         raise InputError(f"it needs one column of {axes[0]} and another of {axes[1]}")
-    profit, duration, opens, closes = map(table.column, ("profit", "duration", "open", "close"))
+    profit = table.column("profit")
+    duration, opens, closes = (_time_column(table, role) for role in ("duration", "open", "close"))
     label = _label_column(table)
     rows = table.body(MAX_PLACES, "places")
     check_count(len(rows))
@@ -75,7 +76,7 @@ def read_table(table: Table, axes: list[str]) -> Places:
     else:
         positions = np.stack([table.numbers(rows, axis, bounded) for axis in (across, up)], axis=1)
         distances = distances_between(positions)
-    profits = np.ones(len(rows)) if profit is None else table.numbers(rows, profit, amount)
+    profits = np.ones(len(rows)) if profit is None else table.amounts(rows, profit, amount)
     labels, naming = _labels(table, rows, label)
     measure = "straight lines, in the file's units" if degrees is None else "great circles, in km"
     places = Places(labels, positions, distances, profits, [], degrees=degrees)
@@ -91,6 +92,17 @@ def read_table(table: Table, axes: list[str]) -> Places:
     ]
     places.notes.append(describe_profits(None if profit is None else table.title(profit)))
     return places
+
+
+def _time_column(table: Table, role: str) -> int | None:
+    """A column of that name may hold something else altogether, such as yes and no."""
+    if (column := table.column(role)) is None:
+        return None
+    cells = "".join(row.cell(column) for row in table.opening)
+    if any(map(str.isdigit, cells)) or "noon" in cells.casefold():
+        return column
+    table.used.remove(column)
+    return None
 
 
 def _with_hours(

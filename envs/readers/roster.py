@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import difflib
 import functools
+import itertools
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -16,7 +17,7 @@ from envs.readers.cells import amount, bounded, is_number, listed, normalise, qu
 from envs.readers.columns import find_column, roles_of
 from envs.readers.network import MAX_NODES, Network
 from envs.readers.options import ReadOptions
-from envs.readers.sheet import Sheet
+from envs.readers.sheet import Row, Sheet
 from envs.readers.table import Table, choose_sheet, open_sheets
 from envs.readers.text import naming_errors
 from envs.support.validation import InputError
@@ -110,9 +111,9 @@ def with_roster(network: Network, rosters: Mapping[str, Amounts], encoding: str 
 
 
 def spelled(label: Label, known: Collection[str]) -> str:
-    """The label as it is known, if it only has spaces around it or our CSV files' apostrophe."""
+    """The label as it is known, without spaces, quotes or our CSV files' apostrophe."""
     name = normalise(str(label))
-    spellings = (str(label), name, name.strip(), name.removeprefix("'"))
+    spellings = (str(label), name, name.strip(), name.removeprefix("'"), name.strip('"'))
     return next((spelling for spelling in spellings if spelling in known), name)
 
 
@@ -132,7 +133,7 @@ def _read_file(
         return next((t for t in tables if t.names[1:] and not _is_above_header(t, wanted)), None)
 
     sheet, notes = choose_sheet(open_sheets(path, encoding), named, "save it as a file of its own")
-    table = named(sheet) or _unnamed(sheet, options, wanted, remedy)
+    table = named(sheet) or _unnamed(sheet, options, known, wanted, remedy)
     column = table.column(wanted, remedy)
     column = 1 if column is None else column
     label = _label_column(table, column, set(known))
@@ -143,7 +144,7 @@ def _read_file(
     for row in rows:
         if not row.cell(label):
             raise InputError(f"{sheet.at(row)}: the name is missing")
-    amounts = table.numbers(rows, column, PARSERS[wanted])
+    amounts = table.amounts(rows, column, PARSERS[wanted])
     entries = [
         Entry(row.cell(label), value, f"{path}: {sheet.at(row)}")
         for row, value in zip(rows, amounts.tolist(), strict=True)
@@ -159,14 +160,18 @@ def _is_above_header(table: Table, wanted: str) -> bool:
     return find_column(below, wanted) is not None and not any(map(is_number, below))
 
 
-def _unnamed(sheet: Sheet, options: ReadOptions, wanted: str, remedy: str) -> Table:
+def _unnamed(
+    sheet: Sheet, options: ReadOptions, known: Collection[str], wanted: str, remedy: str
+) -> Table:
     """Without a column of that name, a label and one number are all that a row may hold."""
-    has_digit = [any(map(str.isdigit, "".join(row.cells[1:]))) for row in sheet.opening]
-    start = has_digit.index(True) if any(has_digit) else 1
-    header = sheet.opening[start - 1] if start else None
-    if start > 1 and header and not any(map(roles_of, header.cells)):
-        header = sheet.opening[0]  # so that the row without a number is refused, and not skipped
-    table = Table(sheet, header if header and header.cells[1:] else None, options)
+
+    def is_heading(row: Row) -> bool:
+        has_digit = any(map(str.isdigit, "".join(row.cells[1:])))
+        return not has_digit and normalise(row.cells[0]) not in known
+
+    above = list(itertools.takewhile(is_heading, sheet.opening))
+    table = Table(sheet, above[-1] if above else None, options)
+    table.names = table.names if table.names[1:] else []  # a title has no names
     if not options.columns:
         numeric = {
             i for row in table.opening for i, c in enumerate(row.cells) if i and is_number(c)

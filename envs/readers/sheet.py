@@ -21,7 +21,8 @@ MAX_ROW_CELLS = 100_000
 _LONGEST_SAMPLE = 300  # characters of a line
 # A code fence, the rule under a Markdown table's header, and Excel's hint.
 _DECORATION = re.compile(r"```\w*|\|[ :]*---[-|: ]*|sep=.", re.IGNORECASE)
-_DECIMAL_COMMA = re.compile(r"^([^\s,]+\s+[^\s,]+\s+[01]),(?=\d+$)")
+# Two nodes with a space between them, before a tab or a decimal comma that would mislead.
+_SPACED_PAIR = re.compile(r"\d+ +\d+(?=\t)|[^\s,]+\s+[^\s,]+(?=\s+[01],\d+$)")
 
 
 class Row(NamedTuple):
@@ -147,7 +148,8 @@ class TextSheet(Sheet):
         sniffer, known, answers = csv.Sniffer(), "".join(SEPARATORS.values()), []
         sniffer.preferred = list(known)
         for text in itertools.islice(content, OPENING_ROWS):
-            answers.append(sniffer.sniff(_DECIMAL_COMMA.sub(r"\1.", text) + " ", known).delimiter)
+            sample = pair[0] if (pair := _SPACED_PAIR.match(text)) else text
+            answers.append(sniffer.sniff(sample + " ", known).delimiter)
             if answers[-1] != " " and sum(map(bool, map(roles_of, text.split(answers[-1])))) > 1:
                 return answers[-1]  # a header shows the separator
         return statistics.mode(reversed(answers)) if answers else " "

@@ -1,5 +1,6 @@
 """A sheet with a header: which column has which role, and what is left unused."""
 
+import functools
 import itertools
 import math
 import re
@@ -10,7 +11,17 @@ from typing import Self
 import numpy as np
 
 from envs.readers import workbook
-from envs.readers.cells import is_number, listed, number, quoted, unused
+from envs.readers.cells import (
+    CURRENCIES,
+    LARGEST,
+    THOUSANDS,
+    ambiguous,
+    is_number,
+    listed,
+    number,
+    quoted,
+    unused,
+)
 from envs.readers.columns import choose_column, find_column, unit_of
 from envs.readers.options import DEFAULTS, ReadOptions
 from envs.readers.sheet import Row, Sheet, TextSheet
@@ -26,6 +37,7 @@ _UNIT = re.compile(
     rf"|{_SCALING_UNITS.pattern})?[)\]]?",
     re.IGNORECASE,
 )
+_FRACTION = re.compile(r"-?\d+([.,])\d+")
 _SUMMED_ROWS = 5  # below so many, a row is a total by its numbers alone
 
 
@@ -98,7 +110,7 @@ class Table:
         """The rows below the header. Where files were joined, it comes again, and is left out."""
         header, self._skipped = self.header or Row(0, []), []
         # A separator inside a cell pushes all the later cells one column to the right.
-        checked = self.header and isinstance(self.sheet, TextSheet) and not may_be_wider
+        checked = self.names and isinstance(self.sheet, TextSheet) and not may_be_wider
         widest = len(self.names) if checked else math.inf
         for row in self.sheet.rows(self.header):
             if row.line <= header.line or row.line == self._units.line or row.cells == header.cells:
@@ -124,6 +136,12 @@ class Table:
 
     def body(self, most: int, what: str) -> list[Row]:
         """All the rows, without a last one that holds the sums of the others."""
+        widest = max((len(row.cells) for row in self.opening), default=math.inf)
+        if getattr(self.sheet, "separator", "") == " " and widest < len(self.names):
+            raise InputError(
+                "its header has more words than its rows have cells; "
+                "join the words of each name, or separate the columns with commas"
+            )
         rows = list(itertools.islice(self.rows(self.ends_in_remarks()), most + 2))
         if len(rows) > 1 and _holds_sums(rows[-1], rows[:-1]):
             self._notes.append(f"{self.sheet.at(rows.pop())} holds the totals, and is not used")
@@ -134,7 +152,7 @@ class Table:
     def parse(self, row: Row, column: int, parser: Callable[[str], float]) -> float:
         """One cell's number. A unit in the header counts, and an error names the row."""
         cell, unit = row.cell(column), self.unit(column)
-        if _SCALING_UNITS.fullmatch(unit) and is_number(cell) and not cell.endswith("%"):
+        if unit and _SCALING_UNITS.fullmatch(unit) and is_number(cell) and not cell.endswith("%"):
             cell += unit
         try:
             return parser(cell)
@@ -144,6 +162,10 @@ class Table:
 
     def numbers(self, rows: list[Row], column: int, parser: Callable[[str], float]) -> np.ndarray:
         return np.array([self.parse(row, column, parser) for row in rows], float)
+
+    def amounts(self, rows: list[Row], column: int, parser: Callable[[str], float]) -> np.ndarray:
+        """Like `numbers`, where 1,250 and 1.250 may be thousands. The other cells tell."""
+        return self.numbers(rows, column, lambda cell: parser(self._ungrouped(cell)))
 
     def unused_columns(self) -> list[str | int]:
         """By name, or by number where the header gives none."""
@@ -158,6 +180,24 @@ class Table:
         header = f"{self.sheet.at(self.header)} is the header" if self.header else "no header"
         skipped = unused(f"{self.sheet.noun}s", self._skipped)
         return [header, *skipped, *self._notes, *self.sheet.notes(self.header)]
+
+    def _ungrouped(self, cell: str) -> str:
+        if not (match := THOUSANDS.fullmatch(cell.strip(CURRENCIES))):
+            return cell
+        mark, marks = match[1], self._decimal_marks
+        if len(marks) == 1:
+            return match[0].replace(mark, "." if mark in marks else "")
+        if mark == "," or marks or getattr(self.sheet, "separator", "") == ";":
+            raise ambiguous(match[0], mark)
+        return cell
+
+    @functools.cached_property
+    def _decimal_marks(self) -> set[str]:
+        cells = (cell.strip(CURRENCIES + "%") for row in self.opening for cell in row.cells)
+        fractions = (
+            _FRACTION.fullmatch(c) for c in cells if not THOUSANDS.fullmatch(c.lstrip("-"))
+        )
+        return {match[1] for match in fractions if match}
 
     def _has_row_names(self) -> bool:
         """R's write.table leaves the row names without a cell in the header."""
@@ -234,13 +274,16 @@ def _holds_units(row: Row, following: Row) -> bool:
 
 
 def _holds_sums(last: Row, rows: list[Row]) -> bool:
-    numeric = [column for column, cell in enumerate(last.cells) if is_number(cell)]
-    sums = [sum(np.nan_to_num([number(row.cell(i)) for row in rows], posinf=0)) for i in numeric]
+    def value(row: Row, column: int) -> float:
+        found = number(row.cell(column).strip(CURRENCIES))
+        return found if abs(found) <= LARGEST else 0
+
+    numeric = [column for column in range(len(last.cells)) if value(last, column)]
     # A spreadsheet adds the numbers before it rounds them.
     fits = [
-        math.isclose(number(last.cells[i]), total, rel_tol=2e-3)
-        for i, total in zip(numeric, sums, strict=True)
+        math.isclose(value(last, i), sum(value(row, i) for row in rows), rel_tol=2e-3)
+        for i in numeric
     ]
     if any(map(TOTAL.fullmatch, last.cells)):
-        return any(fits) or not numeric
-    return len(rows) >= _SUMMED_ROWS and len(fits) > 1 and all(fits) and all(sums)
+        return any(fits) or not any(map(is_number, last.cells))
+    return len(rows) >= _SUMMED_ROWS and len(fits) > 1 and all(fits)

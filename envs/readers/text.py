@@ -41,7 +41,7 @@ def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             check_size(os.fstat(file.fileno()).st_size, MAX_BYTES)
-            data = file.read(MAX_BYTES + 1)  # a pipe has no size
+            data = file.read(-1 if path.is_file() else MAX_BYTES + 1)  # a pipe has no size
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
     check_size(len(data), MAX_BYTES)

@@ -11,7 +11,7 @@ from envs.readers.clock import minutes
 from envs.readers.labels import Labels
 from envs.readers.options import ReadOptions
 from envs.readers.roster import file_and_column
-from envs.readers.sheet import Row, Sheet
+from envs.readers.sheet import Sheet
 from envs.readers.table import PREAMBLE_ROWS, TOTAL, Table, choose_sheet, open_sheets
 from envs.readers.text import naming_errors
 from envs.support.validation import InputError
@@ -73,6 +73,8 @@ def _assemble(
 
 
 def _time(cell: object) -> float:
+    if isinstance(cell, str) and len(cell) < 9 and cell.isdecimal():  # there may be millions
+        return float(cell)
     return np.nan if cell is None or str(cell).casefold() in _NOTHING else minutes(cell)
 
 
@@ -107,7 +109,7 @@ def _in_file(path: Path, asked: str, labels: Labels, notes: list[str]) -> Iterat
     sheets = open_sheets(path, labels.encoding)
     sheet, others = choose_sheet(sheets, named, "save it as a file of its own")
     table = named(sheet) or _bare_rows(sheet, options, known)
-    if table.header and sum(normalise(name) in known for name in table.names) > 1:
+    if table.header and len(known & {*_as_known(table.names, known)}) > 1:
         yield from _matrix_legs(table, labels)
         source = "from each row's place to each column's"
     else:
@@ -120,11 +122,18 @@ def _in_file(path: Path, asked: str, labels: Labels, notes: list[str]) -> Iterat
 def _matrix(sheet: Sheet, known: set[str]) -> Table | None:
     """Its header is the first row that names several places, unless that row is a leg."""
     for index, row in enumerate(sheet.opening[:PREAMBLE_ROWS]):
-        if sum(normalise(cell) in known for cell in row.cells) > 1:
+        if sum(cell in known for cell in _as_known(row.cells, known)) > 1:
             three_wide = all(len(later.cells) <= 3 for later in sheet.opening[index:])
             is_leg = three_wide and len(row.cells) == 3 and normalise(row.cells[0]) in known
             return None if is_leg else Table(sheet, row)
     return None
+
+
+def _as_known(header: list[str], known: set[str]) -> list[str]:
+    """A header may have its names in another case."""
+    by_case = {name.casefold(): name for name in sorted(known)}
+    names = map(normalise, header)
+    return [name if name in known else by_case.get(name.casefold(), name) for name in names]
 
 
 def _bare_rows(sheet: Sheet, options: ReadOptions, known: set[str]) -> Table:
@@ -141,6 +150,8 @@ def _bare_rows(sheet: Sheet, options: ReadOptions, known: set[str]) -> Table:
 
 
 def _place(labels: Labels, name: str, where: str) -> int:
+    if not name:
+        raise InputError(f"{where}: a place's name is missing")
     try:
         return labels.index(name)
     except InputError as error:
@@ -150,8 +161,11 @@ def _place(labels: Labels, name: str, where: str) -> int:
 def _matrix_legs(table: Table, labels: Labels) -> Iterator[Leg]:
     sheet, known = table.sheet, set(labels.names)
     assert table.header is not None
-    first = table.opening[0] if table.opening else Row(0, [])
-    if normalise(table.names[0]) in known and len(first.cells) > len(table.names):
+    if not table.opening:
+        raise InputError("it has no row below its header")
+    first = table.opening[0]
+    table.names = _as_known(table.names, known)
+    if {table.names[0], normalise(first.cell(0))} <= known and len(first.cells) > len(table.names):
         table.names = ["", *table.names]  # the header has no cell for the corner
     names = {i: name for i, name in enumerate(table.names) if name}
     at_header = sheet.at(table.header)
@@ -161,6 +175,7 @@ def _matrix_legs(table: Table, labels: Labels) -> Iterator[Leg]:
     if label is None:
         raise InputError(f"{at_header}: a matrix needs a first column with the places' names")
     names.pop(label, None)
+    table.names += [""] * (label == len(table.names))
     ends = {i: _place(labels, name, at_header) for i, name in names.items() if _is_leg(table, i)}
     table.used |= {label, *ends}
     for row in table.rows():

@@ -3,11 +3,9 @@
 The vrplib package knows neither most of those roundings nor the nodes' own numbers.
 """
 
-import re
-
 import numpy as np
 
-from envs.readers.cells import LARGEST, number, quoted, unused
+from envs.readers.cells import LARGEST, is_count, number, quoted, unused
 from envs.readers.network import numbered_labels
 from envs.readers.options import ReadOptions
 from envs.readers.places import (
@@ -45,7 +43,7 @@ _Sections = dict[str, list[float]]
 def parse_tsplib(lines: list[str], options: ReadOptions) -> Places:
     """Each field and section is removed as it is used, so that the rest can be named."""
     fields, sections = _split(lines)
-    if not re.fullmatch(r"[0-9]{1,12}", fields.get("DIMENSION", "")):
+    if not is_count(fields.get("DIMENSION", "")):
         raise InputError("its DIMENSION is missing, or is not a whole number")
     count, kind = int(fields.pop("DIMENSION")), fields.pop("EDGE_WEIGHT_TYPE", "").upper()
     check_count(count)

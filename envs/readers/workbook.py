@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import itertools
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -11,8 +10,8 @@ from envs.readers import text
 from envs.readers.sheet import Row, Sheet
 from envs.support.validation import InputError
 
-MAX_CELLS = 20_000_000  # with the empty ones before each row's last
-_MOST_ROWS = 2**20  # Excel's own limit
+MAX_CELLS = 10_000_000  # with the empty ones before each row's last
+MAX_ROWS = 2**20  # Excel's own limit
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 _Sheets = Iterator[tuple[str, Iterable[Iterable[object]]]]
@@ -29,11 +28,13 @@ def read_sheets(data: bytes) -> list[Sheet]:
         with warnings.catch_warnings(action="ignore"):  # about styles and other things unused
             for name, values in _new_sheets(data) if data.startswith(_ZIP) else _old_sheets(data):
                 rows = []
-                for line, row in enumerate(map(tuple, values), start=1):
-                    text.check_size(count := count + len(row) + 1, MAX_CELLS, "cells")
-                    text.check_size(line, _MOST_ROWS, "rows")
-                    filled = itertools.dropwhile(lambda cell: not cell, map(_as_text, row[::-1]))
-                    if cells := list(filled)[::-1]:
+                for line, row in enumerate(values, start=1):
+                    text.check_size(line, MAX_ROWS, "rows")
+                    cells = ["" if value is None else _as_text(value) for value in row]
+                    text.check_size(count := count + len(cells), MAX_CELLS, "cells")
+                    if any(cells):
+                        while not cells[-1]:
+                            cells.pop()
                         rows.append(Row(line, cells))
                 sheets += [Sheet(_without_margin(rows), name=name)] if rows else []
     except (InputError, MemoryError):
@@ -85,7 +86,7 @@ def _as_text(value: object) -> str:
         return f"{hours}:{seconds // 60:02}:{seconds % 60:02}"
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else str(value).strip()
+    return str(value).strip()
 
 
 def _without_margin(rows: list[Row]) -> list[Row]:

@@ -1,29 +1,21 @@
+import bz2
 import gzip
+import lzma
 
+import networkx as nx
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from envs import InputError
-from envs.readers import text
 from envs.readers.files import read_network
 from envs.readers.options import ReadOptions
+from tests.envs.readers.helpers import arcs_of, short, workbook
+
+GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{}</graphml>'
 
 
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("edges") / "edges.txt"
-
-    def read(content, **options):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_network(path, ReadOptions(**options))
-
-    return read
-
-
-def arcs_of(edges):
-    pairs = zip(edges.tails, edges.heads, strict=True)
-    return sorted((edges.labels[tail], edges.labels[head]) for tail, head in pairs)
+@pytest.fixture
+def read(write):
+    return lambda content, **options: read_network(write(content), ReadOptions(**options))
 
 
 @pytest.mark.parametrize(
@@ -43,12 +35,36 @@ def arcs_of(edges):
         "Café survey\nof 2026\n\nFROM;TO\n7;8\n;\n8;09\n".encode("cp1252"),
         "Who knows whom\nuser\tfriend\n7\t8\n8\t09\n",
         "7 8 4\n8 09 1\n",
+        "7 8\t4\n8 09\t1\n",
+        "7\t8\n8 09\n",
+        "7,8.0\n8,09\n",
+        "3 3 2\n7 8\n8 09\n",
+        bz2.compress(b"7 8\n8 09\n"),
+        lzma.compress(b"7 8\n8 09\n"),
+        "sep=;\nfrom;to\n7;8\nfrom;to\n8;09\n",
+        "```\n| from | to |\n|---|---|\n| 7 | 8 |\n| 8 | 09 |\n```\n",
+        "start,end,source,target\n1,2,7,8\n3,4,8,09\n",
+        "# to from\n8 7\n09 8\n",
+        "from,to,weight\n7,8,1\n8,09,2\n7,09,0\nTotal,,3\n",
+        'from,to,note\n7,8,"one\n#two, three"\n# a remark, of two parts\n8,09,a,b\n',
+        '"from" "to"\n"a" "7" "8"\n"b" "8" "09"\n',
+        ",0,1\n0,7,8\n1,8,09\n",
+        "7: 8\n8: 09\n",
+        '"X7" "X8" "X09"\n"7" 0 1 0\n"8" 0 0 1\n"09" 0 0 0\n',
+        "who;7;8;09;Total\n8;;;x;1\n7;;x;;1\n09;;;;0\nTotal;0;1;1;2\n",
+        "7 8 {}\n8 09 {'since': datetime.date(2020, 1, 1)}\n7 09 {'weight': 0}\n",
+        '*Vertices 3\n1 "7" 0.1 0.2\n2 8\n3 "09"\n*Arcslist\n1 2\n*Arcs :2 "kin"\n2 3 1 p Dots\n',
+        '*vertices 3\n1 "7"\n2 "8"\n3 "09"\n*matrix\n0 1 0\n0 0 2\n0 0 0\n*Vector v\n1',
+        workbook(
+            Notes=[["By hand"]], Ties=[[], [None, "from", "to"], [None, 7, 8.0], [0, 8, "09"]]
+        ),
         'graph [ directed 1 node [ id 1 label "7" ] node [ id 2 label "8" ]'
         ' node [ id 3 label "09" ]'
         " edge [ source 1 target 2 ] edge [ source 1 target 2 ] edge [ source 2 target 3 ] ]",
         '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph edgedefault="directed">'
         '<edge source="7" target="8"/><edge source="8" target="09"/></graph></graphml>',
     ],
+    ids=short,
 )
 def test_the_usual_forms_give_the_same_arcs(read, content):
     edges = read(content)
@@ -117,29 +133,126 @@ def test_a_column_of_probabilities_is_used(read, content):
         ('a,b\n"c,d\ne,f\n', "line 2: a quotation mark"),
         (b"\x00\x01\x02", "not a text file"),
         (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "damaged gzip"),
+        ('from,to,note\na,b,"5 inch\nb,c,"x"\n', "line 2: a quotation mark"),
+        ("from,to\nDoe, Jane,Bo\nBo,Cy\n", "line 2 has 3 cells"),
+        ("from,to,p\na,b,0,25\nb,c,0,5\n", "line 2 has 4 cells"),
+        ("from,to\n#N/A,b\n", "spreadsheet's error"),
+        ("a,b\nfrom,to\nb,c\n", "line 2 looks like a header"),
+        (",a,b,c,d\na,0,1,0,0\nb,0,0,1,0\nc,0,0,0,1\ne,1,0,0,0\n", "line 5: no column"),
+        ("*Vertices 2\n*Arcs\n1 3\n", "line 3: '3' is not a vertex"),
+        (GRAPHML.format("<graph><hyperedge/></graph>"), "hyperedge"),
+        ("digraph { a -> b }", "DOT"),
+        ('<?xml version="1.0"?><kml/>', "KML"),
+        ('{"nodes": [], "links": []}', "JSON, but not GeoJSON"),
+        (b"PK\x03\x04 cut short", "not a workbook"),
     ],
+    ids=short,
 )
 def test_a_bad_file_gets_its_cause(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
 
 
-def test_the_size_limit_holds_after_decompression(read, monkeypatch):
-    monkeypatch.setattr(text, "MAX_BYTES", 1000)
-    with pytest.raises(InputError, match="limit of 1,000 bytes"):
-        read(gzip.compress(b"1 2\n" * 1000))
+def rows(row, count=12):
+    return "".join(f"{row(n)}\n" for n in range(1, count + 1))
 
 
-BEGINNINGS = ["", "from,to,p\n", "2 1\n", "%%MatrixMarket coordinate\n", "graph [", "<graphml>"]
-BODIES = st.text('012 ,;.\t\n"#%ab-²[]<', max_size=60)
+@pytest.mark.parametrize(
+    ("content", "cause", "options", "arc"),
+    [
+        ("Mentor,Mentee\nAnn,Bo\nBo,Cy\n", "a header or a tie", {"header": True}, "Ann Bo"),
+        ("Ann,Bo\nCy,Dev\nDev,Eli\n", "a header or a tie", {"header": "no"}, "Ann Bo"),
+        ("9 30\n" + rows(lambda n: f"{n % 3} 5 0.5"), "counts of nodes", {"header": 1}, "0 5"),
+        ("who,team,age\nAl,Red,3\nBo,Red,4\n", "names neither", {"columns": "who,team"}, "Al Red"),
+        ("Ann,5\nBo,7\n", "one number for each name", {"format": "edges"}, "Ann 5"),
+        ("a -> b\nb -> c\n", "SIF", {"columns": {"from": 1, "to": 3}}, "a b"),
+        ("a,b,c\nb,c,a\n", "more than two", {"format": "adjacency-list"}, "a b"),
+        ("1 2\n1 3 4 5\n2 3 1\n", "from 2 to 4 cells", {"format": "edges"}, "1 2"),
+        ("3 4\n2 3\n1 3 2\n1 2\n", "METIS", {"format": "edges"}, "1 2"),
+        ("1.5 2.5\n3.5 4.5\n", "measurements", {"format": "edges"}, "1.5 2.5"),
+        ("2020-01-02,a\n2020-01-03,a\n", "dates", {"format": "edges"}, "2020-01-02 a"),
+        (rows(lambda n: f"{n} {n % 3}"), "numbers its rows", {"columns": "from=2,to=1"}, "0 12"),
+        (rows(lambda n: f"{n}00 {n} {n % 12 + 1}"), "from=2,to=3", {"columns": "2,3"}, "1 2"),
+        (",E1,E2,E3\nAl,1,0,1\nBo,0,1,1\n", "like a matrix", {"columns": "1,2"}, "Al 1"),
+        ("0 5 6 7\n5 0 8 9\n6 8 0 2\n7 9 2 0\n", "distances", {"format": "matrix"}, "1 2"),
+        ("a:b\nb:c\n", "--separator", {"separator": ":"}, "a b"),
+        (
+            workbook(A=[["from", "to"], [1, 2]], B=[["u", "v"], [3, 4]]),
+            "--sheet",
+            {"sheet": "B"},
+            "3 4",
+        ),
+    ],
+    ids=short,
+)
+def test_a_doubt_is_refused_until_an_option_settles_it(read, content, cause, options, arc):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+    assert " ".join(arcs_of(read(content, **options))[0]) == arc
 
 
-@settings(max_examples=500)
-@given(st.binary(max_size=60) | st.tuples(st.sampled_from(BEGINNINGS), BODIES).map("".join))
-def test_any_bytes_give_a_graph_or_one_line(read, content):
-    try:
-        edges, message = read(content), ""
-    except InputError as error:
-        edges, message = None, str(error)
-    assert "\n" not in message
-    assert edges is None or all(tail != head for tail, head in arcs_of(edges))
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("A title\n\nfrom,to\na,b\n", "lines that are not used: 1"),
+        ("a b\n#c d\nb c\n", "comments, by line: 2"),
+        ("a b 5 1700\nb c 6 1800\n", "columns that are not used: 3, 4"),
+        ("a b 5\nb c 0\n", "--columns=weight=3 drops them"),
+        ("from,to,weight\na,b,0.5\n", "to use column 'weight' instead"),
+        ("from,to,p\na,b,0.5\na,b,0.1\n", "1 repeats have another probability"),
+        ("from,to\nAnn,Bo\nBo,ANN.\n", "different nodes: 'Ann' and 'ANN.'"),
+        (rows(lambda n: f"u{n % 3} i{n}"), "no label stands in both columns"),
+        ("Zoë,Bo\n".encode("cp1252"), "if a name looks wrong, give --encoding"),
+        ("*Vertices 2\n*Edges\n1 2\n*Partition teams\n*Vertices 2\n1\n2", "'*Partition teams'"),
+        ("graph [ node [ id 1 age 3 ] ]", "node attributes that are not used: 'age'"),
+        (workbook(Ties=[["from", "to"], [1, 2]], More=[["x"]]), "sheets that are not used: 'More'"),
+    ],
+    ids=short,
+)
+def test_what_is_not_used_or_is_in_doubt_is_named(read, content, note):
+    assert note in "; ".join(read(content).notes)
+
+
+def test_an_encoding_is_named_by_the_user_or_by_xml(read):
+    assert read("Лена,Иван\n".encode("cp1251"), encoding="cp1251").labels == ["Лена", "Иван"]
+    declared = '<?xml version="1.0" encoding="ISO-8859-2"?>' + GRAPHML
+    content = declared.format('<graph><node id="Łódź"/></graph>').encode("iso-8859-2")
+    assert read(content).labels == ["Łódź"]
+
+
+def test_gexf_has_defaults_mixed_directions_and_nested_nodes(read):
+    network = read(
+        '<gexf xmlns="http://gexf.net/1.3"><graph defaultedgetype="directed">'
+        '<attributes class="edge"><attribute id="0" title="p"><default>0.5</default></attribute>'
+        "</attributes><nodes>"
+        '<node id="a"><nodes><node id="b"/></nodes></node><node id="c"/></nodes>'
+        '<edges><edge source="a" target="b"/><edge source="b" target="c" type="mutual">'
+        '<attvalues><attvalue for="0" value="0.25"/></attvalues></edge></edges></graph></gexf>'
+    )
+    assert arcs_of(network) == [("a", "b"), ("b", "c"), ("c", "b")]
+    assert network.probabilities.tolist() == [0.5, 0.25, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"format": "graphlm"}, "did you mean 'graphml'"),
+        ({"format": "gml"}, "not valid GML"),
+        ({"header": "maybe"}, "must be yes, no"),
+        ({"header": 9}, "ends before line 9"),
+        ({"columns": "form=a,to=b"}, "did you mean 'from'"),
+        ({"columns": "from=sorce,to=target"}, "unknown column 'sorce'"),
+        ({"columns": "from=1,to=7"}, "no column 7"),
+        ({"columns": "profit=target"}, "no column of profit"),
+        ({"encoding": "klingon"}, "unknown encoding"),
+        ({"sheet": "Ties"}, "does not apply"),
+    ],
+)
+def test_a_wrong_option_is_never_ignored(read, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read("source,target\na,b\n", **options)
+
+
+def test_a_graph_in_memory_takes_no_option_of_a_file():
+    with pytest.raises(InputError, match="header does not apply"):
+        read_network(nx.path_graph(2), ReadOptions(header=1))

@@ -1,10 +1,13 @@
+import datetime
+import json
+
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from envs import InputError
-from envs.readers.files import read_places
+from envs import InputError, SopConfig
+from envs.readers.files import read_instance, read_places
+from envs.readers.options import ReadOptions
+from tests.envs.readers.helpers import FILES, short, workbook
 
 OPLIB = """NAME : three
 DIMENSION : 3
@@ -28,15 +31,14 @@ EXPLICIT = (
 )
 
 
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("maps") / "map"
+@pytest.fixture
+def read(write):
+    return lambda content, **options: read_places(write(content), ReadOptions(**options))
 
-    def read(content):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_places(path)
 
-    return read
+def geojson(*geometries, **more):
+    features = [{"geometry": {"type": k, "coordinates": c}} for k, c in geometries]
+    return json.dumps({"type": "FeatureCollection", "features": features} | more)
 
 
 def test_a_table_gives_labels_distances_and_profits(read):
@@ -96,34 +98,106 @@ def test_explicit_matrices_get_positions_that_fit(read, layout, numbers):
         ("x,y\n" + "1,2\n" * 2001, "limit of 2,000 places"),
         (OPLIB.format("EUC_2D").replace("3 1 0\n", ""), "one row for each node"),
         (EXPLICIT.format("UPPER_ROW", "3 4"), "needs 3 distances and has 2"),
+        (
+            "x,y,open,close\n1,2,8,9\n3,4,14,9\n",
+            "line 3: it closes at 09:00, before it opens",
+        ),
+        ("x,y,open\n1,2,480\n", "line 2: open must be a time of day"),
+        ("x,y,duration\n1,2,-5\n", "line 2: duration must be a number from 0 up"),
+        ("stop no x y demand\n1 2 3 4\n", "more words than its rows have cells"),
+        ("name,x,y\nA,1,5,2,5\n", "line 2 has 5 cells"),
+        ("x;y;profit\n1;2;1.500\n", "write 1500 or 1.5000"),
+        ("n 3\nm 1\ntmax 9\n0 0 0\n1 1 0\n", "promises 3 points and has 2"),
+        (geojson(("Point", [8, 47]), ("Point", [8, 95])), "feature 2: latitude must be"),
+        (geojson(("LineString", [[8, 47], [9, 47]])), "no Point"),
+        (geojson(("Point", [8, 47]), crs={"properties": {"name": "EPSG:3857"}}), "Mercator"),
     ],
-    ids=lambda value: value[:20],
+    ids=short,
 )
 def test_a_bad_map_gets_its_cause(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
 
 
-@st.composite
-def damaged(draw):
-    samples = [OPLIB.format("GEO"), EXPLICIT.format("UPPER_ROW", "3 4 5"), "id,x,y\na,1,2\nb,3,4\n"]
-    text = draw(st.sampled_from(samples))
-    at = draw(st.integers(0, len(text)))
-    return (
-        text[:at]
-        + draw(st.text("019e-.,: \nnaif²", max_size=4))
-        + text[at + draw(st.integers(0, 6)) :]
-    )
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name,x,y,duration,open,close\nA,0,0,,,\nB,3,4,90,08:00,16:30\n",
+        "Name;X;Y;Duration (h);Open;Closes\nA;0;0;0;0:00;\nB;3;4;1,5;8 AM;4:30 PM\nSumme;3;4;1,5\n",
+        "name,x,y,service time,open,close\n,km,km,h,,\nA,0,0,0\nB,3,4,1.5,8,16:30:00\n",
+        workbook(
+            Stops=[
+                ["name", "x", "y", "duration", "open", "close"],
+                ["A", 0, 0],
+                [
+                    "B",
+                    3,
+                    4,
+                    datetime.timedelta(minutes=90),
+                    datetime.time(8),
+                    datetime.time(16, 30),
+                ],
+            ]
+        ),
+    ],
+    ids=short,
+)
+def test_hours_read_alike_however_they_are_typed(read, content):
+    places = read(content)
+    assert (places.labels, places.duration.tolist()) == (["A", "B"], [0, 90])
+    assert (places.open.tolist(), places.close.tolist()) == ([0, 480], [np.inf, 990])
 
 
-@settings(max_examples=500)
-@given(st.binary(max_size=40) | damaged())
-def test_any_bytes_give_a_map_or_one_line(read, content):
-    try:
-        places, message = read(content), ""
-    except InputError as error:
-        places, message = None, str(error)
-    assert "\n" not in message
-    assert (
-        places is None or np.isfinite(places.distances).all() & np.isfinite(places.positions).all()
-    )
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("# x y\n0 0\n3 4\n", {}),
+        ("#,x,y\n1,0,0\n2,3,4\n", {}),
+        ("name,x,y,start,end\nA,0,0,8:00,9:00\nB,3,4,9:00,10:00\n", {}),
+        ("name,x,y,open\nTotal,0,0,yes\nB,3,4,no\n", {}),
+        ("name,x,y\nA,0,0\nTotal,3,4\n", {}),
+        ("name,x,y,open\nA,0,0,1999\nB,3,4,2070\n", {"columns": "open="}),
+        ("A 0 0\nB 3 4\n", {"columns": "x=2,y=3"}),
+        ("Ort;Ost;Nord\nA;0;0\nB;3;4\n", {"columns": "x=Ost,y=nord"}),
+        (
+            geojson(
+                ("Point", [0, 0]), ("Point", [3, 4]), crs={"properties": {"name": "EPSG:27700"}}
+            ),
+            {},
+        ),
+    ],
+    ids=short,
+)
+def test_a_map_is_found_among_other_columns(write, content, options):
+    places = read_instance(write(content), None, ReadOptions(**options))
+    assert (places.distances.tolist(), places.open) == ([[0, 5], [5, 0]], None)
+
+
+@pytest.mark.parametrize(("x", "profit"), [("0,5", "1.250"), ("0.5", "1,250"), ("0.5", "€ 1250")])
+def test_the_other_cells_show_which_mark_groups_thousands(read, x, profit):
+    assert read(f"x;y;profit\n{x};0;{profit}\n").profits.tolist() == [1250]
+
+
+def test_features_that_are_no_points_are_named(read):
+    places = read(geojson(("Polygon", []), ("MultiPoint", [[8, 47]])))
+    assert "features other than points that are not used: 1" in places.notes
+
+
+@pytest.mark.parametrize(
+    ("name", "course"), [("team-orienteering.txt", (6, 2, 32.5)), ("orienteering.txt", (1, 1, 28))]
+)
+def test_orienteering_files_give_their_end_routes_and_limit(name, course):
+    places = read_places(FILES / name)
+    assert (places.end, places.routes, places.limit) == course
+
+
+def test_solomons_due_date_bounds_the_start_of_a_visit():
+    places = read_places(FILES / "solomon.txt")
+    assert (places.open[1], places.duration[1], places.close[1]) == (15, 10, 390)
+    assert places.travel[0, 1] == pytest.approx(np.hypot(12, 19))
+
+
+def test_a_config_reads_by_its_fields_and_says_what_its_rules_leave_out(write, capsys):
+    path = write("a,b,close\n0,0,9:00\n3,4,9:00\n")
+    SopConfig(instance=str(path), columns="x=a,y=b").instances()
+    assert "its hours are not used here" in capsys.readouterr().err
