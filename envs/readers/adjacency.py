@@ -57,8 +57,8 @@ def parse_matrix(sheet: Sheet, options: ReadOptions) -> Edges:
     labels = list(map(normalise, names)) or numbered_labels(count)
     columns = {_as_in_r(name): i for i, name in enumerate(labels)}
     columns |= {name: i for i, name in enumerate(labels)}
-    if len(set(labels)) < count:
-        raise InputError("two of its columns have the same name")
+    if len(set(labels) - {""}) < count:
+        raise InputError("each of its columns needs a name of its own")
     totals = bool(table.names and TOTAL.fullmatch(table.names[-1]))
     ends, entries, seen = array.array("i"), array.array("d"), set[int]()
     for row in table.rows(may_be_wider=True):

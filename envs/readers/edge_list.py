@@ -1,9 +1,11 @@
 """Edge lists: SNAP, KONECT, CSV, TSV and workbooks, with or without a header or an `n m` line."""
 
 import array
+import collections
 import itertools
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,8 @@ _SAYS_UNDIRECTED = re.compile(r"%\s*sym\b|[#%]\s*undirected\b", re.IGNORECASE)
 _SAYS_BIPARTITE = re.compile(r"%\s*bip\b")
 _KONECT = re.compile(r"%\s*a?sym\b")
 _FEW_ARCS = 10
+_BATCH = 256  # rows
+_NO_NODES = {"", "Total", "TOTAL", "total", "Sum"}  # a batch with one of these gets a closer look
 _DIRECTIONS = {"directed": False, "undirected": True, "mutual": True}
 
 
@@ -31,59 +35,46 @@ class Listing(NamedTuple):
     lines: array.array  # [rows]
 
 
+class Columns(NamedTuple):
+    tail: int
+    head: int
+    further: int | None  # the one column of numbers that can matter
+    direction: int | None = None
+
+
 def parse_edge_list(sheet: Sheet, options: ReadOptions) -> Edges:
-    named = evidence.named_edge_table(sheet, options)
+    table = evidence.named_edge_table(sheet, options) or _unnamed_table(sheet, options)
     remarks = [text for line, text in sheet.comments.items() if line <= PREAMBLE_ROWS]
     if any(map(_SAYS_BIPARTITE.match, remarks)):
         raise InputError("it is bipartite, and its two sides share their numbers; relabel one side")
-    settled, asked = options.header is not None, options.named_columns
-    header = declared_header(sheet, options) if settled else evidence.unnamed_header(sheet)
-    if not (header or settled) and not "".join(["0", *asked.values()]).isdecimal():
-        header = sheet.opening[0]  # where else the names that were asked for should stand
-    table = named or Table(sheet, header, options)
-    tail, head = table.column("from"), table.column("to")
-    chosen = tail is not None and head is not None
-    if tail is None or head is None:
-        if {"from", "to"} & asked.keys():
-            raise InputError("name both ends, as in --columns=from=mentor,to=mentee")
-        table.used.clear()
-        tail = int(evidence.has_row_names(table))
-        head = tail + 1
-    if tail == head:
-        raise InputError(f"column {table.title(tail)} cannot be both ends of an arc")
-    table.used |= {tail, head}
-
-    column, role = _further_column(table, head, chosen, options)
-    direction = _direction_column(table)
+    tail, head, named = _ends(table, options)
+    further, role = _further_column(table, head, named, options)
+    columns = Columns(tail, head, further, _direction_column(table))
     uniform = len({len(row.cells) for row in table.opening}) < 2 and role != "probability"
     may_be_wider = not named or uniform or table.ends_in_remarks()
 
     def read(skipped: int) -> Listing:
-        rows = _without_total(table.rows(may_be_wider), table, tail, head)
-        return read_rows(
-            itertools.islice(rows, skipped, None), sheet, tail, head, column, direction
-        )
+        return read_rows(itertools.islice(table.rows(may_be_wider), skipped, None), table, columns)
 
-    count = None if chosen or settled else _counted_nodes(table)
-    if count is not None and len((listing := read(1)).edges.labels) > count:
-        count = None
-    vouched_for = chosen or options.form or count is not None or any(map(_KONECT.match, remarks))
-    if not vouched_for:
-        evidence.check_shape(table, tail)
-    listing = read(0) if count is None else listing
-    edges = listing.edges
-    if not vouched_for:
-        evidence.check_labels(table, tail, edges)
-    if not (table.header or settled or count is not None):
-        evidence.check_first_row(table, edges, bool(vouched_for))
+    count = None if named or options.header is not None else _counted_nodes(table)
+    if count is not None and len((listing := read(1)).edges.labels) <= count:
+        notes = [f"{sheet.at(table.opening[0])} is a header, since both of its counts fit"]
+        _add_unmentioned(listing.edges, count)
+    else:
+        vouched_for = named or bool(options.form) or any(map(_KONECT.match, remarks))
+        if not vouched_for:
+            evidence.check_shape(table, tail)
+        listing = read(0)
+        if not vouched_for:
+            evidence.check_labels(table, tail, listing.edges)
+        if not table.header and options.header is None:
+            evidence.check_first_row(table, listing.edges, vouched_for)
+        notes = table.notes()[:1]
 
-    header_note, *row_notes = table.notes()
-    if count is not None:
-        header_note = f"{sheet.at(table.opening[0])} is a header, since both of its counts fit"
-        _add_unmentioned(edges, count)
-    if column is not None:
-        _take_numbers(listing, table, column, role, options)
-    edges.notes[:0] = [header_note, *unused("columns", table.unused_columns()), *row_notes]
+    edges, row_notes = listing.edges, table.notes()[1:]
+    if further is not None:
+        _take_numbers(listing, table, further, role, options)
+    edges.notes[:0] = [*notes, *unused("columns", table.unused_columns()), *row_notes]
     if len(edges.ends) > _FEW_ARCS and not evidence.count_shared(edges):
         edges.notes.append("warning: no label stands in both columns; are they the right ones?")
     if said := next(filter(_SAYS_UNDIRECTED.match, remarks), None):
@@ -91,40 +82,41 @@ def parse_edge_list(sheet: Sheet, options: ReadOptions) -> Edges:
     return edges
 
 
-def read_rows(
-    rows: Iterable[Row],
-    sheet: Sheet,
-    tail: int,
-    head: int,
-    further: int | None,
-    direction: int | None = None,
-) -> Listing:
-    indices: dict[str, int] = {}
+def read_rows(rows: Iterator[Row], table: Table, columns: Columns) -> Listing:
+    """Works on a batch of rows at a time, which keeps the loops out of Python."""
+    indices: dict[str, int] = collections.defaultdict(itertools.count().__next__)
     ends, numbers, lines = array.array("i"), array.array("d"), array.array("i")
-    both_ways, last = bytearray(), max(tail, head)
-    for line, cells in rows:
-        size = len(cells)
-        if size <= last or not cells[tail] or not cells[head]:
-            raise InputError(
-                f"{sheet.noun} {line}: expected two nodes, found {quoted(' '.join(cells))}; "
-                "if the rest is right, see --separator, --header and --format"
-            )
-        ends.append(indices.setdefault(cells[tail], len(indices)))
-        ends.append(indices.setdefault(cells[head], len(indices)))
-        lines.append(line)
+    tail, head, further, direction = columns
+    both_ways, width = bytearray(), max(tail, head, further or 0) + 1
+    while batch := list(itertools.islice(rows, _BATCH)):
+        cells = _by_column(batch, width)
+        if len(cells) <= max(tail, head) or not _NO_NODES.isdisjoint(cells[tail] + cells[head]):
+            if not (batch := [row for row in batch if _is_tie(row, table, columns)]):
+                continue
+            cells = _by_column(batch, width)
+        pairs = zip(cells[tail], cells[head], strict=True)
+        ends.extend(map(indices.__getitem__, itertools.chain.from_iterable(pairs)))
+        lines.extend([row.line for row in batch])
         if further is not None:
-            numbers.append(number(cells[further]) if further < size else np.nan)
+            present = further < len(cells)
+            numbers.extend(map(number, cells[further]) if present else [math.nan] * len(batch))
         if direction is not None:
-            both_ways.append(direction < size and _DIRECTIONS.get(cells[direction].casefold(), 0))
+            both_ways.extend(_DIRECTIONS.get(row.cell(direction).casefold(), 0) for row in batch)
 
-    labels: dict[str, int] = {}
-    spellings = map(normalise, _without_points(indices))
-    merged = np.array([labels.setdefault(label, len(labels)) for label in spellings], int)
-    edges = Edges(list(labels), merged[np.array(ends, np.int32)].reshape(-1, 2))
+    edges = Edges(list(indices), np.array(ends, int).reshape(-1, 2))
+    if (spellings := list(map(normalise, _without_points(indices)))) != edges.labels:
+        labels: dict[str, int] = {}
+        merged = np.array([labels.setdefault(label, len(labels)) for label in spellings])
+        edges = Edges(list(labels), merged[edges.ends])
     if any(both_ways):
         edges.both_ways = np.array(both_ways, bool)
         edges.direction = "undirected where its type column says so"
     return Listing(edges, np.array(numbers), lines)
+
+
+def _by_column(rows: list[Row], most: int) -> list[tuple[str, ...]]:
+    columns = itertools.zip_longest(*[row.cells for row in rows], fillvalue="")
+    return list(itertools.islice(columns, most))
 
 
 def _without_points(labels: dict[str, int]) -> Iterable[str]:
@@ -136,22 +128,46 @@ def _without_points(labels: dict[str, int]) -> Iterable[str]:
     return plain if all(map(str.isdecimal, plain)) else labels
 
 
-def _without_total(rows: Iterable[Row], table: Table, tail: int, head: int) -> Iterable[Row]:
+def _is_tie(row: Row, table: Table, columns: Columns) -> bool:
     """A row of totals has the word in place of one node, and no name in place of the other."""
-    last = max(tail, head)
-    named = table.opening and not is_number(table.opening[0].cell(head))
-    for row in rows:
-        cells = row.cells
-        gap = len(cells) <= last or not cells[tail] or not cells[head]
-        nameless = gap or (named and cells[head][0].isdigit() and is_number(cells[head]))
-        if nameless and any(map(TOTAL.fullmatch, cells)):
-            table.skip(row)
-        else:
-            yield row
+    tail, head = row.cell(columns.tail), row.cell(columns.head)
+    counts = is_number(head) and not is_number(table.opening[0].cell(columns.head))
+    if (counts or not (tail and head)) and any(map(TOTAL.fullmatch, row.cells)):
+        table.skip(row)
+        return False
+    if not (tail and head):
+        raise InputError(
+            f"{table.sheet.at(row)}: expected two nodes, found {quoted(' '.join(row.cells))}; "
+            "if the row is right, see --separator, --header and --format"
+        )
+    return True
+
+
+def _unnamed_table(sheet: Sheet, options: ReadOptions) -> Table:
+    if options.header is not None:
+        return Table(sheet, declared_header(sheet, options), options)
+    # A column that was asked for by name can only be found in a header.
+    by_name = any(name and not name.isdecimal() for name in options.named_columns.values())
+    header = evidence.unnamed_header(sheet) or (sheet.opening[0] if by_name else None)
+    return Table(sheet, header, options)
+
+
+def _ends(table: Table, options: ReadOptions) -> tuple[int, int, bool]:
+    """The columns of tails and heads, and whether the header or the user named them."""
+    tail, head = table.column("from"), table.column("to")
+    if tail is not None and head is not None:
+        if tail == head:
+            raise InputError(f"column {table.title(tail)} cannot be both ends of an arc")
+        return tail, head, True
+    if {"from", "to"} & options.named_columns.keys():
+        raise InputError("name both ends, as in --columns=from=mentor,to=mentee")
+    tail = int(evidence.has_row_names(table))
+    table.used = {tail, tail + 1}
+    return tail, tail + 1, False
 
 
 def _further_column(
-    table: Table, head: int, chosen: bool, options: ReadOptions
+    table: Table, head: int, named: bool, options: ReadOptions
 ) -> tuple[int | None, str]:
     """The one column of numbers that can matter, and its role. An unnamed one has none yet."""
     asked = options.named_columns
@@ -160,7 +176,7 @@ def _further_column(
         return column, "probability"
     # Above numbered nodes, words that we do not know may be a title rather than names.
     numbered = all(row.cell(head).isdecimal() for row in table.opening)
-    unnamed = head == 1 and not asked and (not table.header or (numbered and not chosen))
+    unnamed = head == 1 and not asked and (not table.header or (numbered and not named))
     if not unnamed and (column := table.column("weight")) is not None:
         table.used.remove(column)
         return column, "weight"
@@ -189,7 +205,7 @@ def _take_numbers(
         if not valid.all():
             line = lines[int(np.argmin(valid))]
             cells = next(row.cells for row in table.rows(True) if row.line == line)
-            text = quoted(getattr(table.sheet, "separator", ",").join(cells))
+            text = quoted((table.sheet.separator or ",").join(cells))
             remedy = "" if role else f"; if column {title} holds none, give --probability=in-degree"
             raise InputError(
                 f"{table.sheet.noun} {line}: {text} has no probability from 0 to 1{remedy}"

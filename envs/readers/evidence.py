@@ -48,7 +48,7 @@ def named_edge_table(sheet: Sheet, options: ReadOptions) -> Table | None:
             letters = len(max(names, key=len)) == 1
             is_tie = bool(names & labels) if bool(above) != letters else letters
         is_title = table.opening and all(len(r.cells) <= max(tail, head) for r in table.opening)
-        if is_tie or (is_title and getattr(sheet, "separator", "") == " "):
+        if is_tie or (is_title and sheet.separator == " "):
             continue
         below = {row.cell(column) for row in table.opening for column in (tail, head)}
         for row in above:
@@ -198,9 +198,9 @@ def check_first_row(table: Table, edges: Edges, vouched_for: bool) -> None:
     if len(table.opening) > 3 and are_counts(table.opening[0].cells) and not vouched_for:
         narrower = all(len(row.cells) > 2 for row in table.opening[1:])
         nodes, arcs = table.opening[0].cells
-        others = np.unique(edges.ends[1:])
-        counts_nodes = int(nodes) == others.size >= 2 * _ENOUGH_ROWS and int(arcs) > int(nodes) + 1
-        if narrower or (counts_nodes and edges.ends[0, 1] not in others):
+        later = np.bincount(edges.ends[1:].ravel(), minlength=len(edges.labels)) > 0
+        counts_nodes = int(nodes) == later.sum() >= 2 * _ENOUGH_ROWS and int(arcs) > int(nodes) + 1
+        if narrower or (counts_nodes and not later[edges.ends[0, 1]]):
             _refuse(
                 f"{table.sheet.at(table.opening[0])} looks like counts of nodes and arcs, but "
                 f"{len(edges.ends) - 1:,} rows follow it",

@@ -3,10 +3,11 @@
 import numpy as np
 
 from envs.readers.cells import is_count, number, quoted
-from envs.readers.edge_list import read_rows
+from envs.readers.edge_list import Columns, read_rows
 from envs.readers.network import Edges, numbered_labels
 from envs.readers.options import ReadOptions
 from envs.readers.sheet import Row, TextSheet
+from envs.readers.table import Table
 from envs.support.validation import InputError
 
 _MIRRORED = {"symmetric", "skew-symmetric", "hermitian"}
@@ -18,7 +19,8 @@ def parse_matrix_market(lines: list[str], options: ReadOptions) -> Edges:
         raise InputError("its banner must say coordinate or array")
     sheet, dense = TextSheet(lines), "array" in banner
     sheet.separator = sheet.separator.replace("\t", " ")
-    rows = sheet.rows()
+    table = Table(sheet, None)
+    rows = table.rows()
     sizes = next(rows, Row(0, []))
     if len(sizes.cells) != 3 - dense or not all(map(is_count, sizes.cells)):
         raise InputError("the banner must be followed by the numbers of rows, columns and entries")
@@ -32,7 +34,7 @@ def parse_matrix_market(lines: list[str], options: ReadOptions) -> Edges:
             raise InputError(f"its entry {np.argmax(np.isnan(entries)) + 1} is not a number")
         ends, entries = ends[entries != 0], entries[entries != 0]
     else:
-        found, entries, _ = read_rows(rows, sheet, 0, 1, 2)
+        found, entries, _ = read_rows(rows, table, Columns(0, 1, 2))
         _check_count(promised[0], entries.size)
         for label in found.labels:
             if not (is_count(label) and 1 <= int(label) <= count):

@@ -91,7 +91,7 @@ def make_network(edges: Edges, options: ReadOptions) -> Network:
     both_ways = np.broadcast_to(edges.both_ways | np.bool_(options.undirected), len(ends))
     mirrored = proper[both_ways[proper]]
     keys = np.concatenate([ends[proper] @ [count, 1], ends[mirrored] @ [1, count]])
-    distinct, first = np.unique(keys, return_index=True)
+    distinct, first, arc_of_row = np.unique(keys, return_index=True, return_inverse=True)
     tails, heads = (part.astype(np.int32) for part in np.divmod(distinct, count))
 
     doubts = _lookalikes(edges.labels)
@@ -101,7 +101,7 @@ def make_network(edges: Edges, options: ReadOptions) -> Network:
     elif edges.probabilities is not None:
         listed_ones = edges.probabilities[np.concatenate([proper, mirrored])]
         probabilities, source = listed_ones[first], edges.probability_source
-        if others := np.sum(listed_ones != probabilities[np.searchsorted(distinct, keys)]):
+        if others := np.sum(listed_ones != probabilities[arc_of_row]):
             doubts.append(f"{others:,} repeats have another probability; the first counts")
     else:
         probabilities = 1 / np.bincount(heads, minlength=count)[heads]

@@ -5,7 +5,7 @@ import functools
 import itertools
 import re
 import statistics
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import NamedTuple
 
 from envs.readers.cells import listed
@@ -18,6 +18,7 @@ OPENING_ROWS = 200  # the evidence for what a table is
 MAX_LINE_LENGTH = 2**21
 MAX_ROW_CELLS = 100_000
 
+_BLOCK = 256  # lines
 _LONGEST_SAMPLE = 300  # characters of a line
 # A code fence, the rule under a Markdown table's header, and Excel's hint.
 _DECORATION = re.compile(r"```\w*|\|[ :]*---[-|: ]*|sep=.", re.IGNORECASE)
@@ -33,7 +34,12 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
+_as_row = functools.partial(tuple.__new__, Row)  # Row._make, without a call into Python
+
+
 class Sheet:
+    separator = ""  # only text has one
+
     def __init__(self, rows: list[Row], noun: str = "row", name: str = "") -> None:
         self._rows, self.noun, self.name = rows, noun, name
         self.comments: dict[int, str] = {}  # by line, as far as the rows were last read
@@ -74,17 +80,40 @@ class TextSheet(Sheet):
 
     def rows(self, header: Row | None = None) -> Iterator[Row]:
         """Below a header, a line of the table's shape is a row even if it starts with # or %."""
+        self.comments, done = {}, 0
+        while done < len(self.lines):
+            if plain := self._plain_cells(self.lines[done : done + _BLOCK]):
+                yield from map(_as_row, enumerate(plain, start=done + 1))
+                done += len(plain)
+            else:
+                done = yield from self._line_by_line(done, header)
+
+    def _split(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
+
+    def _plain_cells(self, block: list[str]) -> list[list[str]] | None:
+        """Most blocks of a large file need no tidying, and are then split much more quickly."""
+        text = "".join(block)
+        marks = ['"', "#", "%", "`", "---", "sep="] + ["\t"] * (self.separator == " ")
+        if len(text) > csv.field_size_limit() or any(mark in text for mark in marks):
+            return None
+        rows = list(self._split(block))
+        cells = list(itertools.chain.from_iterable(rows))
+        tidy = min(map(len, rows)) > 1 and all(cells) and cells == list(map(str.strip, cells))
+        return rows if tidy else None
+
+    def _line_by_line(self, done: int, header: Row | None) -> Generator[Row, None, int]:
+        """The rows that start in the next block. Returns how many lines are then done."""
         record: list[str] = []  # its lines so far, since a quoted cell may hold line breaks
-        separator, first = self.separator, 0
-        split = functools.partial(csv.reader, delimiter=separator, skipinitialspace=True)
-        self.comments = {}
+        separator, first, end = self.separator, 0, done + _BLOCK
 
         def feed() -> Iterator[str]:
-            nonlocal first
-            for line, text in enumerate(self.lines, start=1):
+            nonlocal first, done
+            while done < len(self.lines) and (record or done < end):
+                text, done = self.lines[done], done + 1
                 if not record:
-                    first, start = line, text.lstrip()[:1]
-                    if start in "#%`|sS" and self._is_skipped(line, text, header):
+                    first = done
+                    if text.lstrip()[:1] in "#%`|sS" and self._is_skipped(first, text, header):
                         continue
                     # Files that were edited by hand mix tabs and spaces.
                     if separator == " ":
@@ -95,12 +124,12 @@ class TextSheet(Sheet):
                 yield record[-1]
 
         try:
-            for cells in split(feed()):
-                if len(record) > 1 or cells[-1].endswith("\n"):
+            for cells in self._split(feed()):
+                if len(record) > 1 or "\n" in cells[-1]:
                     # A stray quotation mark would swallow the rows below it.
-                    next(split(record, strict=True))
+                    next(self._split(record, strict=True))
                 record.clear()
-                cells = [cell.strip() for cell in cells]
+                cells = [*map(str.strip, cells)]
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells:
@@ -108,6 +137,7 @@ class TextSheet(Sheet):
         except csv.Error as error:
             cause = "a quotation mark is never closed" if '"' in record[0] else error
             raise InputError(f"line {first}: {cause}") from None
+        return done
 
     def commented_header(self) -> Row | None:
         above = range(self.opening[0].line - 1, 0, -1) if self.opening else ()

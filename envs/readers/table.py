@@ -18,6 +18,7 @@ from envs.readers.cells import (
     ambiguous,
     is_number,
     listed,
+    normalise,
     number,
     quoted,
     unused,
@@ -87,7 +88,7 @@ class Table:
         elif (found := _column_called(self.names, asked)) is None and asked:
             if not self.names:
                 raise InputError(f"it has no header in which to find {quoted(asked)}; see --header")
-            raise unknown("column", asked, self.names)
+            raise unknown("column", asked, (normalise(name[:60]) for name in self.names))
         if found is not None:
             if found >= max(map(len, [self.names, *(row.cells for row in self.opening)])):
                 raise InputError(f"it has no column {found + 1}")
@@ -110,14 +111,16 @@ class Table:
         """The rows below the header. Where files were joined, it comes again, and is left out."""
         header, self._skipped = self.header or Row(0, []), []
         # A separator inside a cell pushes all the later cells one column to the right.
-        checked = self.names and isinstance(self.sheet, TextSheet) and not may_be_wider
+        checked = self.names and self.sheet.separator and not may_be_wider
         widest = len(self.names) if checked else math.inf
+        above, names = max(header.line, self._units.line), header.cells
         for row in self.sheet.rows(self.header):
-            if row.line <= header.line or row.line == self._units.line or row.cells == header.cells:
-                self._skipped += [row.line] * (row.line != header.line)
+            line, cells = row
+            if line <= above or cells == names:
+                self._skipped += [line] * (line != header.line)
                 continue
-            if len(row.cells) > self._width:
-                self._width = len(row.cells)
+            if len(cells) > self._width:
+                self._width = len(cells)
                 if self._width > widest:
                     raise InputError(
                         f"{self.sheet.at(row)} has {self._width} cells, and the header has "
@@ -137,7 +140,7 @@ class Table:
     def body(self, most: int, what: str) -> list[Row]:
         """All the rows, without a last one that holds the sums of the others."""
         widest = max((len(row.cells) for row in self.opening), default=math.inf)
-        if getattr(self.sheet, "separator", "") == " " and widest < len(self.names):
+        if self.sheet.separator == " " and widest < len(self.names):
             raise InputError(
                 "its header has more words than its rows have cells; "
                 "join the words of each name, or separate the columns with commas"
@@ -157,7 +160,7 @@ class Table:
         try:
             return parser(cell)
         except InputError as error:
-            subject = self.name(column)[:60] or f"column {column + 1}"
+            subject = normalise(self.name(column)[:60]) or f"column {column + 1}"
             raise InputError(f"{self.sheet.at(row)}: {subject} {error}") from None
 
     def numbers(self, rows: list[Row], column: int, parser: Callable[[str], float]) -> np.ndarray:
@@ -187,7 +190,7 @@ class Table:
         mark, marks = match[1], self._decimal_marks
         if len(marks) == 1:
             return match[0].replace(mark, "." if mark in marks else "")
-        if mark == "," or marks or getattr(self.sheet, "separator", "") == ";":
+        if mark == "," or marks or self.sheet.separator == ";":
             raise ambiguous(match[0], mark)
         return cell
 

@@ -213,6 +213,15 @@ def test_what_is_not_used_or_is_in_doubt_is_named(read, content, note):
     assert note in "; ".join(read(content).notes)
 
 
+def test_a_long_file_keeps_its_quoted_cells_and_line_numbers(read):
+    content = "from,to,note\n" + rows(
+        lambda n: f'a,n{n},"one\ntwo"' if n == 255 else f"a,n{n},x", 900
+    )
+    assert read(content).tails.size == 900
+    with pytest.raises(InputError, match="line 903: expected two nodes"):
+        read(content + "a\n")
+
+
 def test_an_encoding_is_named_by_the_user_or_by_xml(read):
     assert read("Лена,Иван\n".encode("cp1251"), encoding="cp1251").labels == ["Лена", "Иван"]
     declared = '<?xml version="1.0" encoding="ISO-8859-2"?>' + GRAPHML
