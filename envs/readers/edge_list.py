@@ -23,6 +23,8 @@ _SAYS_BIPARTITE = re.compile(r"%\s*bip\b")
 _KONECT = re.compile(r"%\s*a?sym\b")
 _FEW_ARCS = 10
 _BATCH = 256  # rows
+_JOINT = "\0"  # no text that we read holds it
+_PLAIN_NUMBERS = re.compile(r"(?:(?:0|[1-9][0-9]{0,17})(?:\0|\Z))++")
 _NO_NODES = {"", "Total", "TOTAL", "total", "Sum"}  # a batch with one of these gets a closer look
 _DIRECTIONS = {"directed": False, "undirected": True, "mutual": True}
 
@@ -84,8 +86,7 @@ def parse_edge_list(sheet: Sheet, options: ReadOptions) -> Edges:
 
 def read_rows(rows: Iterator[Row], table: Table, columns: Columns) -> Listing:
     """Works on a batch of rows at a time, which keeps the loops out of Python."""
-    indices: dict[str, int] = collections.defaultdict(itertools.count().__next__)
-    ends, numbers, lines = array.array("i"), array.array("d"), array.array("i")
+    batches, numbers, lines = [], array.array("d"), array.array("i")
     tail, head, further, direction = columns
     both_ways, width = bytearray(), max(tail, head, further or 0) + 1
     while batch := list(itertools.islice(rows, _BATCH)):
@@ -95,7 +96,7 @@ def read_rows(rows: Iterator[Row], table: Table, columns: Columns) -> Listing:
                 continue
             cells = _by_column(batch, width)
         pairs = zip(cells[tail], cells[head], strict=True)
-        ends.extend(map(indices.__getitem__, itertools.chain.from_iterable(pairs)))
+        batches.append(_JOINT.join(itertools.chain.from_iterable(pairs)))
         lines.extend([row.line for row in batch])
         if further is not None:
             present = further < len(cells)
@@ -103,15 +104,27 @@ def read_rows(rows: Iterator[Row], table: Table, columns: Columns) -> Listing:
         if direction is not None:
             both_ways.extend(_DIRECTIONS.get(row.cell(direction).casefold(), 0) for row in batch)
 
-    edges = Edges(list(indices), np.array(ends, int).reshape(-1, 2))
-    if (spellings := list(map(normalise, _without_points(indices)))) != edges.labels:
-        labels: dict[str, int] = {}
-        merged = np.array([labels.setdefault(label, len(labels)) for label in spellings])
-        edges = Edges(list(labels), merged[edges.ends])
+    edges = _index(batches)
     if any(both_ways):
         edges.both_ways = np.array(both_ways, bool)
         edges.direction = "undirected where its type column says so"
     return Listing(edges, np.array(numbers), lines)
+
+
+def _index(batches: list[str]) -> Edges:
+    """Numbers the labels in the order of their first appearance."""
+    if batches and all(map(_PLAIN_NUMBERS.fullmatch, batches)):  # sorting beats a dict by far
+        ids = np.fromstring(" ".join(batches).replace(_JOINT, " "), np.int64, sep=" ")
+        distinct, first, ends = np.unique(ids, return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        return Edges([*map(str, distinct[order].tolist())], np.argsort(order)[ends].reshape(-1, 2))
+    indices: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+    cells = itertools.chain.from_iterable(batch.split(_JOINT) for batch in batches)
+    ends = np.fromiter(map(indices.__getitem__, cells), int)
+    labels: dict[str, int] = {}
+    spellings = map(normalise, _without_points(indices))
+    merged = np.array([labels.setdefault(label, len(labels)) for label in spellings], int)
+    return Edges(list(labels), merged[ends].reshape(-1, 2))
 
 
 def _by_column(rows: list[Row], most: int) -> list[tuple[str, ...]]:

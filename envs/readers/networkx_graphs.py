@@ -9,23 +9,26 @@ import networkx as nx
 from envs.readers.network import Edges
 from envs.readers.options import ReadOptions
 from envs.readers.records import Link, from_records
+from envs.readers.text import check_depth
 from envs.support.validation import InputError
 
 # networkx ends a number without a point at its e, so that igraph's 1e-04 would be 1.
 _STRING_OR_EXPONENT = re.compile(r'"[^"]*"|#.*|(?<![\w.])(\d+)(?=[eE][-+]?\d)')
+_STRING_OR_BRACKET = re.compile(r'"[^"]*"|#.*|[\[\]]')
 _STRING_OR_GRAPH = re.compile(r'"[^"]*"|#.*|(?<!\S)(graph\s*\[)|\b(multigraph\s+[01])\b')
 
 
 def parse_gml(lines: list[str], options: ReadOptions) -> Edges:
-    # networkx also wants ASCII, and refuses a repeated edge unless the graph says that it has some.
-    text = "\n".join(lines).encode("ascii", "xmlcharrefreplace").decode()
+    text, depth = "\n".join(lines), 0
+    for match in _STRING_OR_BRACKET.finditer(text):
+        depth = check_depth(depth + (match[0] == "[") - (match[0] == "]"))
+    # networkx wants ASCII, and refuses a repeated edge unless the graph says that it has some.
+    text = text.encode("ascii", "xmlcharrefreplace").decode()
     text = _STRING_OR_EXPONENT.sub(_with_point, text)
     text = _STRING_OR_GRAPH.sub(_as_multigraph, text)
     try:
         with warnings.catch_warnings(action="ignore"):
             graph = nx.parse_gml(text, label=None)
-    except RecursionError:
-        raise InputError("its lists are nested too deeply") from None
     except Exception as error:  # networkx lets many types through for a malformed file
         reason = " ".join(str(error).split())[:120]
         raise InputError(f"it is not valid GML: {reason}") from None

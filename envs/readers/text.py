@@ -16,6 +16,7 @@ from envs.support.validation import InputError
 
 MAX_BYTES = 2**29  # after decompression
 MAX_LINES = 25_000_000
+MAX_DEPTH = 100  # of XML's elements and GML's lists
 MAX_DOCUMENT_BYTES = 2**26  # of a workbook or of JSON, whose libraries build a tree in memory
 
 _PACKED: dict[str, tuple[bytes, Callable[..., Any]]] = {
@@ -59,6 +60,11 @@ def read_bytes(path: Path) -> bytes:
 def check_size(size: int, limit: int, unit: str = "bytes") -> None:
     if size > limit:
         raise InputError(f"it holds more than the limit of {limit:,} {unit}")
+
+
+def check_depth(depth: int) -> int:
+    check_size(depth, MAX_DEPTH, "levels of nesting")
+    return depth
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[list[str], list[str]]:

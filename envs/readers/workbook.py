@@ -1,10 +1,13 @@
 """Excel's workbooks, through openpyxl and, for the format before 2007, xlrd."""
 
+import contextlib
 import datetime
 import io
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
+from typing import IO
+from xml.parsers import expat
 
 from envs.readers import text
 from envs.readers.sheet import Row, Sheet
@@ -55,10 +58,26 @@ def _new_sheets(data: bytes) -> _Sheets:
         raise InputError("it is a zip archive and no .xlsx workbook; unpack it, or save it as one")
     size = sum(part.file_size for part in archive.infolist())
     text.check_size(size, text.MAX_DOCUMENT_BYTES, "bytes in a workbook; save it as CSV")
+    for name in archive.namelist():
+        _check_nesting(archive.open(name))
     book = openpyxl.load_workbook(io.BytesIO(data), True, data_only=True, keep_links=False)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs declare the wrong ones
         yield sheet.title, sheet.iter_rows(values_only=True)
+
+
+def _check_nesting(part: IO[bytes]) -> None:
+    """openpyxl would hold every open element in memory."""
+    parser, depth = expat.ParserCreate(), 0
+
+    def step(change: int) -> None:
+        nonlocal depth
+        depth = text.check_depth(depth + change)
+
+    parser.StartElementHandler = lambda *_: step(1)
+    parser.EndElementHandler = lambda _: step(-1)
+    with contextlib.suppress(expat.ExpatError):  # a picture, or damage that openpyxl reports
+        parser.ParseFile(part)
 
 
 def _old_sheets(data: bytes) -> _Sheets:
@@ -86,7 +105,7 @@ def _as_text(value: object) -> str:
         return f"{hours}:{seconds // 60:02}:{seconds % 60:02}"
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return str(value).strip()
+    return str(value).replace("\0", "").strip()
 
 
 def _without_margin(rows: list[Row]) -> list[Row]:

@@ -14,11 +14,10 @@ from envs.readers.cells import quoted
 from envs.readers.network import Edges
 from envs.readers.options import ReadOptions
 from envs.readers.records import Link, from_records
-from envs.readers.text import check_size
+from envs.readers.text import check_depth, check_size
 from envs.support.validation import InputError
 
 MAX_TAGS = 10_000_000
-MAX_DEPTH = 100
 
 
 def parse_graphml(lines: list[str], options: ReadOptions) -> Edges:
@@ -112,7 +111,7 @@ def _parse(lines: list[str], kind: str) -> Element:
     try:
         for event, element in ElementTree.iterparse(io.StringIO(text), ("start", "end")):
             if event == "start":
-                check_size(depth := depth + 1, MAX_DEPTH, "levels of nesting")
+                depth = check_depth(depth + 1)
             else:
                 depth, element.tag = depth - 1, element.tag.rpartition("}")[2]
     except ElementTree.ParseError as error:
