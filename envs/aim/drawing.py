@@ -1,13 +1,17 @@
 """Pictures of a graph, and of a campaign on one."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from envs.aim.graph import Graph
 from envs.case import Axes
 from envs.support.validation import Json
 
+if TYPE_CHECKING:
+    from envs.aim.graph import Graph
 
-def draw_graph(axes: Axes, graph: Graph) -> np.ndarray:
+
+def draw_graph(axes: Axes, graph: "Graph") -> np.ndarray:
     import networkx as nx  # slow to import
 
     arcs = np.array([graph.tails, graph.heads]).T[np.array(graph.probabilities) > 0]
@@ -24,10 +28,16 @@ def draw_spread(axes: Axes, report: Json) -> None:
     now = sum(d["observed"] for d in report["days"])
     axes.bar(day[1:], count[1:], color="0.8", label="picks that day")
     if now:
+        foreseen = [[0, 0, 0], *(list(d["expected"].values()) for d in report["days"][:now])]
+        mean, *band = np.array(foreseen).T
+        axes.plot(day[: now + 1], mean, ":", color="C1", label="as forecast before")
+        axes.fill_between(day[: now + 1], *band, color="C1", alpha=0.15, lw=0)
         axes.plot(day[: now + 1], score[: now + 1], "o-", color="black", label="observed")
     if report["simulations"]:
         axes.plot(day[now:], score[now:], "--", color="C0", label="forecast")
-        axes.fill_between(day[now:], low[now:], high[now:], alpha=0.25, label="8 in 10 simulations")
+        axes.fill_between(
+            day[now:], low[now:], high[now:], color="C0", alpha=0.25, label="8 in 10 simulations"
+        )
     axes.set(
         xlabel="day", ylabel="reached so far, by value", title=f"Spread under {report['policy']}"
     )

@@ -1,32 +1,21 @@
-"""Greedy seeding on reverse-reachable sets (Borgs et al., 2014), cut off at the deadline.
+"""Reverse-reachable sets (Borgs et al., 2014), cut off at the deadline.
 
 A set holds the nodes from which one root would be reached in the days left, on one throw of the
 coins. The seeds that hit most sets reach most nodes. This runs on the host, since the sets' sizes
 are not known in advance.
 """
 
+import dataclasses
 import functools
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from envs.aim.spread import Spread, SpreadMorning
-from envs.case import Planner
-
-
-class _Schedule(NamedTuple):
-    """A large first day starts cascades early, and the last days' seeds have no time to spread."""
-
-    opening: float  # the least part of the budget that day 1 spends
-    span: float  # the part of the horizon over which the rest is spent evenly
-
-
-SCHEDULES = {"brisk": _Schedule(0.2, 0.8), "even": _Schedule(0, 1), "early": _Schedule(0.3, 0.5)}
 
 _SETS_A_ROOT = 24
+_PRICED_SETS_A_ROOT = 200  # cheap people's small gains must be told apart too
 _FEWEST_SETS = 4_000
 _MOST_MEMBERS = 700_000  # over all sets, unless the graph is so large that this is too few
 _MEMBERS_A_NODE = 12
@@ -34,73 +23,150 @@ _FIRST_BATCH = 32
 _LIKELY = 0.5
 
 
-def rr_greedy(schedule: str, quick: bool = False) -> Planner:
-    effort = 0.5 if quick else 1.0  # it scales the number of sets
-
-    def plan(case: Spread, morning: SpreadMorning, random: np.random.Generator) -> list[int]:
-        open_to_picks = morning.inactive & ~morning.barred
-        count = min(_picks_today(case, morning, SCHEDULES[schedule]), open_to_picks.sum())
-        if count == 0 or not case.values[morning.inactive].any():
-            return []
-        batches = list(sample_sets(case, morning, random, effort))
-        sets = sparse.vstack([members for members, _ in batches], format="csr")
-        weights = np.concatenate([weights for _, weights in batches])
-        # A node that no set happened to hold still brings its own value.
-        own = np.where(open_to_picks, 1e-6 * case.values, -np.inf)
-        return _cover(sets, weights, own, count)
-
-    return plan
+class Sets(NamedTuple):
+    owners: np.ndarray  # [M] each member's set, in rising order
+    nodes: np.ndarray  # [M]
+    weights: np.ndarray  # [S] what hitting each set is worth: 0 if its root is reached anyway
+    roots: np.ndarray  # [S]
 
 
-def sample_sets(
-    case: Spread, morning: SpreadMorning, random: np.random.Generator, effort: float
-) -> Iterator[tuple[sparse.csr_array, np.ndarray]]:
-    """Batches of sets [S, N], and their roots' values: 0 where the root is reached anyway."""
+def sample_sets(case: Spread, morning: SpreadMorning, random: np.random.Generator) -> Sets:
+    """Each set weighs as much as its root is worth."""
+    roots, keys, covered, _ = _sample(case, morning, random, share=1.0)
+    return Sets(*np.divmod(keys, case.values.size), case.values[roots] * ~covered, roots)
+
+
+def sample_by_value(
+    case: Spread, morning: SpreadMorning, count: int, random: np.random.Generator
+) -> Sets:
+    """Independent sets of weight 0 or 1, with roots drawn by value, one from each stratum."""
+    totals = np.cumsum(case.values * morning.inactive)
+    draws = (np.arange(count) + random.random(count)) / count * totals[-1]
+    roots = np.searchsorted(totals, np.minimum(draws, np.nextafter(totals[-1], 0)), "right")
+    keys, covered, _ = _grow(case, morning, roots, random)
+    return Sets(*np.divmod(keys, case.values.size), 1.0 * ~covered, roots)
+
+
+def room_for_members(case: Spread) -> int:
+    return max(_MOST_MEMBERS, _MEMBERS_A_NODE * case.values.size)
+
+
+def runs(starts: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The indices from `starts[i]` up to `starts[i + 1]` for each chosen i, and their counts."""
+    first = starts[chosen]
+    counts = starts[chosen + 1] - first
+    indices = np.repeat(first - (np.cumsum(counts) - counts), counts)
+    return indices + np.arange(indices.size), counts
+
+
+def starts_of(groups: np.ndarray, count: int) -> np.ndarray:
+    """[count + 1] Where each group begins, once `groups` is sorted."""
+    return np.append(0, np.cumsum(np.bincount(groups, minlength=count)))
+
+
+class Stock:
+    """Sets that are sampled once, for all the later mornings of many simulations.
+
+    It keeps the arcs that succeeded within each set. The sets of a later morning are found by
+    walking those again, past nobody who has been reached, which is far quicker than sampling.
+    """
+
+    def __init__(self, case: Spread, morning: SpreadMorning) -> None:
+        size, nobody = case.values.size, np.zeros_like(morning.active)
+        calm = dataclasses.replace(
+            morning, inactive=morning.inactive | morning.active, active=nobody
+        )
+        roots, keys, _, arcs = _sample(case, calm, np.random.default_rng(0), 0.5, keep_arcs=True)
+        self._owners, self._nodes = np.divmod(keys, size)
+        self._roots = np.searchsorted(keys, np.arange(roots.size) * size + roots)
+        self._weights = case.values[roots]
+        heads, tails = np.searchsorted(keys, arcs)
+        self._starts, self._tails = starts_of(heads, keys.size), tails[np.argsort(heads)]
+
+    def sets_on(self, morning: SpreadMorning, days_left: int) -> Sets:
+        inside, weights = np.zeros(self._nodes.size, bool), self._weights.copy()
+        latest = np.empty(self._nodes.size, np.int64)
+        roots = self._nodes[self._roots]
+        frontier = self._roots[morning.inactive[roots]]
+        inside[frontier] = True
+        for _ in range(days_left):
+            if not frontier.size:
+                break
+            found = self._tails[runs(self._starts, frontier)[0]]
+            nodes = self._nodes[found]
+            weights[self._owners[found[morning.active[nodes]]]] = 0
+            found = found[morning.inactive[nodes] & ~inside[found]]
+            latest[found] = order = np.arange(found.size)
+            frontier = found[latest[found] == order]  # each of them once
+            inside[frontier] = True
+        members = np.flatnonzero(inside)
+        return Sets(self._owners[members], self._nodes[members], weights, roots)
+
+
+def _sample(
+    case: Spread,
+    morning: SpreadMorning,
+    random: np.random.Generator,
+    share: float,
+    keep_arcs: bool = False,
+) -> tuple[np.ndarray, ...]:
+    """The roots, then as `_grow`. It goes in batches, to stay within a share of the room."""
     # Every root serves equally often, which is less noisy than drawing them.
     roots = random.permutation(np.flatnonzero(morning.inactive & (case.values > 0)))
-    wanted = roots.size * math.ceil(effort * max(_SETS_A_ROOT, _FEWEST_SETS / roots.size))
-    room = effort * max(_MOST_MEMBERS, _MEMBERS_A_NODE * case.values.size)
+    each = max(share**2 * _PRICED_SETS_A_ROOT * case.priced, _SETS_A_ROOT)
+    wanted = roots.size * math.ceil(max(each, _FEWEST_SETS / roots.size))
+    room, batches = share * room_for_members(case), []
     done = members = 0
     while done < wanted and members < room:
         fitting = math.ceil((room - members) * done / members) if done else _FIRST_BATCH
         size = min(wanted - done, max(fitting, _FIRST_BATCH), 16 * done or _FIRST_BATCH)
         batch = roots[np.arange(done, done + size) % roots.size]
-        sets, covered = _grow(case, morning, batch, random)
-        yield sets, case.values[batch] * ~covered
-        done, members = done + size, members + sets.nnz
-
-
-def _picks_today(case: Spread, morning: SpreadMorning, schedule: _Schedule) -> int:
-    days = max(_round_up(schedule.span * case.horizon) - morning.day, 1)
-    part = max(1 / days, schedule.opening * (morning.day == 0))
-    return min(_round_up(part * morning.budget_left), case.most_today(morning))
-
-
-def _round_up(value: float) -> int:
-    return math.ceil(value - 1e-9)  # a whole number may come out a little too large
+        keys, covered, arcs = _grow(case, morning, batch, random, keep_arcs)
+        offset = done * case.values.size
+        batches.append((batch, keys + offset, covered, arcs + offset))
+        done, members = done + size, members + keys.size
+    return tuple(np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True))
 
 
 def _grow(
-    case: Spread, morning: SpreadMorning, roots: np.ndarray, random: np.random.Generator
-) -> tuple[sparse.csr_array, np.ndarray]:
-    """All the sets at once, a hop at a time. A member's key is its set times N plus its node."""
+    case: Spread,
+    morning: SpreadMorning,
+    roots: np.ndarray,
+    random: np.random.Generator,
+    keep_arcs: bool = False,
+) -> tuple[np.ndarray, ...]:
+    """All the sets at once, a hop at a time.
+
+    Returns:
+      The members' keys in order, each its set times N plus its node. For each set, whether an
+      active node reaches its root. If asked for, the keys of the successful arcs' heads and tails.
+    """
     arcs, size = _arcs_into(case), case.values.size
     owners, nodes = np.arange(roots.size), roots
     keys, covered = owners * size + nodes, np.zeros(roots.size, bool)
+    kept = [np.zeros((2, 0), np.int64)]
     for _ in range(case.days_left(morning)):
         origins, tails = arcs.throw(nodes, random)
         owners = owners[origins]
         covered[owners[morning.active[tails]]] = True
-        found = np.sort((owners * size + tails)[morning.inactive[tails] & ~covered[owners]])
+        useful = morning.inactive[tails] & ~covered[owners]
+        found = (owners * size + tails)[useful]
+        if keep_arcs:
+            kept.append(np.array([(owners * size + nodes[origins])[useful], found]))
+        found.sort()
         known = keys[np.minimum(np.searchsorted(keys, found), keys.size - 1)] == found
         found = found[~known & (np.diff(found, prepend=-1) > 0)]
         if not found.size:
             break
         keys = np.sort(np.concatenate([keys, found]), kind="stable")  # a merge of two runs
         owners, nodes = np.divmod(found, size)
-    owners, nodes = np.divmod(keys, size)
-    starts = np.append(0, np.cumsum(np.bincount(owners)))
-    return sparse.csr_array((np.ones(keys.size), nodes, starts), (roots.size, size)), covered
+    return keys, covered, np.concatenate(kept, axis=1)
+
+
+class _ByHead(NamedTuple):
+    starts: np.ndarray  # [N + 1]
+    tails: np.ndarray
+    numbers: np.ndarray
 
 
 class _ArcsInto:
@@ -109,43 +175,33 @@ class _ArcsInto:
     def __init__(self, case: Spread) -> None:
         size, likely = case.values.size, case.probabilities > _LIKELY
 
-        def by_head(chosen: np.ndarray, values: np.ndarray) -> sparse.csr_array:
-            ends = (case.heads[chosen], case.tails[chosen])
-            return sparse.csr_array((values.astype(float), ends), (size, size))
+        def by_head(chosen: np.ndarray, numbers: np.ndarray) -> _ByHead:
+            heads, tails = case.heads[chosen], case.tails[chosen]
+            order = np.argsort(heads.astype(np.int64) * size + tails)
+            return _ByHead(starts_of(heads, size), tails[order], numbers[order].astype(float))
 
         self._likely = by_head(likely, case.probabilities[likely])
         # An arc that is hit a Poisson number of times at this rate is hit with its probability.
         self._rates = by_head(~likely, -np.log1p(-case.probabilities[~likely]))
-        self._top_rate = self._rates.max(axis=1).toarray().ravel()
-        self._degrees = np.diff(self._likely.indptr), np.diff(self._rates.indptr)
+        self._degrees, self._top_rate = np.diff(self._rates.starts), np.zeros(size)
+        np.maximum.at(self._top_rate, np.sort(case.heads[~likely]), self._rates.numbers)
 
     def throw(self, nodes: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, ...]:
         """For each success, its head's place in `nodes` and its tail. Some may come twice."""
-        places, degrees = np.arange(nodes.size), self._degrees[0][nodes]
+        places = np.arange(nodes.size)
+        arcs, degrees = runs(self._likely.starts, nodes)
         origins = np.repeat(places, degrees)
-        offsets = self._likely.indptr[nodes] - (np.cumsum(degrees) - degrees)
-        arcs = offsets[origins] + np.arange(origins.size)
-        won = random.random(arcs.size) < self._likely.data[arcs]
+        won = random.random(arcs.size) < self._likely.numbers[arcs]
 
-        degrees, top = self._degrees[1][nodes], self._top_rate[nodes]
+        degrees, top = self._degrees[nodes], self._top_rate[nodes]
         throwers = np.repeat(places, random.poisson(degrees * top))
         # The whole part of a throw chooses the arc, and its fraction thins to that arc's rate.
-        fraction, whole = np.modf(random.random(throwers.size) * degrees[throwers])
-        thrown = self._rates.indptr[nodes][throwers] + whole.astype(np.int64)
-        hit = fraction * top[throwers] < self._rates.data[thrown]
-        tails = [self._likely.indices[arcs[won]], self._rates.indices[thrown[hit]]]
+        throws = random.random(throwers.size) * degrees[throwers]
+        whole = throws.astype(np.int64)
+        thrown = self._rates.starts[nodes[throwers]] + whole
+        hit = (throws - whole) * top[throwers] < self._rates.numbers[thrown]
+        tails = [self._likely.tails[arcs[won]], self._rates.tails[thrown[hit]]]
         return np.concatenate([origins[won], throwers[hit]]), np.concatenate(tails)
 
 
 _arcs_into = functools.lru_cache(maxsize=1)(_ArcsInto)
-
-
-def _cover(sets: sparse.csr_array, weights: np.ndarray, own: np.ndarray, count: int) -> list[int]:
-    by_node, gains = sets.tocsc(), own + weights @ sets
-    picks: list[int] = []
-    while len(picks) < count and gains[best := int(gains.argmax())] > 0:
-        hit = by_node.indices[by_node.indptr[best] : by_node.indptr[best + 1]]
-        gains -= weights[hit] @ sets[hit]
-        gains[best], weights[hit] = -np.inf, 0
-        picks.append(best)
-    return picks

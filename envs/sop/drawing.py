@@ -1,18 +1,22 @@
 """Pictures of a map, and of a campaign on one."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from envs.case import Axes
-from envs.sop.city_map import DEPOT, CityMap
 from envs.support.validation import Json
+
+if TYPE_CHECKING:
+    from envs.sop.city_map import CityMap
 
 _MOST_LABELS = 60
 _MOST_IN_LEGEND = 12
 
 
-def draw_map(axes: Axes, city_map: CityMap) -> np.ndarray:
+def draw_map(axes: Axes, city_map: "CityMap") -> np.ndarray:
     positions = np.array(city_map.positions)
-    axes.plot(*positions[DEPOT], "ks", label="depot")
+    axes.plot(*positions[0], "ks", label="depot")
     return np.array([*positions.T, 10 + 150 * np.array(city_map.profits) ** 3])
 
 

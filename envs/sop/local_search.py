@@ -1,16 +1,17 @@
 """Ruin and recreate over all the days left, of which only today's route is used.
 
-PyVRP collects prizes too, but its routes end at fixed depots, and it has no cost for crowding and
-no budget shared between routes. The search stops after a set amount of work, not of time, so that
-the same seed gives the same route.
+It is for what PyVRP cannot express: days that start where the last one ended, crowding, and a
+budget that the days share. It knows no clock. The search stops after a set amount of work, not of
+time, so that the same seed gives the same route.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from envs.case import Planner
+from envs.case import Days, Planner
 from envs.sop.journey import Journey, JourneyMorning
+from envs.sop.untangling import untangled
 
 _WORK = 600_000_000  # entries of arrays, for a whole journey: some seconds
 _WORK_A_STEP = 10_000  # the fixed cost of NumPy's calls, in the same unit
@@ -33,15 +34,15 @@ class _Tour(NamedTuple):
     days: np.ndarray
 
 
-def local_search(quick: bool = False) -> Planner:
-    effort = 0.08 if quick else 1.0
+def local_search(rehearsal: JourneyMorning | None = None) -> Planner:
+    effort = 0.08 if rehearsal else 1.0
 
-    def plan(case: Journey, morning: JourneyMorning, random: np.random.Generator) -> list[int]:
+    def plan(case: Journey, morning: JourneyMorning, random: np.random.Generator) -> Days:
         if not (case.most_today(morning) and morning.unvisited.any()):
-            return []
+            return [[]]
         stops, days = _Search(case, morning, random).run(effort)
         today = [int(stop) for stop in stops[1:][days[1:] == 0] if stop != case.depot]
-        return case.made_legal(morning, today)
+        return [case.made_legal(morning, today)]
 
     return plan
 
@@ -239,19 +240,6 @@ class _Search:
         return legs, np.arange(legs.size) - legs
 
     def _untangle(self, tour: _Tour) -> _Tour:
-        """2-opt. A day keeps its last stop, so that the next day's length stays."""
-        stops, days = tour
-        same_day = np.triu(days[1:, None] == days[1:], 2)
-        while True:
-            self.work += _WORK_A_STEP // 3 + stops.size**2 // 3
-            between = self.distances[stops][:, stops]
-            legs = between.diagonal(1)
-            savings = (legs[:, None] + legs - between[:-1, :-1] - between[1:, 1:]) * same_day
-            first, last = divmod(int(savings.argmax()), legs.size)
-            # One-way distances may make the reversed stretch itself longer.
-            inside = slice(first + 1, last)
-            if savings[first, last] <= (between.diagonal(-1)[inside] - legs[inside]).sum() or (
-                savings[first, last] <= 0
-            ):
-                return tour if stops is tour.stops else _Tour(stops, days)
-            stops = np.concatenate([stops[: first + 1], stops[last:first:-1], stops[last + 1 :]])
+        stops, reversals = untangled(tour.stops, self.distances, tour.days)
+        self.work += (reversals + 1) * (_WORK_A_STEP // 3 + stops.size**2 // 3)
+        return _Tour(stops, tour.days) if reversals else tour

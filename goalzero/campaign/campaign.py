@@ -1,44 +1,45 @@
-"""The loop: suggest, act, observe."""
+"""The loop: suggest, act, observe, and amend when plans change."""
 
 import base64
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import NonNegativeInt
 
-from envs.case import Case, Morning, Outcome
-from envs.problems import PROBLEMS, read_source
+from envs.case import AUTO, Case, Outcome
+from envs.problems import read_source
 from envs.readers.files import Source
 from envs.readers.labels import LARGEST, Amounts, Label, Labels
-from envs.readers.network import Network
 from envs.readers.options import ReadOptions
-from envs.readers.roster import with_roster
 from envs.support.validation import InputError, Json, naming_bad_setting, unknown, validate
-from goalzero.agent import GoalZero
-from goalzero.campaign.forecast import forecast
-from goalzero.campaign.storage import read_campaign, write_campaign
+from goalzero.campaign import storage
+from goalzero.campaign.report import make_report
+from goalzero.campaign.stage import Stage
 from goalzero.policies.bridge import make_planner
-from goalzero.policies.choice import Choice, choose, planning_random
-from goalzero.policies.table import AUTO, Kind, find_trained, kind_of
-from goalzero.policies.trained import Trained
+from goalzero.policies.choice import (
+    choose,
+    explaining_random,
+    planning_random,
+    with_plan,
+)
 
-_ROSTERS = {"values": "value", "costs": "cost", "attendance": "attendance"}
+if TYPE_CHECKING:
+    from goalzero.agent import GoalZero
+    from goalzero.policies.trained import Trained
+
+_COMMON = ["horizon", "budget", "daily_cap"]
+_MOST_RECORDED = 20  # items of a list or a mapping, in the record of an amendment
 
 
 class Campaign:
     """Make one with `start` or `load`. A refusal is an InputError, and changes nothing."""
 
-    def __init__(
-        self, case: Case, labels: Labels, choice: Choice, notes: list[str], seed: int
-    ) -> None:
-        self._case, self._labels, self._choice, self._seed = case, labels, choice, seed
-        self._notes = notes
-        self._trained: Trained | None = None  # a copy of the agent, if the policy is a workdir
-        self._days: list[Json] = []  # the arguments of each call of `observe`
-        self._mornings = [case.first_morning()]
-        self._suggestion: list[str] | None = None
+    def __init__(self, first: Stage, notes: list[str], seed: int, agent: "Trained | None") -> None:
+        self._stages, self._notes, self._seed = [first], notes, seed
+        self._agent = agent  # a copy, if the first policy is a workdir
+        self._suggestion: list[int] | None = None
 
     @classmethod
     def start(
@@ -48,7 +49,7 @@ class Campaign:
         *,
         policy: str = AUTO,
         seed: int = 0,
-        variant: type[GoalZero] | None = None,
+        variant: "type[GoalZero] | None" = None,
         **options: Any,
     ) -> "Campaign":
         """Reads a file or a networkx graph, and chooses a policy for it.
@@ -57,70 +58,62 @@ class Campaign:
           problem: aim or sop. By default, whichever the source holds.
           policy: a name, or a workdir, whose best seed is then copied into the campaign.
           variant: the class that such a workdir was trained with, if any.
-          options: `horizon`, `budget` and the others in docs/campaigns.md. None means the default.
+          options: `horizon`, `money` and the others in docs/campaigns.md. None means the default.
         """
-        seed = validate(NonNegativeInt, seed, "seed")
+        seed, policy = validate(NonNegativeInt, seed, "seed"), str(policy)
         options = {name: value for name, value in options.items() if value is not None}
         reading = ReadOptions.take(options)
         kind, found = read_source(source, problem, reading)
-        for name in options:
-            if name not in (known := ["horizon", "budget", "daily_cap", *kind.options]):
-                raise unknown(f"option for a {found.noun}", name, known)
-        if isinstance(found, Network):
-            rosters = {role: options[name] for name, role in _ROSTERS.items() if name in options}
-            found = with_roster(found, rosters, reading.encoding)
-        labels = Labels(found.labels, reading.encoding)
-        env, policy = PROBLEMS[kind.problem], str(policy)
+        _check_options(options, kind.options, f"option for a {found.noun}")
         with naming_bad_setting():
-            case = kind.set_up(found, labels, **options)
-        for name, value in options.items():
-            # Sums and squares of larger numbers could overflow.
-            if isinstance(value, float | int) and abs(value) > LARGEST:
-                raise InputError(f"{name}={value:g}: must be at most {LARGEST:g}")
-        if (policy_kind := kind_of(policy, env)) in (Kind.PLAN, Kind.FUNCTION):
-            raise InputError(f"a campaign cannot follow {policy_kind.value}, such as {policy}")
-        notes = found.notes + labels.notes
-        notes += ["profits: those that were given replace the file's"] * ("profits" in options)
-        trained = None
-        if policy_kind is Kind.WORKDIR:
-            trained = find_trained(policy, env, [variant] if variant else [])
-        if variant and not (trained and trained.per_seed[0].variant):
-            raise InputError(f"the policy {policy} was not trained with a variant")
-        campaign = cls(case, labels, choose(case, policy, seed), notes, seed)
-        campaign._trained = trained
-        return campaign
+            case, labels = kind.set_up(found, options, reading.encoding)
+        agent = _find_agent(case, policy, variant)
+        morning = case.first_morning()
+        _check_respects(case, policy)
+        choice = choose(case, policy, seed, morning)
+        first = Stage(case, labels, choice, with_plan(case, morning, choice.policy, seed))
+        return cls(first, labels.notes, seed, agent)
 
     @classmethod
-    def load(cls, path: str | Path, variant: type[GoalZero] | None = None) -> "Campaign":
-        case, stored = read_campaign(Path(path).expanduser())
-        labels, choice = Labels(stored["labels"]), Choice(stored["policy"], stored["reason"])
-        campaign = cls(case, labels, choice, stored["notes"], stored["seed"])
+    def load(cls, path: str | Path, variant: "type[GoalZero] | None" = None) -> "Campaign":
+        first, stored = storage.read_campaign(Path(path).expanduser())
+        agent = None
         if "agent" in stored:
-            campaign._trained = Trained.from_bytes(base64.b64decode(stored["agent"]), variant)
+            from goalzero.policies.trained import Trained  # it imports JAX
+
+            agent = Trained.from_bytes(base64.b64decode(stored["agent"]), variant)
         elif variant:
-            raise InputError(f"the policy {choice.policy} was not trained with a variant")
-        for day in stored["days"]:
-            campaign.observe(**day)
+            raise InputError(f"the policy {first.choice.policy} was not trained with a variant")
+        campaign = cls(first, stored["notes"], stored["seed"], agent)
+        for event in stored["events"]:
+            now = campaign._now
+            stage = (
+                campaign._after(**event["day"]) if "day" in event else storage.amended(now, event)
+            )
+            campaign._stages.append(storage.with_stored_plan(stage, event))
         return campaign
 
     def save(self, path: str | Path) -> None:
         """Writes atomically. The file holds the instance, so the input is never read again."""
-        stored: Json = {"problem": self.problem, "policy": self.policy, "reason": self.reason}
-        stored |= {"notes": self._notes, "seed": self._seed, "days": self._days}
-        stored["labels"] = self._labels.names
-        if self._trained:
-            stored["agent"] = base64.b64encode(self._trained.to_bytes()).decode()
-        write_campaign(Path(path).expanduser(), self._case, stored)
+        rest: Json = {"notes": self._notes, "seed": self._seed}
+        if self._agent:
+            rest["agent"] = base64.b64encode(self._agent.to_bytes()).decode()
+        storage.write_campaign(Path(path).expanduser(), self._stages, rest)
 
     def suggest(self) -> list[str]:
         """Today's seeds, or its places in order without the depot. Empty after the last day."""
-        if self._suggestion is None:
-            random = planning_random(self._seed, self._morning)
-            idle = self.finished or self.budget_left == 0
-            planner = make_planner(self._case, self._trained or self.policy)
-            picks = [] if idle else planner(self._case, self._morning, random)
-            self._suggestion = self._labels.named(picks)
-        return list(self._suggestion)
+        return self._now.labels.named(self._picks())
+
+    def explain(self) -> Json:
+        """Why today's picks: what each adds, its cost and the next best choice, as plain data.
+
+        A network adds a certificate of how good they are, and a map its timetable.
+        """
+        case, labels, _, morning, *_ = self._now
+        if self.finished:
+            return {"reasons": [], "gain": 0.0}
+        random = explaining_random(self._seed, morning)
+        return case.explain(morning, self._picks(), labels, random) | case.outlook(morning, labels)
 
     def observe(
         self,
@@ -135,78 +128,80 @@ class Campaign:
         Args:
           chosen: the seeds who agreed, or the places visited, in order.
           activated: on a network, the others who joined today.
-          declined: those who were asked and said no. Each uses a pick, and is not suggested again.
+          declined: those who were asked and did not come. Each uses a pick and costs as much as
+            any, and is not suggested again.
           profits: on a map, what a place brought today or is now worth.
         """
-        if self.finished:
-            raise InputError(f"the campaign ended on day {self.horizon}; undo takes a day back")
-        picks, joined, refusals = map(self._labels.indices, (chosen, activated, declined))
-        changes = self._labels.amounts(profits or {}, "profit")
-        if (count := len(picks) + len(refusals)) > self.budget_left:
-            raise InputError(f"that is {count} picks, and the budget has {self.budget_left} left")
-        if count > self._case.most_today(self._morning):
-            raise InputError(f"that is {count} picks, and a day's cap is {self._case.daily_cap}")
-        outcome = Outcome(picks, joined, refusals, changes)
-        following, stored = self._case.observe(self._morning, outcome, self._labels)
-        self._days.append({"chosen": self._labels.named(picks)} | stored)
-        self._mornings.append(following)
-        self._suggestion = None
+        self._advance(self._after(chosen, activated, declined, profits))
+
+    def amend(self, *, policy: str | None = None, **changes: Any) -> None:
+        """Changes the campaign from today on. The days observed stay as they were.
+
+        Args:
+          policy: another planner, or `auto` to choose again.
+          changes: as in docs/campaigns.md. `money`, `budget` and `horizon` are new totals.
+        """
+        case, labels, choice, morning, *_ = self._now
+        changes = {name: value for name, value in changes.items() if value is not None}
+        given = changes | ({} if policy is None else {"policy": policy})
+        reading = ReadOptions.take(changes)
+        _check_options(changes, case.amendable, f"amendment for a {case.source.noun}")
+        if not changes and policy is None:
+            raise InputError(f"say what to amend: {', '.join([*_COMMON, *case.amendable])}")
+        if case.addition not in changes:
+            others = [name for name in vars(reading) if name != "encoding"]
+            reading.refuse(others, f"an amendment without {case.addition}")
+        with naming_bad_setting():
+            fresh = Labels(labels.names, reading.encoding)
+            amended, labels = case.amend(morning, fresh, changes, reading)
+        morning = amended.carried(morning, case)
+        if policy is None and (ignored := amended.ignored_by(choice.policy)):
+            labels.notes.append(f"{choice.policy} cannot plan with {ignored}, so is replaced")
+            policy = AUTO
+        if policy is not None:
+            if _find_agent(amended, policy := str(policy), None):
+                raise InputError(f"{policy} is a workdir, which only a new campaign can take")
+            _check_respects(amended, policy)
+            choice = choose(amended, policy, self._seed, morning)
+        record = {"day": self.day, "changes": _recorded(given), "notes": labels.notes}
+        self._advance(Stage(amended, labels, choice, morning, amendment=record))
 
     def undo(self) -> None:
-        """Takes back the latest day."""
-        if not self._days:
+        """Takes back the latest day or amendment."""
+        if len(self._stages) == 1:
             raise InputError("no day has been observed, so there is nothing to undo")
-        del self._days[-1], self._mornings[-1]
+        del self._stages[-1]
         self._suggestion = None
 
     def report(self, simulations: int | None = None) -> Json:
-        """Each day, observed or forecast, and what more budget or days would add, as plain data."""
-        days = []
-        for day, morning, after in zip(
-            self._days, self._mornings, self._mornings[1:], strict=False
-        ):
-            picks = self._labels.indices(day["chosen"])
-            facts = {"observed": True, "count": len(picks)}
-            scores = dict.fromkeys(("score", "low", "high"), after.score)
-            days.append(facts | scores | self._picks_of_day(morning, picks))
-        runs, extras, morning = 0, [], self._morning
-        if not self.finished:
-            policy = self._trained or self.policy
-            ahead = forecast(self._case, morning, policy, self._seed, simulations)
-            runs, extras = ahead.runs, ahead.extras
-            for day, (picks, after) in zip(ahead.days, ahead.typical, strict=True):
-                days.append({"observed": False} | day | self._picks_of_day(morning, picks))
-                morning = after
-        return {
-            "problem": self.problem,
-            "policy": self.policy,
-            "reason": self.reason,
-            "score": self.score,
-            "forecast": {name: days[-1][name] for name in ("score", "low", "high")},
-            "simulations": runs,
-            "days": [{"day": number} | day for number, day in enumerate(days, start=1)],
-            "extras": extras,
-        } | self._case.report_facts(self._labels)
+        """Each day against its forecast, the days to come, and what more would buy."""
+        return make_report(self._stages, self._policy_of, self._seed, simulations)
 
     def describe(self, picks: Iterable[Label]) -> str:
         """One line on what these picks would take today."""
-        return self._case.describe(self._morning, self._labels.indices(picks), self._labels)
+        case, labels, _, morning, *_ = self._now
+        return case.describe(morning, labels.indices(picks), labels)
 
-    problem = property(lambda self: self._case.problem)
-    horizon = property(lambda self: self._case.horizon)
-    policy = property(lambda self: self._choice.policy)
-    reason = property(lambda self: self._choice.reason, doc="Why that policy was chosen.")
+    problem = property(lambda self: self._now.case.problem)
+    horizon = property(lambda self: self._now.case.horizon)
+    policy = property(lambda self: self._now.choice.policy)
+    reason = property(lambda self: self._now.choice.reason, doc="Why that policy was chosen.")
     notes = property(lambda self: list(self._notes), doc="What was read, and what was assumed.")
 
     @property
     def history(self) -> list[Json]:
         """What was observed on each day so far, as the arguments of `observe`."""
-        return copy.deepcopy(self._days)
+        return copy.deepcopy([stage.day for stage in self._stages if stage.day])
+
+    @property
+    def amendments(self) -> list[Json]:
+        """For each, the day from which it holds, its changes, and notes on what was read."""
+        return copy.deepcopy([stage.amendment for stage in self._stages if stage.amendment])
 
     @property
     def day(self) -> int:
         """Today, from 1."""
-        return len(self._mornings)
+        return self._now.morning.day + 1
 
     @property
     def finished(self) -> bool:
@@ -214,17 +209,102 @@ class Campaign:
 
     @property
     def budget_left(self) -> int:
-        return self._morning.budget_left
+        return self._now.morning.budget_left
+
+    @property
+    def money_spent(self) -> float | None:
+        """None without costs."""
+        return self._now.case.accounts(self._now.morning).get("money_spent")
+
+    @property
+    def money_left(self) -> float | None:
+        """None without money."""
+        return self._now.case.accounts(self._now.morning).get("money_left")
+
+    @property
+    def coordinates(self) -> Json | None:
+        """Each place's longitude and latitude, if the map has those."""
+        return self._now.case.report_facts(self._now.labels).get("coordinates")
 
     @property
     def score(self) -> float:
         """The score of the days observed so far."""
-        return self._morning.score
+        return self._now.morning.score
 
     @property
-    def _morning(self) -> Morning:
-        return self._mornings[-1]
+    def _now(self) -> Stage:
+        return self._stages[-1]
 
-    def _picks_of_day(self, morning: Morning, picks: list[int]) -> Json:
-        more = self._case.day_facts(morning, picks, self._labels)
-        return {"picks": self._labels.named(picks)} | more
+    def _policy_of(self, stage: Stage) -> "str | Trained":
+        own = stage.choice.policy == self._stages[0].choice.policy
+        return self._agent if self._agent and own else stage.choice.policy
+
+    def _picks(self) -> list[int]:
+        case, _, _, morning, *_ = self._now
+        if self.finished or morning.budget_left == 0:
+            return []
+        if morning.settled:
+            return morning.planned_today
+        if self._suggestion is None:
+            planner = make_planner(case, self._policy_of(self._now))
+            self._suggestion = planner(case, morning, planning_random(self._seed, morning))
+        return self._suggestion
+
+    def _after(
+        self,
+        chosen: Iterable[Label] = (),
+        activated: Iterable[Label] = (),
+        declined: Iterable[Label] = (),
+        profits: Amounts | None = None,
+    ) -> Stage:
+        case, labels, choice, morning, *_ = self._now
+        if self.finished:
+            raise InputError(f"the campaign ended on day {self.horizon}; undo takes a day back")
+        picks, joined, refusals = map(labels.indices, (chosen, activated, declined))
+        changes = {} if profits is None else Labels(labels.names).amounts(profits, "profit")
+        if (count := len(picks) + len(refusals)) > self.budget_left:
+            raise InputError(f"that is {count} picks, and the budget has {self.budget_left} left")
+        if count > case.most_today(morning):
+            raise InputError(f"that is {count} picks, and a day's cap is {case.daily_cap}")
+        following, stored = case.observe(morning, Outcome(picks, joined, refusals, changes), labels)
+        return Stage(case, labels, choice, following, {"chosen": labels.named(picks)} | stored)
+
+    def _advance(self, stage: Stage) -> None:
+        morning = with_plan(stage.case, stage.morning, stage.choice.policy, self._seed)
+        self._stages.append(stage._replace(morning=morning))
+        self._suggestion = None
+
+
+def _check_options(options: Json, own: list[str], what: str) -> None:
+    for name, value in options.items():
+        if name not in (known := [*_COMMON, *own]):
+            raise unknown(what, name, known)
+        # Sums and squares of larger numbers could overflow.
+        if isinstance(value, float | int) and abs(value) > LARGEST:
+            raise InputError(f"{name}={value:g}: must be at most {LARGEST:g}")
+
+
+def _check_respects(case: Case, policy: str) -> None:
+    if policy != AUTO and (ignored := case.ignored_by(policy)):
+        able = ", ".join(name for name in case.planners if not case.ignored_by(name))
+        raise InputError(f"the policy {policy} cannot plan with {ignored}; use auto, {able}")
+
+
+def _find_agent(case: Case, policy: str, variant: "type[GoalZero] | None") -> "Trained | None":
+    """Checks the policy's name. A workdir's agent is returned."""
+    if not variant and policy in (AUTO, *case.families, *case.planners):
+        return None
+    from goalzero.policies.table import agent_for_campaign  # it imports JAX
+
+    return agent_for_campaign(policy, case.problem, variant)
+
+
+def _recorded(value: Any) -> Any:
+    """What was given, as plain data and in short. The amended case is stored whole."""
+    if isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, Mapping) and len(value) <= _MOST_RECORDED:
+        return {str(key): _recorded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple) and len(value) <= _MOST_RECORDED:
+        return list(map(_recorded, value))
+    return f"{len(value):,} items" if hasattr(value, "__len__") else str(value)

@@ -5,6 +5,7 @@ import enum
 from pathlib import Path
 
 from envs import Env, InputError, Policy
+from envs.case import AUTO
 from envs.derived import random_policy, spend_evenly
 from envs.problems import PROBLEMS, problem_name
 from envs.support.stored_run import StoredRun
@@ -12,7 +13,7 @@ from envs.support.validation import unknown
 from goalzero.agent import GoalZero
 from goalzero.policies.trained import Trained, Variants, load_run, load_shipped, shipped_file
 
-AUTO, SHIPPED, CONTROL = "auto", "goalzero", "even-learned"
+SHIPPED, CONTROL = "goalzero", "even-learned"
 
 
 class Kind(enum.Enum):
@@ -75,6 +76,19 @@ def find_trained(name: str, env: Env, variants: Variants = ()) -> Trained:
         raise InputError(f"{run_of(name).path} holds {trained.config.agent}, not GoalZero")
     config = dataclasses.replace(trained.config, agent="even-learned")
     return dataclasses.replace(trained, config=config)
+
+
+def agent_for_campaign(name: str, problem: str, variant: type[GoalZero] | None) -> Trained | None:
+    """Refuses what a campaign cannot follow. Only a workdir has an agent to be copied."""
+    env = PROBLEMS[problem]
+    if (kind := kind_of(name, env)) in (Kind.PLAN, Kind.FUNCTION):
+        raise InputError(f"a campaign cannot follow {kind.value}, such as {name}")
+    trained = (
+        find_trained(name, env, [variant] if variant else []) if kind is Kind.WORKDIR else None
+    )
+    if variant and not (trained and trained.per_seed[0].variant):
+        raise InputError(f"the policy {name} was not trained with a variant")
+    return trained
 
 
 def runs_among(names: list[str]) -> list[StoredRun]:

@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 
 from envs import NO_PICK, AimConfig, SopConfig
-from envs.aim.reverse_reachable import rr_greedy, sample_sets
+from envs.aim.covering import Cover
+from envs.aim.inviting import rr_greedy
+from envs.aim.reverse_reachable import Stock, sample_by_value, sample_sets
+from envs.aim.spread import Chance
 from envs.sop.case import MapCase
 from envs.sop.local_search import local_search
+from envs.sop.prize_routes import prize_routes
 from goalzero.policies.choice import simulate
 
 
@@ -24,7 +28,9 @@ def test_the_campaigns_models_follow_the_benchmarks_rules(env):
         env.case_type.from_benchmark(env, instance),
     )
     real = np.asarray(instance.tails) < 40 if env.problem == "aim" else None
-    ours = np.asarray(chance) if real is None else np.flatnonzero(np.asarray(chance)[real])
+    ours = np.asarray(chance)
+    if real is not None:
+        ours = Chance(np.flatnonzero(ours[real]), willing=np.ones(40, bool))
     day = jax.jit(lambda s, picks: env.end_day(instance, env.pick_all(instance, s, picks), chance))
     morning, total = model.first_morning(), 0
     for _ in range(env.horizon):
@@ -42,6 +48,7 @@ def test_the_campaigns_models_follow_the_benchmarks_rules(env):
         ("brisk", 7, [7, 7, 7, 7, 7, 7, 7, 7, 4, 0]),
         ("early", None, [18, 11, 11, 10, 10, 0, 0, 0, 0, 0]),
         ("even", None, [6] * 10),
+        ("front", None, [30, 4, 4, 4, 3, 3, 3, 3, 3, 3]),
     ],
 )
 def test_each_schedule_spends_the_budget_as_documented(schedule, cap, counts):
@@ -61,11 +68,18 @@ def test_reverse_reachable_sets_estimate_what_a_seed_adds():
         values=random.random(12),
         reached=np.arange(12) == 0,
         active=np.arange(12) == 1,
+        attendance=random.uniform(0.5, 1, 12),
     )
     start = model.first_morning()
-    batches = list(sample_sets(model, start, random, effort=20))
-    rounds = sum(weights.size for _, weights in batches) / start.inactive.sum()
-    estimates = sum(weights @ sets for sets, weights in batches) / rounds
+    earlier = dataclasses.replace(start, inactive=np.ones(12, bool), active=np.zeros(12, bool))
+    fresh, stocked = sample_sets(model, start, random), Stock(model, earlier).sets_on(start, 3)
+    estimates = [
+        Cover(fresh, model.turnout).gains * 10 / fresh.roots.size,
+        Cover(stocked, model.turnout).gains * 12 / stocked.roots.size,
+        Cover(sample_by_value(model, start, 4000, random), model.turnout).gains
+        * model.values[2:].sum()
+        / 4000,
+    ]
 
     def reach(seeds, chance):
         morning = start
@@ -77,19 +91,34 @@ def test_reverse_reachable_sets_estimate_what_a_seed_adds():
     without = np.array([reach([], chance) for chance in chances])
     for seed in (2, 5, 9):
         gains = np.array([reach([seed], chance) for chance in chances]) - without
-        assert estimates[seed] == pytest.approx(gains.mean(), abs=4 * gains.std() / 1500**0.5)
+        error = 4 * gains.std() / 1500**0.5
+        assert [e[seed] for e in estimates] == pytest.approx([gains.mean()] * 3, abs=error)
+
+
+CLOCK = {"shift": (0, 100), "duration": np.full(7, 10.0), "home_each_night": True}
+CLOCK |= {
+    "open": np.array([0, 50, 0, 30, 0, 60, 0.0]),
+    "close": np.array([99, 80, 45, 70, 60, 99, 99.0]),
+}
+CLOCK["travel"] = np.random.default_rng(0).uniform(5, 35, (7, 7)) * (1 - np.eye(7))
 
 
 @pytest.mark.parametrize(
-    "rules",
+    ("planner", "rules"),
     [
-        {"horizon": 1, "limit": 1.5},
-        {"horizon": 2, "limit": 0.8},
-        {"horizon": 2, "limit": 0.6, "penalty": 1.0, "crowding": 0.1, "budget": 4},
-        {"horizon": 2, "limit": 1.2, "home_each_night": True, "daily_cap": 2},
+        (local_search, {"horizon": 1, "limit": 1.5}),
+        (local_search, {"horizon": 2, "limit": 0.8}),
+        (local_search, {"horizon": 2, "limit": 0.6, "penalty": 1.0, "crowding": 0.1, "budget": 4}),
+        (local_search, {"horizon": 2, "limit": 1.2, "home_each_night": True, "daily_cap": 2}),
+        (prize_routes, {"horizon": 1, "limit": 1.5}),
+        (prize_routes, {"horizon": 1, "limit": 1.5, "end": 3, "budget": 2}),
+        (prize_routes, {"horizon": 2, "limit": 1.2, "home_each_night": True, "daily_cap": 2}),
+        (prize_routes, {"horizon": 1} | CLOCK),
+        (prize_routes, {"horizon": 2, "limit": 1.4} | CLOCK),
+        (prize_routes, {"horizon": 2, "budget": 3} | CLOCK),
     ],
 )
-def test_local_search_finds_the_best_journey_on_a_small_map(rules):
+def test_the_planners_find_the_best_journey_on_a_small_map(planner, rules):
     random = np.random.default_rng(2)
     positions = random.random((7, 2))
     distances = np.linalg.norm(positions[:, None] - positions, axis=-1)
@@ -97,8 +126,7 @@ def test_local_search_finds_the_best_journey_on_a_small_map(rules):
         distances=distances, positions=positions, profits=random.random(7), **{"budget": 6} | rules
     )
 
-    def allowed(morning, route):
-        return model.penalty or not model.excess(model.length(morning, route))
+    allowed = model.fits
 
     def best(morning):
         if morning.day == model.horizon:
@@ -110,7 +138,7 @@ def test_local_search_finds_the_best_journey_on_a_small_map(rules):
 
     morning = model.first_morning()
     while morning.day < model.horizon:
-        route = local_search()(model, morning, random)
+        route = planner()(model, morning, random)[0]
         assert allowed(morning, route)
         morning = model.end_day(morning, route)
     assert morning.score == pytest.approx(best(model.first_morning()))

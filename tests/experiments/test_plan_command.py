@@ -32,15 +32,26 @@ def output(main, capsys, *arguments):
     return capsys.readouterr().out
 
 
-def test_the_tutorials_run(folder):
+def test_the_tutorials_run(folder, capsys):
     text = (ROOT / "docs/tutorials.md").read_text().replace("\\\n", "")
     for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).splitlines():
+        line, _, file = line.partition(" > ")
         command, *arguments = shlex.split(line)
-        COMMANDS[command](arguments)
-    club, markets = Campaign.load("club.json"), Campaign.load("markets.json")
-    assert (club.score, club.budget_left, markets.day) == (3, 3, 1)
-    assert all("goalzero" in campaign.reason for campaign in (club, markets))
-    assert {path.name for path in folder.glob("*.png")} == {"club.png", "markets.png"}
+        (folder / (file or "output")).write_text(output(COMMANDS[command], capsys, *arguments))
+    club, sites = Campaign.load("club.json"), Campaign.load("sites.json")
+    assert (club.day, club.money_spent + club.money_left, len(club.amendments)) == (2, 260, 1)
+    assert (sites.day, sites.horizon, sites.policy) == (2, 2, "pyvrp")
+    assert {path.name for path in folder.glob("*.png")} == {"club.png", "sites.png"}
+    assert all((folder / name).read_text() for name in ("today.csv", "week.gpx"))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["club.csv --undirected --horizon=2 --budget=2", "markets.csv --horizon=2 --limit=60"],
+)
+def test_auto_tries_the_shipped_agent_on_a_small_plain_case(arguments):
+    plan.main(["start", *f"docs/examples/{arguments}".split()])
+    assert "goalzero" in Campaign.load("campaign.json").reason
 
 
 def test_inspect_counts(capsys):

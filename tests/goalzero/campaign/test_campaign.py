@@ -163,7 +163,7 @@ def test_a_campaign_outlives_its_input_and_notices_an_edit_of_itself(tmp_path):
         Campaign.load(path)
 
 
-def test_campaigns_of_format_1_open_whole():
+def test_campaigns_of_format_1_open_whole_and_go_on(tmp_path):
     club, markets = (Campaign.load(FIXTURES / f"{name}-1.json") for name in ("club", "markets"))
     assert (club.day, club.budget_left, club.score, club.horizon) == (2, 3, 7, 4)
     assert not {"Ann", "Bo", "Gus"} & set(club.suggest())
@@ -171,3 +171,27 @@ def test_campaigns_of_format_1_open_whole():
     assert markets.suggest()
     with_agent = Campaign.load(FIXTURES / "club-agent-1.json")
     assert (with_agent.policy, len(with_agent.suggest())) == ("even-learned:run", 2)
+
+    club.amend(people=["Abe"], ties=[("Abe", "Mo")], costs=10, money=30)
+    markets.amend(speed=50, shift="8-12")
+    with_agent.amend(budget=9)
+    for campaign in (club, markets, with_agent):
+        campaign.observe(campaign.suggest())
+        campaign.save(tmp_path / "c")
+        again = Campaign.load(tmp_path / "c")
+        assert (again.history, again.suggest()) == (campaign.history, campaign.suggest())
+    assert (markets.policy, with_agent.policy) == ("pyvrp", "even-learned:run")
+
+
+def test_campaigns_of_format_2_open_whole():
+    club, sites = (Campaign.load(FIXTURES / f"{name}-2.json") for name in ("club", "sites"))
+    assert (club.day, club.score, club.money_spent, club.money_left) == (2, 4, 120, 140)
+    assert club.amendments[0]["changes"]["people"] == ["Abe"]
+    assert (sites.day, sites.horizon, sites.score, sites.suggest()) == (
+        2,
+        3,
+        310,
+        ["Birchford", "Dunmere", "Larkspur"],
+    )
+    sites.undo()
+    assert (sites.day, sites.horizon) == (2, 2)

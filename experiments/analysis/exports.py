@@ -1,0 +1,136 @@
+"""A campaign's plans for other programs: CSV, GeoJSON and GPX. Labels stay text in each."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from envs.readers.labels import guarded
+from envs.support.validation import InputError, Json
+from experiments.analysis.reports import describe_extra
+
+_TIMES = ("travel", "arrive", "wait", "start", "leave")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def today_as_csv(day: Json) -> str:
+    """With costs or hours, each pick has its reasons too. The way home is a row without a node."""
+    rows = [{"day": day["day"], "node": pick} for pick in day["picks"]]
+    if not ("money_spent" in day or "timetable" in day):
+        return _to_csv(["day", "node"], rows)
+    for row, reason in zip(rows, day["reasons"], strict=True):
+        rival = reason["next_best"] or {}
+        row |= {"gain": round(reason["gain"], 6), "cost": round(reason["cost"], 9)}
+        row["next_best"] = rival.get("node")
+    for row, call in zip(rows, day.get("timetable", [])[1:], strict=False):
+        row |= call
+    rows += [{"day": day["day"]} | call for call in _way_home(day)]
+    times = _TIMES * ("timetable" in day)
+    return _to_csv(["day", "node", *times, "gain", "cost", "next_best"], rows)
+
+
+def report_as_csv(report: Json) -> str:
+    """One row for each day, each pick and each comparison. `row` says which it is."""
+    rows: list[Json] = []
+    for day in report["days"]:
+        status, when = "observed" if day["observed"] else "forecast", {"day": day["day"]}
+        expected = {f"forecast_{name}": x for name, x in day.get("expected", {}).items()}
+        totals = {
+            name: day.get(name) for name in ("score", "low", "high", "outside", "money_spent")
+        }
+        rows.append({"row": status, "picks": day["count"]} | when | totals | expected)
+        for index, pick in enumerate(day["picks"]):
+            row = {"row": f"{status} pick", "node": pick} | when
+            row |= {name: day[f"{name}s"][index] for name in ("gain", "cost") if f"{name}s" in day}
+            rows.append(row | (day["timetable"][index + 1] if "timetable" in day else {}))
+        rows += [{"row": f"{status} way home"} | when | call for call in _way_home(day)]
+    rows += [
+        {"row": describe_extra(e), "gain": e["gain"], "sem": e["sem"]} for e in report["extras"]
+    ]
+    if rule := report["simple_rule"]:
+        lead = {"gain": 0.0 - rule["behind"], "sem": rule["sem"]}
+        rows.append({"row": "simple rule", "score": rule["score"]} | lead)
+    always = ["row", "day", "node", "picks", "score", "low", "high", "gain", "sem"]
+    more = [
+        "cost",
+        "money_spent",
+        *_TIMES,
+        "forecast_score",
+        "forecast_low",
+        "forecast_high",
+        "outside",
+    ]
+    used = {name for row in rows for name, value in row.items() if value is not None}
+    return _to_csv(always + [name for name in more if name in used], rows)
+
+
+def check_on_the_globe(coordinates: Json | None) -> Json:
+    if coordinates is None:
+        raise InputError(
+            "GeoJSON and GPX need a map with latitude and longitude; --csv has no need"
+        )
+    return coordinates
+
+
+def as_geojson(days: list[Json], coordinates: Json) -> str:
+    """A line for each day, and a point for each of its stops."""
+    features = []
+    for day in days:
+        stops = list(_stops(day, coordinates))
+        features += [_feature("Point", position, facts) for position, facts in stops]
+        if len(stops) > 1:
+            totals: Json = {
+                name: day[name] for name in ("day", "observed", "length", "minutes") if name in day
+            }
+            features.append(_feature("LineString", [position for position, _ in stops], totals))
+    return json.dumps({"type": "FeatureCollection", "features": features})
+
+
+def as_gpx(days: list[Json], coordinates: Json) -> str:
+    """A route for each day. A campaign has no dates, so the times are in the descriptions."""
+    from gpxpy import gpx  # slow to import
+
+    document = gpx.GPX()
+    document.creator = "goalzero-arl"
+    for day in days:
+        document.routes.append(route := gpx.GPXRoute(name=f"Day {day['day']}", number=day["day"]))
+        for (longitude, latitude), facts in _stops(day, coordinates):
+            name = _NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", facts["name"])
+            route.points.append(point := gpx.GPXRoutePoint(latitude, longitude, name=name))
+            if "arrive" in facts:
+                point.description = "arrive {arrive}, wait {wait:g} min, leave {leave}".format(
+                    **facts
+                )
+    # In ASCII the file is right whatever the terminal's encoding is.
+    return document.to_xml().encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _stops(day: Json, coordinates: Json) -> Iterator[tuple[list[float], Json]]:
+    for order, name in enumerate(day["stops"]):
+        longitude, latitude = coordinates[name].values()
+        facts = {"name": name, "day": day["day"], "order": order}
+        if 0 < order <= len(day["picks"]):
+            facts["gain"] = day["gains"][order - 1]
+        if "timetable" in day:
+            facts |= {time: day["timetable"][order][time] for time in _TIMES}
+        yield [longitude - 360 if longitude > 180 else longitude, latitude], facts
+
+
+def _feature(kind: str, coordinates: list, properties: Json) -> Json:
+    geometry = {"type": kind, "coordinates": coordinates}
+    return {"type": "Feature", "geometry": geometry, "properties": properties}
+
+
+def _way_home(day: Json) -> list[Json]:
+    calls = day.get("timetable", [])[len(day["picks"]) + 1 :]
+    return [{"travel": call["travel"], "arrive": call["arrive"]} for call in calls]
+
+
+def _to_csv(columns: list[str], rows: Iterable[Json]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({k: guarded(v) if isinstance(v, str) else v for k, v in row.items()})
+    return text.getvalue().removesuffix("\n")

@@ -1,0 +1,105 @@
+"""The flags of `goalzero-plan`, in the groups that its commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from absl import flags
+
+from envs.support.validation import Json
+from experiments.cli.campaign_files import read_labels, split_labels
+from experiments.cli.command import define_list
+from experiments.cli.reading import define_reading_flags
+
+FLAGS = flags.FlagValues()
+
+_TEXT, _WHOLE, _NUMBER = flags.DEFINE_string, flags.DEFINE_integer, flags.DEFINE_float
+_SWITCH, _AMOUNTS = flags.DEFINE_bool, define_list
+
+
+def _group(*rows: tuple[str, Callable | None, str]) -> list[str]:
+    """A row without a kind is a list of labels, which may also come from a file."""
+    names = []
+    for name, define, text in rows:
+        (define or define_list)(name, None, text, flag_values=FLAGS)
+        names.append(name)
+        if define is None:
+            flags.DEFINE_multi_string(f"{name}_file", None, f"like --{name}, from a file", FLAGS)
+            names.append(f"{name}_file")
+    return names
+
+
+flags.DEFINE_string("campaign", "campaign.json", "the campaign's file", FLAGS)
+flags.DEFINE_string("variant", None, "FILE.py:CLASS, if the policy was trained with one", FLAGS)
+STORED = ["campaign", "variant"]
+FORMATS = _group(
+    ("json", _SWITCH, "print JSON"),
+    ("csv", _SWITCH, "print the plan as CSV"),
+    ("geojson", _SWITCH, "print the routes as GeoJSON; the map needs latitude and longitude"),
+    ("gpx", _SWITCH, "print the routes as GPX; likewise"),
+)
+PROBLEM = _group(("problem", _TEXT, "aim or sop; by default, what the file holds"))
+READING = define_reading_flags(FLAGS)
+CASE = _group(
+    ("horizon", _WHOLE, "days in all; 10 on a network, 1 on a map"),
+    ("budget", _WHOLE, "picks in all; 10 on a network without money, else any"),
+    ("daily_cap", _WHOLE, "the most picks in a day"),
+    ("policy", _TEXT, "auto, a planner's name, or a workdir"),
+    ("excluded", None, "people or places that may not be picked"),
+    ("money", _NUMBER, "network: the total to spend"),
+    ("costs", _AMOUNTS, "network: of an invitation; a file, Ann=20,Bo=50, or one number"),
+    ("attendance", _AMOUNTS, "network: the chance that an invited person comes; likewise"),
+    ("values", _AMOUNTS, "network: what each is worth; likewise"),
+    ("profits", _AMOUNTS, "map: a file of label,profit, or Graz=0.8,Linz=2"),
+    ("shift", _TEXT, "map: the working day, as in 08:00-16:00"),
+    ("travel", _TEXT, "map: a file of minutes; a labelled matrix, or rows of from,to,minutes"),
+    ("speed", _NUMBER, "map: the distance covered in an hour, in place of --travel"),
+    ("duration", _AMOUNTS, "map: a visit's minutes; a file, Graz=45, or one number"),
+    ("open", _AMOUNTS, "map: a visit starts no earlier; a file, or Graz=9:00"),
+    ("close", _AMOUNTS, "map: a visit ends by then; likewise"),
+    ("limit", _NUMBER, "map: a day's length; km for latitude and longitude"),
+    ("penalty", _NUMBER, "map: the cost of each unit past the limit, which is otherwise hard"),
+    ("drift", _NUMBER, "map: the most that a profit moves in a night"),
+    ("crowding", _NUMBER, "map: a day costs this times (places - 1) squared"),
+    ("home_each_night", _SWITCH, "map: every day ends at the depot; the default with hours"),
+)
+AT_START = _group(
+    ("seed", _WHOLE, "start: the seed of the planner's randomness"),
+    ("reached", None, "start, network: reached long ago, and no longer spreading"),
+    ("active", None, "start, network: just reached, so spreading on day 1"),
+    ("depot", _TEXT, "start, map: the first place by default"),
+    ("end", _TEXT, "start, map: where routes end, if not at the depot"),
+    ("hours", _SWITCH, "start, map: --nohours leaves the file's durations and hours unused"),
+)
+OBSERVED = _group(
+    ("chosen", None, "observe: what was really picked; by default, as suggested"),
+    ("activated", None, "observe: the others who joined today"),
+    ("declined", None, "observe: those who were asked and did not come"),
+)
+AMENDED = _group(
+    ("included", None, "amend: no longer excluded"),
+    ("people", None, "amend, network: new people"),
+    ("ties", _TEXT, "amend, network: a file of new ties"),
+    ("places", _TEXT, "amend, map: a file of new places"),
+)
+REPORTING = _group(("figure", _TEXT, "report: also draw it, into this PNG file"))
+flags.DEFINE_integer(
+    "simulations", None, "report: the number of runs to forecast from", 1, 10**5, FLAGS
+)
+REPORTING.append("simulations")
+
+
+def given(names: list[str], day: int | None = None) -> Json:
+    """The flags that were set, as keywords. A file of picks must be that of `day`."""
+    keywords: Json = {}
+    for name in names:
+        if (value := FLAGS[name].value) is None:
+            continue
+        if name.endswith("_file"):
+            paths = (Path(path).expanduser() for path in value)
+            labels = [label for path in paths for label in read_labels(path, day, FLAGS.encoding)]
+            name = name.removesuffix("_file")
+            value = keywords.get(name, []) + labels
+        elif f"{name}_file" in FLAGS:
+            value = split_labels(value)
+        keywords[name] = value
+    return keywords
