@@ -5,7 +5,7 @@ BIN := .venv/bin
 TIER ?= cpu
 MAZE := pointmaze-medium-navigate-v0
 
-.PHONY: install quickstart quickstart-arl reproduce-tables tables test lint bench weights
+.PHONY: install quickstart quickstart-arl reproduce-tables tables fingerprints test lint bench weights
 
 .DEFAULT_GOAL := install
 
@@ -31,6 +31,9 @@ reproduce-tables: .venv/installed
 
 tables: .venv/installed
 	$(BIN)/goalzero-tables --render --docs=docs
+
+fingerprints: .venv/installed
+	$(BIN)/python -m experiments.tables.fingerprints
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile

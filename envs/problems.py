@@ -18,12 +18,16 @@ from envs.readers.places import Places
 from envs.sop.problem import SopConfig
 from envs.support.user_code import Origin, load_class, origin_of
 from envs.support.validation import InputError, Json, unknown, validate
+from envs.timing.orchard import Orchard
+from envs.timing.repairs import Repairs
 
 PROBLEMS: dict[str, Env] = {
     "aim": AimConfig(),
     "sop": SopConfig(),
     "sop-tight": SopConfig(limit=0.3),
     "market": Market(),
+    "repairs": Repairs(),
+    "orchard": Orchard(),
 }
 CASES = {env.case_type.problem: env.case_type for env in PROBLEMS.values() if env.case_type}
 

@@ -180,11 +180,15 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     ) -> Array:
         if not self.config.low.learned:
             return self.env.fixed_picks(instance, state, budget)
+        if self.config.rehearses:
+            return self._rehearsal(weights, instance).picks(state, subgoal, budget, exploration)
         low_level = self.low_level(weights, subgoal)
         return execute(self.env, low_level, instance, state, budget, exploration)
 
     def _embed(self, weights: Weights, subgoal: Array) -> Array:
-        return self.high_network().bind(weights.high).embed(subgoal)
+        """Openings all share one low level."""
+        told = jnp.zeros_like(subgoal) if self.config.varies_opening else subgoal
+        return self.high_network().bind(weights.high).embed(told)
 
     def _targets(
         self, values: TargetValues, instance: Instance, pick: Pick, following: Pick, key: Array

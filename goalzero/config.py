@@ -123,8 +123,10 @@ class SearchConfig:
 class RehearsalConfig:
     """For `search.kind=rehearsal`. A simulation is one night after one plan."""
 
-    # Levels of patience. With one, the low level keeps to `low.target`.
     subgoals: Annotated[int, Field(ge=1, le=4096)] = 2
+    # Subgoals are levels of patience, or else subgoal z opens the day with the z-th best pick.
+    # With openings, or with one subgoal, the low level keeps to `low.target`.
+    differ_in: Literal["patience", "opening"] = "patience"
     considered: Size = 8  # the plans that are tried, each a subgoal with a budget
     value_nats: NonNegative = 20.0  # what a unit of value on one night adds to a plan's logit
     target_nights: Size = 4  # the nights that a value's target averages
@@ -203,7 +205,7 @@ class GoalZeroConfig:
         if self.rehearses and not self.low.learned:
             raise InputError("search.kind=rehearsal needs a low level that is learned")
         if self.learns_patience and self.low.look_ahead:
-            raise InputError("low.look_ahead needs rehearsal.subgoals=1")
+            raise InputError("low.look_ahead needs rehearsal.differ_in=opening, or one subgoal")
 
     @property
     def rehearses(self) -> bool:
@@ -215,7 +217,11 @@ class GoalZeroConfig:
 
     @property
     def learns_patience(self) -> bool:
-        return self.rehearses and self.subgoals > 1
+        return self.rehearses and self.subgoals > 1 and not self.varies_opening
+
+    @property
+    def varies_opening(self) -> bool:
+        return self.rehearses and self.rehearsal.differ_in == "opening"
 
     @property
     def tells_budget(self) -> bool:

@@ -10,7 +10,7 @@ from envs.aim.graph import Graph
 from envs.aim.rules import AimRules, AimState
 from envs.base import Policy
 from envs.episodes import pick_greedily
-from envs.schedules import Schedule, average
+from envs.schedules import Schedule
 
 # Keeps log(1 - p) and its gradient finite on an arc that is sure to succeed.
 _ALMOST_SURE = 1 - 1e-4
@@ -58,10 +58,10 @@ def mean_field_gains(env: AimRules, graph: Graph, state: AimState) -> Array:
 
 
 def mean_field(env: AimRules) -> Policy:
-    """Takes the node of highest mean-field gain and plans again, on the `average` schedule."""
+    """Takes the node of highest mean-field gain and plans again, on the even schedule."""
 
     def policy(key: Array, graph: Graph, state: AimState) -> Array:
-        budget = average(env, state)
+        budget = env.even_budget(state)
         return pick_greedily(
             env, graph, state, budget, lambda now, _: mean_field_gains(env, graph, now)
         )[1]

@@ -1,6 +1,7 @@
 """A mean with its standard error."""
 
 import dataclasses
+import math
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,4 +22,11 @@ class Estimate:
         return dataclasses.asdict(self)
 
     def __format__(self, sign: str) -> str:
-        return f"{self.mean:{sign}.2f}" + ("" if self.sem is None else f" ± {self.sem:.2f}")
+        digits = decimals(max(abs(self.mean), self.sem or 0))
+        error = "" if self.sem is None else f" ± {self.sem:.{digits}f}"
+        return f"{self.mean:{sign}.{digits}f}{error}"
+
+
+def decimals(value: float) -> int:
+    """Two, or as many as show three digits of a number below 0.1."""
+    return 2 - math.floor(math.log10(abs(value))) if 1e-9 < abs(value) < 0.1 else 2

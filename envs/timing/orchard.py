@@ -4,6 +4,8 @@ A pick harvests a tree. Two neighbours that are harvested ripe on the same day e
 ripe tree may be worth leaving until its neighbour is ripe too. Rewards are in the thousandths.
 """
 
+from typing import Literal
+
 import jax
 import jax.numpy as jnp
 import jraph
@@ -12,6 +14,7 @@ from flax import struct
 from jax import Array
 
 from envs import Drawn, settings, single_graph
+from envs.support.validation import Count, Fraction, Horizon, NonNegative, Size
 from envs.timing.exact import LEVELS, Levels, LevelsState
 
 _BARE, _RIPE, _GREEN = range(LEVELS)
@@ -27,12 +30,13 @@ class Trees(struct.PyTreeNode):
 class Orchard(Levels):
     picks_each_node_once = True
 
-    horizon: int = 8
-    budget: int = 4
-    trees: int = 6
-    ripening: float = 0.25  # the chance in a night
-    rotting: float = 0.15
-    bonus: float = 0.001
+    problem: Literal["orchard"] = "orchard"
+    horizon: Horizon = 8
+    budget: Count = 4
+    trees: Size = 6
+    ripening: Fraction = 0.25  # the chance in a night
+    rotting: Fraction = 0.15
+    bonus: NonNegative = 0.001
 
     def instances(self) -> Drawn:
         def draw(key: Array) -> Trees:

@@ -5,6 +5,8 @@ saving repairs up, and the budget makes it worth leaving poor machines broken. R
 thousands, and the observation is not scaled.
 """
 
+from typing import Literal
+
 import jax
 import jax.numpy as jnp
 import jraph
@@ -12,6 +14,7 @@ from flax import struct
 from jax import Array
 
 from envs import Drawn, settings, single_graph
+from envs.support.validation import Count, Horizon, NonNegative, Size
 from envs.timing.exact import LEVELS, Levels, LevelsState
 
 _OUTPUT = (1.0, 0.5, 0.0)  # of a new, a worn and a broken machine
@@ -24,10 +27,11 @@ class Machines(struct.PyTreeNode):
 
 @settings
 class Repairs(Levels):
-    horizon: int = 12
-    budget: int = 9
-    machines: int = 5
-    fee: float = 1200.0
+    problem: Literal["repairs"] = "repairs"
+    horizon: Horizon = 12
+    budget: Count = 9
+    machines: Size = 5
+    fee: NonNegative = 1200.0
 
     def instances(self) -> Drawn:
         def draw(key: Array) -> Machines:

@@ -3,7 +3,7 @@
 import numpy as np
 from tabulate import tabulate
 
-from envs.support.estimates import Estimate
+from envs.support.estimates import Estimate, decimals
 from envs.support.validation import Json
 
 
@@ -33,9 +33,9 @@ def as_table(results: dict[str, Json]) -> str:
     rows = [["policy", "return ± s.e.m.", f"less {first}", "seeds (their s.e.m.)"]]
     for name, result in results.items():
         difference = Estimate(result["difference"]["mean"], result["difference"]["sem"])
-        seed_sem = result["seed_sem"]
+        seed_sem, digits = result["seed_sem"], decimals(result["mean"])
         score = f"{Estimate(result['mean'], result['sem'])}"
-        seeds = "" if seed_sem is None else f"{len(result['per_seed'])} ({seed_sem:.2f})"
+        seeds = "" if seed_sem is None else f"{len(result['per_seed'])} ({seed_sem:.{digits}f})"
         rows.append([name, score, "" if name == first else f"{difference:+}", seeds])
     return as_columns(rows)
 

@@ -28,16 +28,17 @@ def draw_search(
     with figure_at(path, (12, 7)) as figure:
         figure.suptitle(title, parse_math=False, wrap=True)
         above, below = figure.subfigures(2, squeeze=False)[:, 0]
-        above.suptitle(f"The search on day {day + 1}; the subgoal that it chose is orange")
-        _draw_subgoals(search, *above.subplots(1, 3))
+        above.suptitle(f"The search on day {day + 1}; what it chose is orange")
+        _draw_choices(search, trained.config.rehearses, *above.subplots(1, 3))
         left, middle, right = below.subplots(1, 3)
         days = np.arange(1, env.horizon + 1)
         _bars(left, days, (episode.picks != NO_PICK).sum(axis=1), day, "day", "picks made")
         _bars(middle, days, episode.rewards, day, "day", "reward")
         small = count_nodes(env, instances) <= _MOST_NODES_DRAWN
         if (nodes := env.draw_instance(right, instance) if small else None) is None:
-            right.bar(search.subgoals, search.priors, color="0.6")
-            right.set(xlabel="subgoal", ylabel=f"probability before search, day {day + 1}")
+            right.bar(np.arange(search.priors.size), search.priors, color="0.6")
+            right.set(ylabel=f"probability before search, day {day + 1}")
+            _name_choices(right, search, trained.config.rehearses)
             return
         picked = nodes[:, episode.picks[day][episode.picks[day] != NO_PICK]]
         right.scatter(*nodes[:2], nodes[2] / 4, color="0.65")
@@ -65,18 +66,27 @@ def _play(
     return quick_jit(play)(trained.per_seed[trained.best], instances)
 
 
-def _draw_subgoals(search: Search, budgets: Axes, visits: Axes, values: Axes) -> None:
-    subgoals, chosen = np.array(search.subgoals), int(search.chosen)
-    _bars(budgets, subgoals, search.budgets, chosen, "subgoal", "budget, in picks")
-    _bars(visits, subgoals, search.visits, chosen, "subgoal", "visits")
+def _draw_choices(search: Search, plans: bool, budgets: Axes, visits: Axes, values: Axes) -> None:
+    places, chosen = np.arange(search.subgoals.size), int(search.chosen)
+    _bars(budgets, places, search.budgets, chosen, "", "budget, in picks")
+    _bars(visits, places, search.visits, chosen, "", "nights rehearsed" if plans else "visits")
     # An unvisited subgoal has no value of its own. Without a search, the critic values them all.
     shown = np.array(search.visits > 0) | (not search.visits.any())
     gaps = np.array(search.values - search.values[chosen])
     values.axhline(0, color="0.7", lw=0.8)
-    values.plot(subgoals[shown], gaps[shown], "o", color=_OTHER)
+    values.plot(places[shown], gaps[shown], "o", color=_OTHER)
     values.plot(chosen, 0, "o", color=_CHOSEN)
-    values.set(xlabel="subgoal", ylabel="value, less the chosen one's", xlim=visits.get_xlim())
-    values.locator_params(axis="x", integer=True)
+    values.set(ylabel="value, less the chosen one's", xlim=visits.get_xlim())
+    for axes in (budgets, visits, values):
+        _name_choices(axes, search, plans)
+
+
+def _name_choices(axes: Axes, search: Search, plans: bool) -> None:
+    axes.set_xlabel("plan: subgoal / budget" if plans else "subgoal")
+    axes.locator_params(axis="x", integer=True)
+    if plans:
+        names = [f"{z}/{k}" for z, k in zip(search.subgoals, search.budgets, strict=True)]
+        axes.set_xticks(np.arange(len(names)), names)
 
 
 def _bars(axes: Axes, x: np.ndarray, heights: Array, marked: int, across: str, up: str) -> None:

@@ -64,7 +64,7 @@ class Run:
                     self.epoch += 1
                     self._finish_epoch(metrics, stop, last_epoch)
                     if self.score is not None:
-                        bar.set_postfix_str(f"validation {self.score:.2f}", refresh=False)
+                        bar.set_postfix_str(f"validation {self.score:.5g}", refresh=False)
                     bar.update()
 
     def read_checkpoint(self) -> tuple[int, dict[str, Any]]:

@@ -11,6 +11,7 @@ from experiments.tables.goalzero_figures import goalzero_figures
 from experiments.tables.goalzero_tables import goalzero_tables
 from experiments.tables.results import Results
 from experiments.tables.tiers import Tier
+from experiments.tables.timing_table import timing_table
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Catalogue:
     def of(cls, tier: Tier, real_graph: bool) -> "Catalogue":
         offline = arl_tables(tier)
         exhibits: list[Exhibit] = [
+            timing_table(tier),
             *goalzero_tables(tier, real_graph),
             *goalzero_figures(tier, real_graph),
             *offline,

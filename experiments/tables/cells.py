@@ -11,8 +11,9 @@ from envs.support.validation import Json, flatten
 from experiments.runner.job import Settings
 
 # Raise a version when a change alters the results that depend on it: their cells become stale.
+# A test notices when that is due; see `fingerprints.py`.
 # A name that is not listed has version 1. Names are those of agents, planners, measures and
-# problems (aim, sop), `goalzero-train` for all that GoalZero and its baselines share, and
+# problems (such as aim), `goalzero-train` for all that GoalZero and its baselines share, and
 # `arl-train` for all that the offline agents do.
 VERSIONS: dict[str, int] = {}
 

@@ -23,6 +23,7 @@ class Entry:
     measure: str = "score"
     part: str | int | None = None
     statistic: Statistic = mean_and_error
+    percent_of: "Entry | None" = None  # a planner's score
 
     @property
     def request(self) -> Cell:
@@ -38,8 +39,13 @@ class Entry:
     def summary(self, results: Results) -> Summary | None:
         if not (values := self.values(results)):
             return None
+        if self.percent_of:
+            if not (whole := self.percent_of.values(results)):
+                return None
+            values = [100 * value / whole[0] for value in values]
         if self.cell.kind == "planner":
-            return Summary(values[0], (), 0, results.records(self.cell)[0]["sem_over_worlds"])
+            sem = None if self.percent_of else results.records(self.cell)[0]["sem_over_worlds"]
+            return Summary(values[0], (), 0, sem)
         return self.statistic(values)
 
 

@@ -48,7 +48,7 @@ class Measures:
         self._jit, self._scorer = functools.cache(quick_jit), functools.cache(self._make_scorer)
 
     def take(self, measure: str, seed: Seed) -> Any:
-        """`measure` is a method's name, or `score@NODESxEPISODES`."""
+        """`measure` is a method's name, with any arguments as in `score@NODESxEPISODES`."""
         name, _, arguments = measure.partition("@")
         return getattr(self, name)(seed, *map(int, filter(None, arguments.split("x"))))
 
@@ -63,6 +63,13 @@ class Measures:
             self._scorer(self._env, "even-learned")
             .returns(seed.weights, Split.TEST, episodes)
             .mean()
+        )
+
+    def simulations(self, seed: Seed, count: int) -> float:
+        """The test score of the same weights with another number of simulations."""
+        scorer = self._scorer(self._env, self._config.agent, count)
+        return float(
+            scorer.returns(seed.weights, Split.TEST, self._config.eval.test_episodes).mean()
         )
 
     def kendall(self, seed: Seed) -> float | None:
@@ -119,8 +126,10 @@ class Measures:
             "peak_memory_mib": self._summary["peak_memory_mib"],
         }
 
-    def _make_scorer(self, env: Env, agent: str) -> Scorer:
-        config = dataclasses.replace(self._config, agent=agent)  # type: ignore[arg-type]
+    def _make_scorer(self, env: Env, agent: str, simulations: int = 0) -> Scorer:
+        search = self._config.search
+        search = dataclasses.replace(search, simulations=simulations or search.simulations)
+        config = dataclasses.replace(self._config, agent=agent, search=search)  # type: ignore[arg-type]
         return Scorer(agent, env, env.instances(), functools.partial(make_policy, env, config))
 
     def _decide(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:

@@ -30,6 +30,10 @@ def mean_and_error(samples: list[float]) -> Summary:
     return Summary(estimate.mean, tuple(samples), len(samples), estimate.sem)
 
 
+def worst_seed(samples: list[float]) -> Summary:
+    return Summary(min(samples), (), 0)
+
+
 def bootstrapped_mean(samples: list[float]) -> Summary:
     """A percentile interval over seeds, which with 4 of them is too narrow. BCa fails on zeros."""
     values = np.array(samples)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from types import ModuleType
 from typing import Any
 
 from envs import Env
@@ -11,14 +10,16 @@ from envs.ogbench.tasks import TASKS, Task
 from envs.problems import PROBLEMS, problem_name
 from envs.support.validation import validate
 from experiments.arl_runs import config as offline
-from experiments.configs import aim, arl, sop, sop_tight
+from experiments.configs import aim, any_problem, arl, sop, sop_tight
 from experiments.configs.presets import Changes
 from experiments.goalzero_runs.config import RunConfig
 from experiments.runner.job import Settings
 from experiments.tables.cells import OFFICIAL, POWER_2500, Cell
 from experiments.tables.costs import learner_seconds, offline_seconds, planner_seconds
 
-_CONFIGS = {"aim": aim, "sop": sop, "sop-tight": sop_tight}
+TIMING = ("market", "repairs", "orchard")  # small, and played at their own settings
+
+_CONFIGS = {"aim": aim, "sop": sop, "sop-tight": sop_tight} | dict.fromkeys(TIMING, any_problem)
 _STANDARD_NODES = 500
 _POINT_MAZES = ("pointmaze-giant-navigate-v0", "pointmaze-giant-stitch-v0")
 
@@ -32,6 +33,8 @@ class Setting:
     graph: str = ""  # POWER_2500, or a generator's name
 
     def __str__(self) -> str:
+        if self.problem in TIMING:
+            return self.problem
         return f"{self.graph or self.problem} N={self.nodes} T={self.horizon} K={self.budget}"
 
 
@@ -80,7 +83,7 @@ class Tier:
         shared = self._env(setting) | self._evaluation(setting)
         if setting.graph and preset == "paper-small":
             shared["train_env.generator"] = "power-law"
-        config = _config(_CONFIGS[setting.problem], named, method.agent, *(shared | own).items())
+        config = _config(setting.problem, named, method.agent, *(shared | own).items())
         setup, per_seed = learner_seconds(preset, method.agent, setting.nodes)
         return Cell(
             kind="goalzero-train",
@@ -120,7 +123,7 @@ class Tier:
             kind="arl-train",
             method=agent,
             name=f"{agent} {self.arl_preset} on {task.name}",
-            config=_config(arl, self.arl_preset, task.name, ("agent", agent), *self.arl_changes),
+            config=_offline_config(self.arl_preset, task.name, ("agent", agent), *self.arl_changes),
             defaults=offline.RunConfig(),
             data=f"collected {episodes}" if self.arl_tasks else OFFICIAL,
             seeds=self.arl_seeds,
@@ -129,6 +132,8 @@ class Tier:
         )
 
     def _env(self, setting: Setting) -> Changes:
+        if setting.problem in TIMING:
+            return {}
         changes: Changes = {"env.num_nodes": self.nodes(setting.nodes)}
         if not self.is_toy:
             changes |= {"env.horizon": setting.horizon, "env.budget": setting.budget}
@@ -137,6 +142,8 @@ class Tier:
         return changes
 
     def _evaluation(self, setting: Setting) -> Changes:
+        if setting.problem in TIMING:
+            return {"eval.test_episodes": 10 * self.episodes}
         if setting.nodes <= _STANDARD_NODES:
             return {"eval.test_episodes": self.episodes}
         return {
@@ -146,11 +153,17 @@ class Tier:
 
 
 @functools.cache
-def _config(file: ModuleType, preset: str, chosen: str, *changes: tuple[str, Any]) -> Settings:
-    """`chosen` is the agent of a GoalZero config, or the task of ARL's."""
-    config = file.get_config(preset, chosen)
+def _config(problem: str, preset: str, agent: str, *changes: tuple[str, Any]) -> Settings:
+    config = _CONFIGS[problem].get_config(preset, agent, PROBLEMS[problem])
     config.update_from_flattened_dict(dict(changes))
-    return validate(offline.RunConfig if file is arl else RunConfig, config.to_dict())
+    return validate(RunConfig, config.to_dict())
+
+
+@functools.cache
+def _offline_config(preset: str, task: str, *changes: tuple[str, Any]) -> Settings:
+    config = arl.get_config(preset, task)
+    config.update_from_flattened_dict(dict(changes))
+    return validate(offline.RunConfig, config.to_dict())
 
 
 TIERS = {

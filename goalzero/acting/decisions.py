@@ -100,7 +100,8 @@ def _by_action_values(model: WorldModel, key: Array, latents: Array, epoch: Arra
 def even_choice(env: Env, config: GoalZeroConfig, state: State) -> tuple[Array, Array]:
     """The subgoal and the budget of the control, which has no high level."""
     if config.rehearses:
-        return jnp.int32(config.subgoals - 1), env.even_budget(state)  # the most patient
+        most_patient = config.subgoals - 1 if config.learns_patience else 0
+        return jnp.int32(most_patient), env.even_budget(state)
     return budgets.even_subgoal(config.budget, config.high.subgoals), env.even_budget(state)
 
 
@@ -111,11 +112,21 @@ def execute(
     state: State,
     budget: Array,
     exploration: tuple[Array, Array] | None = None,
+    opening: Array | None = None,
 ) -> Array:
-    """[max_picks] The low level's picks for one day: greedy, or ε-greedy given (key, ε)."""
+    """[max_picks] The low level's picks for one day: greedy, or ε-greedy given (key, ε).
+
+    The first pick passes over the `opening` best nodes.
+    """
+
+    def pass_over(_: Array, values: Array) -> Array:
+        best = jnp.where(env.legal(instance, state), values, -jnp.inf).argmax()
+        return values.at[best].set(_IMPOSSIBLE)
 
     def score(now: State, picks_left: Array) -> Array:
         values = low_level(env.observe(instance, now), picks_left)
+        if opening is not None:
+            values = jax.lax.fori_loop(0, opening * (picks_left == budget), pass_over, values)
         if exploration is None:
             return values
         key, epsilon = exploration

@@ -6,6 +6,7 @@ as at the root of Gumbel MuZero. The nights come from the policy's own key, neve
 """
 
 import dataclasses
+import functools
 from collections.abc import Callable
 
 import jax
@@ -78,20 +79,26 @@ class Rehearsal:
         value = jnp.where(env.days_left(morning) > 0, self.model.value(self.encode(morning)), 0.0)
         return reward / self.unit + self.model.config.train.discount * value
 
+    def picks(
+        self,
+        state: State,
+        subgoal: Array,
+        budget: Array,
+        exploration: tuple[Array, Array] | None = None,
+    ) -> Array:
+        """[max_picks] One plan's."""
+        opening = subgoal if self.model.config.varies_opening else None
+        low_level = self.low_level(subgoal)
+        return execute(self.env, low_level, self.instance, state, budget, exploration, opening)
+
     def _evenings(self, state: State, subgoals: Array, budgets: Array) -> State:
         if self.model.config.tells_budget:
-            picks = map_batch(
-                lambda z, budget: execute(
-                    self.env, self.low_level(z), self.instance, state, budget
-                ),
-                subgoals,
-                budgets,
-            )
+            picks = map_batch(functools.partial(self.picks, state), subgoals, budgets)
             return jax.vmap(self.env.pick_all, (None, None, 0))(self.instance, state, picks)
 
         def picks_of(subgoal: Array) -> Array:
             most = jnp.max(jnp.where(subgoals == subgoal, budgets, 0))
-            return execute(self.env, self.low_level(subgoal), self.instance, state, most)
+            return self.picks(state, subgoal, most)
 
         def evening(picks: Array, budget: Array) -> State:
             first = jnp.where(jnp.arange(picks.size) < budget, picks, NO_PICK)

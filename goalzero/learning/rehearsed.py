@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from envs.base import NO_PICK, Instance, Instances, State
-from goalzero.acting.decisions import even_choice, execute
+from goalzero.acting.decisions import even_choice
 from goalzero.acting.rehearsal import Rehearsal
 from goalzero.learning.losses import Losses, entropy
 from goalzero.learning.replay import Game, Lesson, Replay, at
@@ -45,7 +45,7 @@ def even_lesson(rehearsal: Rehearsal, key: Array, state: State) -> tuple[Lesson,
     """The control does not search, but its low level needs the values of its own schedule."""
     env, instance = rehearsal.env, rehearsal.instance
     subgoal, budget = even_choice(env, rehearsal.model.config, state)
-    picks = execute(env, rehearsal.low_level(subgoal), instance, state, budget)
+    picks = rehearsal.picks(state, subgoal, budget)
     return Lesson(subgoal, budget, subgoal, budget, env.pick_all(instance, state, picks)), {}
 
 

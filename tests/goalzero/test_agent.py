@@ -10,13 +10,21 @@ from scipy import stats
 
 from envs import NO_PICK, AimConfig, SopConfig, play, play_world
 from envs.support.compiling import quick_jit
-from goalzero import GoalZero, make_planners, make_policy
+from goalzero import make_planners, make_policy
 from goalzero.acting.decisions import budget_logits
 from goalzero.learning.high_loss import subgoal_margins
 from goalzero.learning.losses import chordal_distance
 from goalzero.networks.world_model import WorldModel
 from tests.goalzero.probes import Stalls
-from tests.goalzero.training import BEST_SIX_OF_16, LATE_MARKET, configure, outcome, small, train
+from tests.goalzero.training import (
+    BEST_SIX_OF_16,
+    LATE_MARKET,
+    configure,
+    noisy_weights,
+    outcome,
+    small,
+    train,
+)
 
 TUNED = configure(
     "tuned",
@@ -82,14 +90,6 @@ def test_only_in_variant_b_do_all_subgoals_get_the_same_budgets(variant, alike):
 def test_variant_ds_margin_is_the_cap_times_the_average_budget():
     model = WorldModel(small(variant="D")).bind({})
     assert subgoal_margins(LATE_MARKET, model, np.arange(2)).tolist() == pytest.approx([0.2, 0.2])
-
-
-def noisy_weights(env, config, source=None):
-    """Heads start at zero, which would make every decision the same."""
-    key, source = jax.random.key(0), source or env.instances()
-    shapes = jax.eval_shape(lambda: GoalZero(env, config).init_weights(key, source.draw(key)))
-    random = np.random.default_rng(0)
-    return jax.tree.map(lambda leaf: jnp.float32(random.normal(0, 0.3, leaf.shape)), shapes)
 
 
 @pytest.mark.parametrize("problem", [AimConfig, SopConfig])

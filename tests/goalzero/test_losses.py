@@ -108,7 +108,7 @@ def test_pick_loss_can_discount_the_error_that_all_candidates_share():
 
 def test_the_linear_prior_runs_from_nothing_to_three_shares():
     def likeliest(subgoal):
-        return budgets.log_prior(BudgetConfig(), 4, subgoal, jnp.arange(30), 7.0).argmax()
+        return budgets.log_prior(BudgetConfig(), 4, subgoal, jnp.arange(30), 7.0, 29).argmax()
 
     assert [likeliest(subgoal) for subgoal in range(4)] == [0, 7, 14, 21]
 

@@ -5,12 +5,14 @@ import dataclasses
 import functools
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 
 from envs import NO_PICK, play_world
 from envs.support.compiling import quick_jit
 from experiments.configs import aim
 from experiments.goalzero_runs.config import RunConfig
-from goalzero import make_agent, make_policy
+from goalzero import GoalZero, make_agent, make_policy
 from tests.goalzero.probes import Market, Stalls
 
 LATE_MARKET = Market(horizon=3, budget=6, market_day=2)
@@ -55,6 +57,14 @@ def outcome(config, weights, market_day=2):
     """The mean picks of each day, and the mean return."""
     episodes = _playing(_without_loss_weights(config))(weights, market_day)
     return (episodes.picks != NO_PICK).sum(axis=2).mean(axis=0), episodes.rewards.sum(axis=1).mean()
+
+
+def noisy_weights(env, config, source=None):
+    """Heads start at zero, which would make every decision the same."""
+    key, source = jax.random.key(0), source or env.instances()
+    shapes = jax.eval_shape(lambda: GoalZero(env, config).init_weights(key, source.draw(key)))
+    random = np.random.default_rng(0)
+    return jax.tree.map(lambda leaf: jnp.float32(random.normal(0, 0.3, leaf.shape)), shapes)
 
 
 @functools.cache

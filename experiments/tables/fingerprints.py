@@ -1,0 +1,121 @@
+"""Notices when an algorithm's results have moved, and its cells have not been made stale.
+
+  python -m experiments.tables.fingerprints
+
+A fingerprint is the figures of a tiny run of one cell, filed under that cell's key. This command
+files those of new keys. It never replaces one, so results that moved need a new version.
+"""
+
+import dataclasses
+import hashlib
+import json
+import math
+import tempfile
+from pathlib import Path
+
+from absl import flags
+
+from envs.ogbench.tasks import TASKS
+from envs.support.files import write_atomically
+from envs.support.progress import progress_bar
+from envs.support.stored_run import StoredRun
+from envs.support.validation import InputError
+from experiments.cli.command import as_main
+from experiments.configs.goalzero_presets import SMOKE
+from experiments.tables.arl_tables import AGENTS
+from experiments.tables.cells import Cell
+from experiments.tables.goalzero_tables import (
+    HEURISTICS,
+    LEARNERS,
+    MODEL_BASED,
+    PLANNERS,
+    TUNED,
+)
+from experiments.tables.running import Site, run_cell
+from experiments.tables.tiers import TIERS, TIMING, Method, Setting
+
+ROOT = Path(__file__).parents[2]
+FILE = ROOT / "results" / "fingerprints.json"
+
+Figures = dict[str, float]
+
+_PACKAGES = ("arl", "envs", "goalzero", "experiments/*_runs", "experiments/runner")
+_MAZE = TASKS["pointmaze-giant-navigate-v0"]
+_TOLERANCE = 2e-3  # for another machine's rounding
+_TINY = SMOKE | {"train.epochs": 2, "train_env.pool": 0, "train_env.num_nodes": 0}
+
+
+@dataclasses.dataclass(frozen=True)
+class Probe:
+    key: str  # of the real cell
+    tiny: Cell
+
+    def run(self) -> Figures:
+        with tempfile.TemporaryDirectory() as folder:
+            site = Site(Path(folder))
+            figures = {"score": run_cell(self.tiny, (0,), site)[0]["score"]}
+            if self.tiny.kind != "planner":
+                last = StoredRun(site.workdir(self.tiny, (0,))).read_records()[-1]
+                figures |= {k: v for k, v in last.items() if k.startswith(("loss/", "train/"))}
+        return figures
+
+    def moved_from(self, filed: Figures) -> str:
+        """What differs, if anything. A figure that is new does not count."""
+        now = self.run()
+        for name, old in filed.items():
+            new = now.get(name, math.nan)
+            if not math.isclose(new, old, rel_tol=_TOLERANCE, abs_tol=1e-6):
+                return (
+                    f"{self.key}: {name} was {old:.6g} and is now {new:.6g}; if that is meant, "
+                    "raise its version in experiments/tables/cells.py and run its cells again"
+                )
+        return ""
+
+
+def probes() -> list[Probe]:
+    """One for each algorithm, and for each way in which GoalZero searches or learns."""
+    cpu, toy, tuned = TIERS["cpu"], TIERS["smoke"], TUNED["GoalZero, tuned"]
+    on_aim = [*LEARNERS.values(), *MODEL_BASED.values(), Method(variant="F"), tuned]
+    learners = [(method, Setting("aim")) for method in (*on_aim, Method("even-learned"))]
+    learners += [(method, Setting("sop")) for method in (Method(), Method("ga"), tuned)]
+    learners += [(tuned, Setting("market"))]
+    planners = [(n, Setting(p)) for p in PLANNERS for n in (*HEURISTICS[p], *PLANNERS[p])]
+    planners += [("optimal", Setting(problem)) for problem in TIMING]
+
+    found = []
+    for method, setting in learners:
+        sizes = {
+            k: v for k, v in _TINY.items() if not (k[:4] == "env." and setting.problem in TIMING)
+        }
+        tiny = cpu.learner(method, setting, changes=sizes)
+        found.append(Probe(cpu.learner(method, setting).key, tiny))
+    found += [Probe(cpu.planner(*which).key, toy.planner(*which)) for which in planners]
+    for agent in AGENTS.values():
+        real, small = cpu.offline(agent, _MAZE), toy.offline(agent, _MAZE)
+        assert isinstance(real, Cell)
+        assert isinstance(small, Cell)
+        found.append(Probe(real.key, small))
+    return found
+
+
+def source_digest() -> str:
+    """While this is as filed, no result can have moved, and the slow runs can be spared."""
+    files = sorted(path for package in _PACKAGES for path in ROOT.glob(f"{package}/**/*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+
+
+def _renew() -> None:
+    filed = json.loads(FILE.read_bytes())["figures"] if FILE.exists() else {}
+    figures, everything = {}, probes()
+    for probe in progress_bar("fingerprints", len(everything), "run", iterable=everything):
+        if probe.key in filed and (moved := probe.moved_from(filed[probe.key])):
+            raise InputError(moved)
+        figures[probe.key] = filed.get(probe.key) or probe.run()
+    content = {"source": source_digest(), "figures": figures}
+    write_atomically(FILE, f"{json.dumps(content, indent=1)}\n".encode())
+
+
+main = as_main(_renew, flags.FlagValues(), __doc__)
+
+if __name__ == "__main__":
+    main()

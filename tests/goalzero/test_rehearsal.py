@@ -1,0 +1,94 @@
+"""The search of the general `tuned`, on problems whose best schedule is known."""
+
+import dataclasses
+import functools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from envs import NO_PICK, SopConfig, play, play_world
+from envs.market import Market
+from envs.support.compiling import quick_jit
+from experiments.configs import any_problem, sop
+from experiments.goalzero_runs.config import RunConfig
+from goalzero import GoalZero, explain_decision, make_policy
+from goalzero.acting.decisions import execute
+from tests.goalzero.training import noisy_weights
+
+MARKET = Market(num_nodes=5, budget=5, horizon=4, crowding=0.05)
+KEY = jax.random.key(0)
+
+
+def tuned(presets=any_problem, **changes):
+    config = presets.get_config("tuned")
+    config.update_from_flattened_dict(changes)
+    return RunConfig(**config.to_dict())
+
+
+def episodes(env, policy):
+    world = functools.partial(play_world, env, policy, env.instances())
+    return quick_jit(lambda keys: jax.lax.map(world, keys))(jax.random.split(KEY, 300))
+
+
+def test_search_learns_to_wait_for_a_good_price():
+    config, source = tuned(**{"train.epochs": 30}), MARKET.instances()
+    agent = GoalZero(MARKET, config)
+    state, step = quick_jit(agent.init)(KEY, source), quick_jit(agent.step)
+    for _ in range(config.train.epochs):
+        state, _ = step(state, source)
+    ours = episodes(MARKET, agent.policy(state.weights))
+    optimal = episodes(MARKET, MARKET.planners()["optimal"])
+    best_first = episodes(MARKET, MARKET.planners()["best-first"])
+    assert ours.rewards.sum() > 0.97 * optimal.rewards.sum()
+    assert ours.rewards.sum() > 0.99 * best_first.rewards.sum()
+    assert (ours.picks[:, 0] != NO_PICK).sum(axis=1).mean() < 1  # day 1 has the low price
+
+
+def test_a_rehearsal_finds_the_best_budget_for_a_last_day_without_training():
+    """The night after the last day is the true reward, whatever the weights are."""
+    env = Market(num_nodes=8, budget=8, horizon=1, prices=(1.0,), odds=(1.0,), crowding=0.25)
+    config = tuned(
+        **{"rehearsal.subgoals": 1, "rehearsal.considered": 9, "search.uniform_mix": 1.0}
+    )
+    items = jnp.ones(8)  # the k-th sale adds 1 - 0.25 (2 k - 3), which is negative from k = 4
+    weights = noisy_weights(env, config)
+    search = quick_jit(
+        lambda: explain_decision(env, config, weights, KEY, items, env.reset(items))
+    )()
+    assert search.budgets[search.chosen] == 3
+    assert search.values[search.chosen] == pytest.approx(2)
+    assert sorted(search.budgets.tolist()) == list(range(9))
+
+
+def test_a_rehearsal_does_not_see_the_episodes_chance():
+    config, items = tuned(), MARKET.instances().draw(KEY)
+    policy = make_policy(MARKET, config, noisy_weights(MARKET, config))
+    run = quick_jit(lambda chance: play(MARKET, policy, items, chance, KEY))
+    poor = jnp.zeros((MARKET.horizon, 2), int)
+    first, second = run(poor), run(poor.at[1:].set(1))
+    np.testing.assert_array_equal(first.picks[:2], second.picks[:2])
+    assert (first.rewards[2:] != second.rewards[2:]).any()
+
+
+def test_an_opening_passes_over_the_best_nodes_for_the_first_pick_alone():
+    items = jnp.array([0.5, 0.9, 0.1, 0.7, 0.3])
+    sold = MARKET.pick(items, MARKET.reset(items), 1)
+
+    def by_value(graph, picks_left):
+        return items
+
+    for opening, expected in {0: [3, 0], 2: [4, 3], 9: [0, 3]}.items():
+        picks = execute(MARKET, by_value, items, sold, jnp.int32(2), opening=jnp.int32(opening))
+        assert picks[:2].tolist() == expected
+
+
+def test_the_control_opens_with_the_best_pick():
+    env, config = SopConfig(num_nodes=20, horizon=2, budget=4), tuned(sop)
+    weights, instance = noisy_weights(env, config), env.instances().draw(KEY)
+    control = make_policy(env, dataclasses.replace(config, agent="even-learned"), weights)
+    state, low_level = env.reset(instance), GoalZero(env, config).low_level(weights, jnp.int32(0))
+    values = low_level(env.observe(instance, state), jnp.int32(2))
+    best = jnp.where(env.legal(instance, state), values, -jnp.inf).argmax()
+    assert control(KEY, instance, state)[0] == best
