@@ -109,8 +109,9 @@ def _validations(metrics: list[Record]) -> list[tuple[int, float]]:
 
 
 def _real_env(cell: Cell, site: Site) -> Env:
-    instance = site.power2500 if cell.data == POWER_2500 else ""
-    return dataclasses.replace(cell.config.env, instance=instance)
+    if cell.data != POWER_2500:
+        return cell.config.env
+    return dataclasses.replace(cell.config.env, instance=site.power2500)
 
 
 def _dataset(cell: Cell, site: Site) -> Path:
