@@ -9,6 +9,7 @@ from envs.problems import PROBLEMS
 from experiments import evaluate, plan, train_goalzero
 from experiments.cli.goalzero_config import read_run_config
 from experiments.configs import aim
+from experiments.tables.tiers import TIMING
 from goalzero import Campaign
 from tests.experiments.helpers import (
     FIXTURES,
@@ -115,7 +116,10 @@ def test_every_preset_builds(problem, preset):
     config = read_run_config(None, f"{problem}:{preset}", {})
     assert config.has_high_level
     assert config.search.simulations > 1
-    assert config.env.num_nodes == (10 if problem == "market" else 30 if preset == "smoke" else 500)
+    if problem in TIMING:
+        assert config.env == PROBLEMS[problem]
+    else:
+        assert config.env.num_nodes == (30 if preset == "smoke" else 500)
 
 
 def test_the_sweep_files_command_line_sets_its_parameters(trained, capsys):
