@@ -40,6 +40,7 @@ FILE = ROOT / "results" / "fingerprints.json"
 Figures = dict[str, float]
 
 _PACKAGES = ("arl", "envs", "goalzero", "experiments/*_runs", "experiments/runner")
+_UNUSED_BY_PROBES = {"readers", "campaign"}
 _MAZE = TASKS["pointmaze-giant-navigate-v0"]
 _TOLERANCE = 2e-3  # for another machine's rounding
 _TINY = SMOKE | {"train.epochs": 2, "train_env.pool": 0, "train_env.num_nodes": 0}
@@ -101,17 +102,20 @@ def probes() -> list[Probe]:
 def source_digest() -> str:
     """While this is as filed, no result can have moved, and the slow runs can be spared."""
     files = sorted(path for package in _PACKAGES for path in ROOT.glob(f"{package}/**/*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+    used = (path for path in files if path.parent.name not in _UNUSED_BY_PROBES)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in used)).hexdigest()
 
 
 def _renew() -> None:
-    filed = json.loads(FILE.read_bytes())["figures"] if FILE.exists() else {}
+    stored = json.loads(FILE.read_bytes()) if FILE.exists() else {"source": "", "figures": {}}
+    filed, source = stored["figures"], source_digest()
     figures, everything = {}, probes()
     for probe in progress_bar("fingerprints", len(everything), "run", iterable=everything):
-        if probe.key in filed and (moved := probe.moved_from(filed[probe.key])):
+        may_have_moved = probe.key in filed and source != stored["source"]
+        if may_have_moved and (moved := probe.moved_from(filed[probe.key])):
             raise InputError(moved)
         figures[probe.key] = filed.get(probe.key) or probe.run()
-    content = {"source": source_digest(), "figures": figures}
+    content = {"source": source, "figures": figures}
     write_atomically(FILE, f"{json.dumps(content, indent=1)}\n".encode())
 
 

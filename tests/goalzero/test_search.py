@@ -78,3 +78,15 @@ def test_search_explores_in_training_only(config):
 
     assert depends_on_the_key(jnp.float32(0))
     assert not depends_on_the_key(None)
+
+
+def test_scaled_values_make_puct_blind_to_the_size_of_rewards():
+    arms = jax.random.uniform(jax.random.key(1), (ROOTS, 4))
+
+    def visits_of_the_best(config, size):
+        visits = plan(config, Tables(size * arms, jnp.zeros_like(arms)), days_left=1).visits
+        return visits[jnp.arange(ROOTS), arms.argmax(axis=1)].mean()
+
+    scaled = SearchConfig(scale_q=True)
+    assert visits_of_the_best(scaled, 0.01) == pytest.approx(visits_of_the_best(scaled, 1), abs=2)
+    assert visits_of_the_best(PUCT, 0.01) < 0.6 * visits_of_the_best(scaled, 0.01)

@@ -68,3 +68,12 @@ def test_the_papers_13_5_at_20_days_is_beyond_a_player_who_knows_the_future():
 
     bounds = jax.lax.map(ten_best_peaks, jax.random.split(jax.random.key(0), 50))
     assert 11.9 < bounds.mean() < 12.2
+
+
+def test_the_fixed_rule_puts_each_pick_where_it_lengthens_the_route_least(rectangle):
+    env = Sop(horizon=2, budget=3, limit=9)
+    state = env.reset(rectangle)
+    assert env.fixed_picks(rectangle, state, jnp.int32(2)).tolist() == [1, 2, NO_PICK]
+    # City 2 is now picked first, and city 1 is put on the way there.
+    far_is_best = state.replace(profits=jnp.array([0, 0.32, 1.0, 0.1]))
+    assert env.fixed_picks(rectangle, far_is_best, jnp.int32(2)).tolist() == [1, 2, NO_PICK]
