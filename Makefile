@@ -19,8 +19,8 @@ install:
 	touch .venv/installed
 
 quickstart: .venv/installed
-	$(BIN)/goalzero-train --config=aim:tuned --config.train.epochs=80 --config.eval.test_episodes=200 --workdir=runs/quickstart
-	$(BIN)/goalzero-evaluate --episodes=200 --policies=average-score,runs/quickstart,even-learned:runs/quickstart,mean-field,average-degree,static-score,static-degree,normal-score,normal-degree
+	$(BIN)/goalzero-train --config=market:tuned --workdir=runs/quickstart-market
+	$(BIN)/goalzero-evaluate --episodes=1000 --policies=optimal,runs/quickstart-market,best-first,fixed-plan,even-learned:runs/quickstart-market,greedy --figure=runs/quickstart-market/search.png
 
 quickstart-arl: .venv/installed
 	$(BIN)/arl-dataset --task=$(MAZE) --episodes=300 --data_dir=data

@@ -17,14 +17,12 @@ PAGE, FIGURES = "tables.md", "figures"
 _TEMPLATE = Path(__file__).with_name("page.md")
 _FORMATS = {"md": formats.as_markdown, "tex": formats.as_latex, "csv": formats.as_csv}
 _HEADLINE = re.compile(r"(?<=<!-- make tables -->\n).*?(?=<!-- end -->)", re.DOTALL)
+# Each label's rows in the timing table and in Table 16. A column takes the first that it has.
 _HEADLINE_ROWS = {
-    "GoalZero, tuned": "GoalZero, `tuned`",
-    "even-learned, tuned": "The same without its high level",
-    "WS-option, tuned": "WS-option, `tuned`",
-    **{
-        row: f"{row}, small"
-        for row in ("GoalZero", "WS-option", "Flat DQN", "Director", "Flat MuZero")
-    },
+    "GoalZero, `tuned`": ("GoalZero, tuned: 64 simulations", "GoalZero, tuned"),
+    "Its low level alone, on an even schedule": ("even-learned, tuned",),
+    "A greedy rule": ("`greedy`", "average-score", "greedy"),
+    "The best planner": ("`optimal`", "mean-field", "beam"),
 }
 
 
@@ -68,26 +66,20 @@ def page(catalogue: Catalogue, results: Results) -> str:
 
 
 def with_headline(readme: str, catalogue: Catalogue, results: Results) -> str:
-    """Renews the table between the README's two markers, from Table 16."""
-    table = catalogue.table("goalzero-16")
+    """Renews the table between the README's two markers."""
+    timing, papers = catalogue.table("goalzero-timing"), catalogue.table("goalzero-16")
+    columns = [(timing, name) for name in timing.columns] + [(papers, "AIM"), (papers, "SOP")]
 
-    def figure(rows: tuple[str, ...], column: str) -> str:
-        for row in rows:
-            if isinstance(entry := table.slots[row][column], Entry):
-                summary = entry.summary(results)
-                return formats.show(summary, 1) if summary else formats.NOT_RUN
-        return ""
+    def figure(table: Table, column: str, rows: tuple[str, ...]) -> str:
+        slots = (table.slots[row][column] for row in rows if row in table.slots)
+        summary = next(slot for slot in slots if isinstance(slot, Entry)).summary(results)
+        return formats.show(summary, 1) if summary else formats.NOT_RUN
 
-    def ours(*rows: str) -> list[str]:
-        return [figure(rows, column) for column in table.columns]
-
+    printed = [papers.printed("GoalZero", name) if at is papers else "" for at, name in columns]
     rows = [
-        ["Test return", *table.columns],
-        *([label, *ours(row)] for row, label in _HEADLINE_ROWS.items()),
-        ["Heuristic: `average-score` or `greedy`", *ours("average-score", "greedy")],
-        ["Planner: `mean-field` or `beam`", *ours("mean-field", "beam")],
-        ["Planner: `rr-greedy`", *ours("rr-greedy")],
-        ["The paper's figure for GoalZero", *(table.printed("GoalZero", c) for c in table.columns)],
+        ["", *(f"`{name}`, %" if table is timing else name for table, name in columns)],
+        *([label, *(figure(*c, own) for c in columns)] for label, own in _HEADLINE_ROWS.items()),
+        ["The paper's figure for GoalZero", *printed],
     ]
     return _HEADLINE.sub(lambda _: formats.markdown_grid(rows), readme)
 
