@@ -21,7 +21,7 @@ from absl import flags
 from envs.readers.files import read_network
 from envs.support.progress import progress_bar
 from envs.support.validation import unknown
-from experiments.benchmarks import environments, goalzero_agent, offline_agents, own_data
+from experiments.benchmarks import environments, goalzero_agent, offline_agents, own_data, routes
 from experiments.benchmarks.timing import Benchmarks, Row, products_per_second
 from experiments.cli.command import as_main, define_list, split_list
 from experiments.runner import machine
@@ -31,6 +31,7 @@ BENCHMARKS: Benchmarks = {
     **goalzero_agent.BENCHMARKS,
     **offline_agents.BENCHMARKS,
     **own_data.BENCHMARKS,
+    **routes.BENCHMARKS,
 }
 
 FLAGS = flags.FlagValues()

@@ -74,7 +74,6 @@ def goalzero_findings(evidence: Evidence) -> list[Finding]:
         (later, earlier) for earlier, later in itertools.pairwise(["A", "B", "C, no prior", *"CDE"])
     ]
     terms = [("full", f"no-{term}") for term in ("pull", "push", "order")]
-    latency = ["episode, ms"]  # an agent that spends all on one day has a quick median day
     return [
         all_above("GoalZero beats WS-option and Flat DQN (Tables 1 and 2)", beats((1, 2), True)),
         all_above("It beats the heuristics and GA (Tables 1 and 2)", beats((1, 2), False)),
@@ -106,13 +105,17 @@ def goalzero_findings(evidence: Evidence) -> list[Finding]:
             "It beats Director and Flat MuZero (Table 16)",
             evidence.above(16, [("GoalZero", rival) for rival in MODEL_BASED]),
         ),
-        all_above(
-            "It plays slower than the model-free agents, and faster than Flat MuZero (Table 19)",
-            evidence.above(
-                19, [*(("GoalZero", r) for r in BASELINES), ("Flat MuZero", "GoalZero")], latency
-            ),
-        ),
+        _latency(evidence),
     ]
+
+
+def _latency(evidence: Evidence) -> Finding:
+    claim = "It plays slower than the model-free agents, and faster than Flat MuZero (Table 19)"
+    if caveat := evidence.catalogue.table("goalzero-19").caveat(evidence.results):
+        return Finding(claim, UNCLEAR, caveat)
+    pairs = [*(("GoalZero", rival) for rival in BASELINES), ("Flat MuZero", "GoalZero")]
+    # An agent that spends all on one day has a quick median day, so episodes are compared.
+    return all_above(claim, evidence.above(19, pairs, ["episode, ms"]))
 
 
 def arl_findings(evidence: Evidence) -> list[Finding]:

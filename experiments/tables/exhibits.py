@@ -62,6 +62,7 @@ class Table:
     reference: str = ""  # the row that the others are tested against
     digits: int = 2
     labels: dict[str, str] = dataclasses.field(default_factory=dict)  # longer names for rows
+    timed: bool = False  # its figures depend on the processor
 
     @property
     def columns(self) -> list[str]:
@@ -71,6 +72,14 @@ class Table:
     def entries(self) -> list[Entry]:
         slots = (slot for row in self.slots.values() for slot in row.values())
         return [slot for slot in slots if isinstance(slot, Entry)]
+
+    def caveat(self, results: Results) -> str:
+        """Why its times cannot be compared, if they come from several kinds of processor."""
+        cells = (entry.cell for entry in self.entries if self.timed)
+        kinds = {record["hardware"] for cell in cells for record in results.records(cell)}
+        if len(kinds) < 2:
+            return ""
+        return f"These times cannot be compared: they come from {'; '.join(sorted(kinds))}."
 
     def summary(self, results: Results, row: str, column: str) -> Summary | None:
         slot = self.slots[row][column]

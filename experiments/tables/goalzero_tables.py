@@ -269,12 +269,14 @@ def _costs(tier: Tier) -> list[Table]:
             f"{caption} The first column is the preset `paper`. Memory is the host's, for all "
             "seeds together.",
             grid(parts, presets, lambda part, method: slot(method, part)),
+            timed=True,
         ),
         Table(
             "goalzero-19",
             "Table 19: what each learner costs",
             caption,
             grid(LEARNERS | MODEL_BASED, compared, slot),
+            timed=True,
         ),
     ]
 
@@ -328,4 +330,5 @@ def _effort(tier: Tier) -> Table:
         "its validation and test.",
         grid(LEARNERS | MODEL_BASED | TUNED, columns, slot),
         digits=0,
+        timed=True,
     )

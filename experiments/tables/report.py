@@ -1,5 +1,6 @@
 """From results to files: the page, its figures, and each table in every format."""
 
+import dataclasses
 import re
 import string
 from pathlib import Path
@@ -38,9 +39,9 @@ def write_tables(catalogue: Catalogue, results: Results, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for table in catalogue.exhibits.values():
         if isinstance(table, Table):
-            boxes = formats.fill(table, results)
+            shown, boxes = _with_caveat(table, results), formats.fill(table, results)
             for suffix, render in _FORMATS.items():
-                write_atomically(folder / f"{table.name}.{suffix}", render(table, boxes).encode())
+                write_atomically(folder / f"{table.name}.{suffix}", render(shown, boxes).encode())
 
 
 def page(catalogue: Catalogue, results: Results) -> str:
@@ -84,9 +85,13 @@ def with_headline(readme: str, catalogue: Catalogue, results: Results) -> str:
     return _HEADLINE.sub(lambda _: formats.markdown_grid(rows), readme)
 
 
+def _with_caveat(table: Table, results: Results) -> Table:
+    return dataclasses.replace(table, caption=f"{table.caption} {table.caveat(results)}".rstrip())
+
+
 def _exhibit(exhibit: Exhibit, results: Results) -> str:
     if isinstance(exhibit, Table):
-        return formats.as_markdown(exhibit, formats.fill(exhibit, results))
+        return formats.as_markdown(_with_caveat(exhibit, results), formats.fill(exhibit, results))
     image = f"![{exhibit.title}]({FIGURES}/{exhibit.name}.png)"
     return f"### {exhibit.title}\n\n{exhibit.caption}\n\n{image}\n"
 

@@ -140,7 +140,7 @@ def test_the_sweep_files_command_line_sets_its_parameters(trained, capsys):
     [
         ("--config.train.epoch=3", "did you mean 'train.epochs'?"),
         ("--config.train.epochs=many", "must be a whole number"),
-        ("--config.search.kind=gumble", "must be 'puct', 'gumbel' or 'dqn'"),
+        ("--config.search.kind=gumble", "must be 'puct', 'gumbel', 'rehearsal' or 'dqn'"),
         ("--config=aim:smok", "did you mean 'smoke'?"),
         ("--config=missing.py", "does not exist"),
         ("config.env.budget=3", "write --config.env.budget=3"),

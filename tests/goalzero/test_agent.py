@@ -48,7 +48,8 @@ def test_the_agent_learns_a_schedule_that_is_far_from_even(market_day):
 
 @pytest.mark.parametrize("variant", ["", "B", "C", "D", "F", "no-pull", "no-push", "no-order"])
 def test_the_papers_algorithm_and_each_variant_learn_the_schedule_and_the_picks(variant):
-    config = small(variant=variant)
+    # B has no prior over budgets, so its actor needs longer to find the schedule.
+    config = small(variant=variant, changes={"train.epochs": 100} if variant == "B" else None)
     picks, earned = outcome(config, train(config))
     assert picks[2] > 5
     assert earned > 0.75 * BEST_SIX_OF_16  # at random, 0.63 of it

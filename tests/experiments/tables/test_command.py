@@ -50,8 +50,9 @@ def test_it_goes_on_past_a_failed_cell_and_then_resumes_with_that_one(tmp_path, 
 
 def test_ctrl_c_ends_its_cells_and_starts_no_other(tmp_path):
     folders = (f"--results={tmp_path}/results", f"--workdirs={tmp_path}")
-    process = launch(reproduce_tables.__name__, "--tier=paper", "--workers=1", *folders)
-    assert any("running goalzero paper" in line for line in process.stderr)
+    chosen = ("--tier=paper", "--tables=1", "--workers=1")
+    process = launch(reproduce_tables.__name__, *chosen, *folders)
+    assert "goalzero paper" in next(line for line in process.stderr if "running" in line)
     process.send_signal(signal.SIGINT)
     status, errors = finish(process)  # which waits for all that share the command's pipes
     assert status == 1

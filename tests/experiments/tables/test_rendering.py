@@ -66,6 +66,21 @@ def test_every_printed_figure_has_its_place_and_latex_is_plain_ascii(tmp_path, t
                 assert sorted(shown) == sorted(figure for row in rows for figure in row[1:])
 
 
+def test_times_from_two_kinds_of_processor_give_no_verdict(tmp_path):
+    results, rows = Results(tmp_path), CPU.table("goalzero-19").slots
+
+    def latency(slow_one):
+        for row, ms, hardware in (("GoalZero", 1, "abacus"), ("Flat DQN", 90, slow_one)):
+            for seed in range(3):
+                cost = {"episode_ms": ms + seed}
+                record = RECORD | {"score": 0.0, "cost": cost, "hardware": hardware}
+                results.add(rows[row]["episode, ms"].cell, {seed: record})
+        return claims._latency(claims.Evidence(CPU, results))
+
+    assert latency("abacus").verdict == "does not hold"
+    assert latency("slide rule").evidence.endswith("they come from abacus; slide rule.")
+
+
 def test_ant_and_humanoid_say_that_they_need_the_official_data():
     for task, row in Catalogue.of(TIERS["smoke"], False).table("arl-1").slots.items():
         assert (row["ARLi"] == "needs the official data") == task.startswith(("ant", "humanoid"))
