@@ -107,7 +107,7 @@ def source_digest() -> str:
 
 
 def _renew() -> None:
-    stored = json.loads(FILE.read_bytes()) if FILE.exists() else {"source": "", "figures": {}}
+    stored = json.loads(FILE.read_bytes())
     filed, source = stored["figures"], source_digest()
     figures, everything = {}, probes()
     for probe in progress_bar("fingerprints", len(everything), "run", iterable=everything):

@@ -26,16 +26,6 @@ def folder(tmp_path, monkeypatch):
     Path("map.csv").write_text("name,lat,lon,floor,phone\nHome,47,15,8,9\nGraz,47.1,15.4,8,9\n")
 
 
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        capsys.readouterr()
-        plan.main(list(arguments))
-        return capsys.readouterr()
-
-    return run
-
-
 def history():
     return Campaign.load("campaign.json").history
 

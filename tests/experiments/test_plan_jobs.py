@@ -38,16 +38,6 @@ def folder(tmp_path, monkeypatch):
         Path(f"{name}.csv").write_text(text, encoding="utf-8")
 
 
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        capsys.readouterr()
-        plan.main(list(arguments))
-        return capsys.readouterr()
-
-    return run
-
-
 def edit(name, old, new):
     path = Path(name)
     assert old in path.read_text("utf-8")
