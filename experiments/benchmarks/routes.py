@@ -1,4 +1,4 @@
-"""A campaign's routes on generated maps, beside much longer runs of PyVRP alone."""
+"""A campaign's routes on generated maps, beside the best of several runs of PyVRP alone."""
 
 import tempfile
 import time

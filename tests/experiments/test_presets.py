@@ -4,18 +4,16 @@ import jax
 import jax.numpy as jnp
 import pytest
 
-from envs.support.validation import validate
-from experiments.configs import aim, sop
-from experiments.goalzero_runs.config import RunConfig
+from experiments.cli.goalzero_config import read_run_config
 from goalzero.acting.budgets import log_prior
 
 
 def preset(problem, name, agent="goalzero"):
-    return validate(RunConfig, problem.get_config(name, agent).to_dict())
+    return read_run_config(None, f"{problem}:{name}", {"agent": agent})
 
 
 def test_no_subgoal_aims_at_more_than_is_left():
-    config, sizes = preset(sop, "paper"), jnp.arange(71)
+    config, sizes = preset("sop", "paper"), jnp.arange(71)
 
     def aims(left):
         def prior(subgoal):
@@ -27,7 +25,7 @@ def test_no_subgoal_aims_at_more_than_is_left():
     assert aims(5).tolist() == jnp.minimum(aims(70), 5).tolist()
 
 
-@pytest.mark.parametrize("problem", [aim, sop], ids=["aim", "sop"])
+@pytest.mark.parametrize("problem", ["aim", "sop"])
 def test_the_agents_of_one_table_share_their_low_level(problem):
     agents = ("goalzero", "even-learned", "ws-option")
     assert len({preset(problem, "paper-small", agent).low for agent in agents}) == 1
@@ -35,6 +33,6 @@ def test_the_agents_of_one_table_share_their_low_level(problem):
 
 
 def test_released_drops_the_learned_low_level_on_sop_alone():
-    assert preset(sop, "paper").low.learned
-    assert not preset(sop, "paper+released").low.learned
-    assert preset(aim, "paper+released").low.learned
+    assert preset("sop", "paper").low.learned
+    assert not preset("sop", "paper+released").low.learned
+    assert preset("aim", "paper+released").low.learned
