@@ -32,6 +32,7 @@ def make_simulator(task: Task, **options: Any) -> Simulator:
         env = gymnasium.make(task.env_id, disable_env_checker=True, **options)
         if not task.is_maze:
             _keep_one_action_space(env.unwrapped)
+            _describe_each_state_once(env.unwrapped)
     return env
 
 
@@ -88,3 +89,25 @@ def in_walls(task: Task, positions: np.ndarray) -> np.ndarray:
 def _keep_one_action_space(env: Simulator) -> None:
     """The arm's `action_space` is a property that makes a new, unseeded Box on every use."""
     env.__class__ = type(type(env).__name__, (type(env),), {"action_space": env.action_space})
+
+
+def _describe_each_state_once(env: Simulator) -> None:
+    """A step asks for `compute_ob_info` three times, and two of the answers are already known."""
+    compute, step = env.compute_ob_info, env.step
+    known: dict[tuple[float, bytes], dict] = {}
+
+    def remembered() -> dict:
+        state = (env.data.time, env.data.qpos.tobytes())
+        if state not in known:
+            known.clear()
+            known[state] = compute()
+        return dict(known[state])
+
+    def quicker_step(action: np.ndarray) -> tuple:
+        env.compute_ob_info = remembered  # only here, since a reset changes more than the key
+        try:
+            return step(action)
+        finally:
+            env.compute_ob_info = compute
+
+    env.step = quicker_step
