@@ -13,6 +13,8 @@ _TABLE = ((0.3, -0.25), (0.55, 0.25))  # where cubes may lie
 _SCENE_TABLE = ((0.3, -0.05), (0.45, 0.15))  # clear of the drawer and the window
 _CUBE_HEIGHT = 0.02
 _CUBE_SPACING = 0.07
+_IN_SHUT_DRAWER = (0.33, -0.356, 0.066)
+_HARD_SHARE = 0.3  # for each of an exchange, a stack at the start, one at the goal, and the drawer
 _MAX_PRESSES = 5
 
 
@@ -21,9 +23,7 @@ def random_goal(task: Task, env: Simulator, random: np.random.Generator) -> Json
     if task.is_maze:
         return _maze_goal(env.unwrapped, random)
     if task.family == "cube":
-        cubes = (task.observation_size - ARM_SIZE) // CUBE_SIZE
-        start, goal = np.split(_places(random, 2 * cubes, _TABLE), 2)
-        return {"init_xyzs": start, "goal_xyzs": goal}
+        return _cube_goal((task.observation_size - ARM_SIZE) // CUBE_SIZE, random)
     if task.family == "puzzle":
         return _puzzle_goal(task, random)
     states = [
@@ -35,7 +35,22 @@ def random_goal(task: Task, env: Simulator, random: np.random.Generator) -> Json
         }
         for place in _places(random, 2, _SCENE_TABLE)
     ]
+    if random.random() < _HARD_SHARE:
+        states[1] |= {"block_xyzs": np.array([_IN_SHUT_DRAWER]), "drawer_pos": 0.0}
     return {"init": states[0], "goal": states[1]}
+
+
+def _cube_goal(cubes: int, random: np.random.Generator) -> Json:
+    """Some goals need a detour: places are taken by other cubes, or the order matters."""
+    start, goal = np.split(_places(random, 2 * cubes, _TABLE), 2)
+    if cubes > 1 and random.random() < _HARD_SHARE:
+        goal = np.roll(start, random.integers(1, cubes), axis=0)
+    for places in (start, goal):
+        if random.random() < _HARD_SHARE:
+            stack = random.permutation(cubes)[: random.integers(min(cubes, 2), cubes + 1)]
+            places[stack] = places[stack[0]]
+            places[stack, 2] += 2 * _CUBE_HEIGHT * np.arange(len(stack))
+    return {"init_xyzs": start, "goal_xyzs": goal}
 
 
 def _maze_goal(maze: Simulator, random: np.random.Generator) -> Json:

@@ -1,0 +1,115 @@
+"""Training the `plan` agent, as pure functions of one seed."""
+
+import dataclasses
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+import optax
+from flax import struct
+from jax import Array
+
+from arl.model import Params
+from arl.planning.config import LowLevelConfig, OptionModelConfig, PlanConfig
+from arl.planning.discovery import Experience
+from arl.planning.low_level import LowLevel, cloning_loss
+from arl.planning.option_model import Conditions, Effects, model_losses
+from arl.planning.repertoire import Repertoire
+from envs.support.batching import plain_key
+
+Metrics = dict[str, Array]
+
+_WARM_UP = 0.02  # of all updates
+
+
+class PlanWeights(struct.PyTreeNode):
+    low_level: Params
+    model: Params
+    repertoire: Repertoire
+
+
+class PlanState(struct.PyTreeNode):
+    key: Array
+    weights: PlanWeights
+    low_level_optimiser: optax.OptState
+    model_optimiser: optax.OptState
+
+
+@dataclasses.dataclass(frozen=True)
+class PlanAgent:
+    """`init` and `step` work under jit, vmap and scan; `PlanPolicy` plays the result."""
+
+    config: PlanConfig
+    total_updates: int = 20_000  # of the low level; the length of the learning rate's schedule
+
+    def init(self, key: Array, data: Experience) -> PlanState:
+        key, weights_key = jax.random.split(plain_key(key))
+        weights = self.new_weights(weights_key, data.repertoire, data.actions.shape[1])
+        low_level, model = self._optimisers()
+        return PlanState(key, weights, low_level.init(weights.low_level), model.init(weights.model))
+
+    def new_weights(self, key: Array, known: Repertoire, action_size: int) -> PlanWeights:
+        low_key, model_key = jax.random.split(key)
+        scene, kind = known.spread, jnp.int32(0)
+        low_level = LowLevel(self.config, action_size).init(low_key, known, known.centre, kind, scene)
+        conditions = Conditions(self.config.model).init(model_key, known, scene, kind, scene)
+        effects = Effects().init(model_key, known, scene, kind)
+        model = {"effects": effects["params"], "conditions": conditions["params"]}
+        return PlanWeights(low_level["params"], model, known)
+
+    def step(self, state: PlanState, data: Experience, updates: int = 1) -> tuple[PlanState, Metrics]:
+        """Makes `updates` updates of the low level and its share of the model's."""
+        config, weights = self.config, state.weights
+        key, low_key, model_key = jax.random.split(state.key, 3)
+        network = LowLevel(config, data.actions.shape[1])
+        low_optimiser, model_optimiser = self._optimisers()
+        (low_level, low_state), low_losses = _descend(
+            lambda params, key: {"loss/low_level": cloning_loss(network, params, data, key)},
+            low_optimiser,
+            (weights.low_level, state.low_level_optimiser),
+            jax.random.split(low_key, updates),
+        )
+        (model, model_state), losses = _descend(
+            lambda params, key: model_losses(config.model, params, data, key),
+            model_optimiser,
+            (weights.model, state.model_optimiser),
+            jax.random.split(model_key, -(-updates // config.model.every)),
+        )
+        weights = weights.replace(low_level=low_level, model=model)
+        return PlanState(key, weights, low_state, model_state), low_losses | losses
+
+    def _optimisers(self) -> tuple[optax.GradientTransformation, optax.GradientTransformation]:
+        config, total = self.config, self.total_updates
+        return _adamw(config.low_level, total), _adamw(config.model, total // config.model.every)
+
+
+def _adamw(config: LowLevelConfig | OptionModelConfig, total: int) -> optax.GradientTransformation:
+    def decays(params: Params) -> Params:
+        """All but the tables of effects, which must be exact."""
+        return {name: name != "effects" for name in params}
+
+    warm_up, rate = int(_WARM_UP * total), config.learning_rate
+    schedule = optax.warmup_cosine_decay_schedule(0, rate, warm_up, total + 1, rate / 100)
+    return optax.adamw(schedule, b2=0.99, weight_decay=config.weight_decay, mask=decays)
+
+
+def _descend(
+    losses: Callable[[Params, Array], Metrics],
+    optimiser: optax.GradientTransformation,
+    start: tuple[Params, optax.OptState],
+    keys: Array,
+) -> tuple[tuple[Params, optax.OptState], Metrics]:
+    """One update for each key. Also returns the mean of each loss."""
+
+    def total(params: Params, key: Array) -> tuple[Array, Metrics]:
+        terms = losses(params, key)
+        return jnp.stack(list(terms.values())).sum(), terms
+
+    def update(carry: tuple, key: Array) -> tuple[tuple, Metrics]:
+        params, state = carry
+        gradients, terms = jax.grad(total, has_aux=True)(params, key)
+        steps, state = optimiser.update(gradients, state, params)
+        return (optax.apply_updates(params, steps), state), terms
+
+    end, terms = jax.lax.scan(update, start, keys)
+    return end, jax.tree.map(jnp.mean, terms)

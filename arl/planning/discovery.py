@@ -1,0 +1,178 @@
+"""Finding a world's objects and options in its data, with the success rule as a black box."""
+
+import jax
+import numpy as np
+from flax import struct
+from jax import Array
+from scipy.sparse.csgraph import connected_components
+
+from arl.planning.config import PlanConfig
+from arl.planning.contacts import fit_contacts
+from arl.planning.cutting import Spans, cut, speeds
+from arl.planning.goal_entries import find_tolerances
+from arl.planning.repertoire import Repertoire
+from arl.sampling import SuccessRule
+from envs.support.validation import InputError
+
+_LEVELS = 8
+_TOGETHER = 0.7  # of the options that change either of two entries, the share that change both
+_FEWEST_EXAMPLES = 8
+_MOST_KINDS = 256
+_LEAST_COVERED = 0.2  # of the data's rows
+_LONGEST = 1.3  # times a kind's usual length; what comes earlier was aimed at something else
+_ALWAYS = 0.8
+_FAST = 5  # times `still`
+
+
+class Experience(struct.PyTreeNode):
+    """A dataset, cut into E options."""
+
+    repertoire: Repertoire
+    observations: Array  # [rows, D]
+    actions: Array  # [rows, A]
+    kinds: Array  # [E]
+    first: Array  # [E] rows
+    last: Array  # [E] rows
+    rows: Array  # those that the low level learns from
+    owners: Array  # the option that each of those belongs to
+
+
+def discover(
+    config: PlanConfig,
+    rule: SuccessRule,
+    observations: np.ndarray,
+    actions: np.ndarray,
+    terminals: np.ndarray,
+) -> Experience:
+    """`terminals` is true on each episode's last row. The result depends on no seed."""
+    tolerances = find_tolerances(rule, observations)
+    is_goal, centre, deviation = np.isfinite(tolerances), *_moments(observations)
+    unit = np.where(is_goal, tolerances, np.where(deviation > 0, deviation, 1))
+    scenes = (observations[:, is_goal] - centre[is_goal]) / unit[is_goal]
+    spans = cut(config.options, scenes, np.asarray(terminals, bool))
+    objects = _objects(spans.changed)
+    kinds, spans, kind_of = _kinds(spans, objects)
+    if (spans.last - spans.first).sum() < _LEAST_COVERED * len(scenes):
+        raise _too_few_options(config)
+
+    each_kind = [kind_of == kind for kind in range(len(kinds))]
+    lengths = np.array([np.median((spans.last - spans.first)[own]) for own in each_kind])
+    earliest = spans.last - np.ceil(_LONGEST * lengths[kind_of]).astype(int)
+    rows, owners = _rows_between(np.maximum(spans.first, earliest), spans.last)
+    body = np.flatnonzero(~is_goal & (deviation > 0) & _is_body(observations, spans, deviation))
+    before, after = scenes[spans.first], scenes[spans.last]
+    levels, is_discrete = _levels(np.concatenate([before, after]))
+    spread = np.maximum(scenes.std(axis=0), 1)
+    usual_kind = np.argmax((objects @ kinds.T) * np.bincount(kind_of), axis=1)
+
+    moving = speeds(scenes)[rows] > _FAST * config.options.still
+    frame, slopes, offsets = fit_contacts(
+        scenes[rows[moving]],
+        ((observations[rows[moving]] - centre) / unit)[:, body],
+        kind_of[owners[moving]],
+        kinds & ~is_discrete,
+    )
+    own_slopes = slopes[usual_kind[objects.argmax(axis=0)], np.arange(len(spread))]
+
+    def examples(values: np.ndarray) -> np.ndarray:
+        of_kinds = (values[own] * kind for own, kind in zip(each_kind, kinds, strict=True))
+        return np.stack([_unlike(own, config.search.proposals) for own in of_kinds])
+
+    repertoire = dict(  # noqa: C408
+        goal_entries=np.flatnonzero(is_goal),
+        body_entries=body,
+        centre=centre,
+        unit=unit,
+        spread=spread,
+        levels=levels,
+        is_discrete=is_discrete,
+        objects=objects,
+        slots=np.eye(objects.sum(axis=1).max())[(objects.cumsum(axis=1) * objects).sum(axis=0) - 1],
+        usual_kind=usual_kind,
+        kinds=kinds,
+        lengths=lengths,
+        changes=examples(after - before),
+        places=examples(after),
+        frame=frame,
+        contact_slopes=slopes,
+        contact_offsets=offsets,
+        is_carried=np.linalg.norm(own_slopes, axis=1) * spread > 0.1,
+    )
+    arrays = (observations, actions, kind_of, spans.first, spans.last, rows, owners)
+    return jax.device_put(Experience(Repertoire(**repertoire), *arrays))  # type: ignore[arg-type]
+
+
+def _moments(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Summed in double precision, so that a constant entry has no deviation at all."""
+    return tuple(  # type: ignore[return-value]
+        np.array([moment(column, dtype=float) for column in observations.T], np.float32)
+        for moment in (np.mean, np.std)
+    )
+
+
+def _objects(changed: np.ndarray) -> np.ndarray:
+    """[J, G] Entries that nearly always change together are one object."""
+    both = changed.T.astype(float) @ changed
+    either = np.diag(both) + np.diag(both)[:, None] - both
+    count, labels = connected_components(both > _TOGETHER * either)
+    return labels == np.arange(count)[:, None]
+
+
+def _kinds(spans: Spans, objects: np.ndarray) -> tuple[np.ndarray, Spans, np.ndarray]:
+    """[K, G] The kinds that are no rare accident, their options, and the kind of each of those."""
+    kinds, kind_of, counts = np.unique(
+        spans.changed @ objects.T @ objects, axis=0, return_inverse=True, return_counts=True
+    )
+    kept = counts >= _FEWEST_EXAMPLES
+    if kept.sum() > _MOST_KINDS:
+        raise InputError(
+            f"the data has {kept.sum()} kinds of option, and the most is {_MOST_KINDS}; "
+            "use an agent that does not plan, such as --config=arl:cpu"
+        )
+    return kinds[kept], spans.take(kept[kind_of]), (kept.cumsum() - 1)[kind_of[kept[kind_of]]]
+
+
+def _too_few_options(config: PlanConfig) -> InputError:
+    if config.options.fixed_steps:
+        return InputError("the goal's entries change too seldom in the data to learn options from")
+    return InputError(
+        "the goal's entries change and come to rest too seldom in the data to cut options there; "
+        "give more data, cut at fixed steps with --config.options.fixed_steps=25, or for a maze "
+        "use --config=arl:cpu-plus"
+    )
+
+
+def _rows_between(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    owners = np.repeat(np.arange(len(first)), last - first)
+    return last[owners] - (np.cumsum(last - first)[owners] - np.arange(len(owners))), owners
+
+
+def _is_body(observations: np.ndarray, spans: Spans, deviation: np.ndarray) -> np.ndarray:
+    """[D] An entry that moves only in some options belongs to an object, as its angle does.
+
+    One that moves in none describes the episode, so the low level sees that too.
+    """
+    bounds = np.stack([spans.first, spans.last], axis=1).ravel()
+    swept = np.maximum.reduceat(observations, bounds) - np.minimum.reduceat(observations, bounds)
+    share = np.mean(swept[::2] > 0.2 * deviation, axis=0)
+    return (share > _ALWAYS) | (share == 0)
+
+
+def _levels(scenes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values = [np.unique(column) for column in scenes.T]
+    levels = [
+        np.resize(own, _LEVELS) if len(own) <= _LEVELS else np.linspace(own[0], own[-1], _LEVELS)
+        for own in values
+    ]
+    return np.array(levels), np.array([len(own) <= _LEVELS for own in values])
+
+
+def _unlike(examples: np.ndarray, count: int) -> np.ndarray:
+    """[count, G] Typical examples that lie apart: each has the most others near it that are left."""
+    examples = examples[:: len(examples) // 1000 + 1]
+    distances = np.linalg.norm(examples[:, None] - examples, axis=-1)
+    near, left, chosen = distances < 1, np.ones(len(examples), bool), []
+    for _ in range(count):
+        chosen.append(np.argmax(near[:, left].sum(axis=1) * left))
+        left &= distances[chosen[-1]] >= 1.5
+    return examples[chosen]

@@ -1,0 +1,77 @@
+"""The options that the search may try, and what the learned model says of them."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct
+from jax import Array
+
+from arl.planning.agent import PlanWeights
+from arl.planning.config import OptionModelConfig, PlanConfig
+from arl.planning.option_model import Conditions, Effects, is_free
+
+FORESEEN, TO_GOAL, TO_PLACE, BY_CHANGE = range(4)  # how an option's target is found
+
+
+class Menu(struct.PyTreeNode):
+    """O options. A kind whose effect is known is one; a free kind has several targets."""
+
+    weights: PlanWeights
+    kinds: Array  # [O]
+    modes: Array  # [O]
+    values: Array  # [O, G] a place or a change
+    config: OptionModelConfig = struct.field(pytree_node=False)
+
+    @classmethod
+    def of(cls, config: PlanConfig, weights: PlanWeights) -> "Menu":
+        known = jax.tree.map(np.asarray, weights.repertoire)
+        nothing = np.zeros_like(known.spread)
+        _, errors = _effects_of_all(weights, nothing)
+        options = []
+        for kind, free in enumerate(np.asarray(is_free(errors))):
+            if not free:
+                options.append((kind, FORESEEN, nothing))
+            # Several objects that end anywhere are a collision, which nobody chose.
+            elif np.sum(known.objects @ known.kinds[kind]) == 1:
+                options.append((kind, TO_GOAL, nothing))
+                options += [(kind, TO_PLACE, p) for p in np.unique(known.places[kind], axis=0)]
+                changes = np.unique(known.changes[kind], axis=0) if config.options.relative else []
+                options += [(kind, BY_CHANGE, change) for change in changes]
+        options = options or [(0, TO_GOAL, nothing)]  # as before any training
+        columns = (jnp.asarray(np.stack(column)) for column in zip(*options, strict=True))
+        return cls(jax.device_put(weights), *columns, config=config.model)  # type: ignore[call-arg]
+
+    def outcome(self, scene: Array, option: Array, goal: Array) -> Array:
+        """[G] The scene after the option."""
+        known, kind, value = self.weights.repertoire, self.kinds[option], self.values[option]
+        foreseen, _ = _effects(self.weights, scene, kind)
+        target = jnp.stack([foreseen, goal, value, scene + value])[self.modes[option]]
+        nearest = jnp.abs(target[:, None] - known.levels).argmin(axis=1, keepdims=True)
+        level = jnp.take_along_axis(known.levels, nearest, axis=1)[:, 0]
+        return jnp.where(known.kinds[kind], jnp.where(known.is_discrete, level, target), scene)
+
+    def chance(self, scene: Array, option: Array, outcome: Array) -> Array:
+        """That the option can be taken here, and then ends within a tolerance of `outcome`."""
+        kind, foreseen = self.kinds[option], self.modes[option] == FORESEEN
+        allowed = Conditions(self.config).apply(
+            {"params": self.weights.model["conditions"]},
+            self.weights.repertoire,
+            scene,
+            kind,
+            jnp.where(foreseen, scene, outcome),
+        )
+        _, errors = _effects(self.weights, scene, kind)
+        exact = jnp.prod(1 - 0.5 ** (1 / (errors + 1e-6)))  # for a Laplace law with this median
+        return jnp.exp(allowed) * jnp.where(foreseen, exact, 1)  # type: ignore[arg-type]
+
+
+def _effects(weights: PlanWeights, scene: Array, kind: Array) -> tuple[Array, Array]:
+    return Effects().apply({"params": weights.model["effects"]}, weights.repertoire, scene, kind)  # type: ignore[return-value]
+
+
+@jax.jit
+def _effects_of_all(weights: PlanWeights, scene: Array) -> tuple[Array, Array]:
+    kinds = jnp.arange(len(weights.repertoire.kinds))
+    return jax.vmap(functools.partial(_effects, weights, scene))(kinds)

@@ -1,0 +1,105 @@
+"""A plan as the model foresees it, and cutting the needless steps out of one."""
+
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from arl.planning.menu import Menu
+
+STEP_COST = 0.02  # beside 1 for an object that is not at its goal
+
+_SURE = 0.5  # a chance above this is no risk, or the model's noise would add up along a plan
+_NOTHING = -1  # in place of an option, as padding or where one is left out
+_SHORTEST_PADDING = 32
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    """L options, from `scenes[0]` toward `goal`. Scenes are in tolerances of the success rule."""
+
+    options: list[int]  # places in the menu
+    scenes: np.ndarray  # [L + 1, G]
+    chances: np.ndarray  # [L]
+    goal: np.ndarray  # [G]
+    margin: float
+    reaches_goal: bool
+    nodes: int = 0  # that the search took up; none if an earlier plan still held
+
+    @property
+    def risk(self) -> float:
+        return float(risk_of(self.chances).sum())
+
+
+def risk_of(chances: np.ndarray) -> np.ndarray:
+    return -np.log(np.clip(chances / _SURE, 1e-9, 1))
+
+
+def remaining(menu: Menu, scenes: Array, goal: Array, margin: float) -> Array:
+    """[...] The objects that are not at their goal. Nearer ones count for a little less."""
+    distances = menu.weights.repertoire.distances(scenes, goal)
+    return jnp.sum((distances > margin) * (1 + 0.01 * distances), axis=-1)
+
+
+def replay(
+    menu: Menu, scene: np.ndarray, goal: np.ndarray, margin: float, options: list[int]
+) -> Plan:
+    count = len(options)
+    scenes, chances, left = map(np.asarray, _foresee(menu, scene, goal, margin, _padded(options)))
+    return Plan(options, scenes[: count + 1], chances[:count], goal, margin, bool(left == 0))
+
+
+def shorten(menu: Menu, plan: Plan, doubts: np.ndarray) -> Plan:
+    """Leaves out one option, or two of the same, as long as the model finds the rest as good."""
+
+    def cost(plan: Plan) -> float:
+        return plan.risk + doubts[plan.options[0]] + STEP_COST * len(plan.options)
+
+    while len(plan.options) > 1:
+        options, start = _padded(plan.options), (menu, plan.scenes[0], plan.goal, plan.margin)
+        index = np.arange(len(options))
+        repeats = np.triu(options[:, None] == options, 1)
+        again = np.where(repeats.any(axis=1), repeats.argmax(axis=1), index)
+        alone = index[:, None] == index
+        trials = np.where(np.vstack([alone | (again[:, None] == index), alone]), _NOTHING, options)
+        lengths = np.sum(trials != _NOTHING, axis=1)
+        works = (np.asarray(_left_after(*start, trials)) == 0) & (lengths < len(plan.options))
+        shorter = (replay(*start, t[t != _NOTHING].tolist()) for t in trials[works & (lengths > 0)])
+        if not (better := next((one for one in shorter if cost(one) < cost(plan)), None)):
+            break
+        plan = better
+    return plan
+
+
+def _padded(options: list[int]) -> np.ndarray:
+    """To a power of four, so that few programs are compiled."""
+    length = _SHORTEST_PADDING
+    while length < len(options):
+        length *= 4
+    return np.array(options + [_NOTHING] * (length - len(options)))
+
+
+def _follow(menu: Menu, scene: Array, goal: Array, options: Array) -> tuple[Array, Array]:
+    def take(now: Array, option: Array) -> tuple[Array, Array]:
+        after = jnp.where(option == _NOTHING, now, menu.outcome(now, option, goal))
+        return after, after
+
+    return jax.lax.scan(take, scene, options)
+
+
+@jax.jit
+def _foresee(
+    menu: Menu, scene: Array, goal: Array, margin: float, options: Array
+) -> tuple[Array, Array, Array]:
+    end, outcomes = _follow(menu, scene, goal, options)
+    scenes = jnp.vstack([scene, outcomes])
+    chances = jax.vmap(menu.chance)(scenes[:-1], options, outcomes)
+    return scenes, chances, remaining(menu, end, goal, margin)
+
+
+@jax.jit
+def _left_after(menu: Menu, scene: Array, goal: Array, margin: float, trials: Array) -> Array:
+    ends = jax.vmap(lambda options: _follow(menu, scene, goal, options)[0])(trials)
+    return remaining(menu, ends, goal, margin)

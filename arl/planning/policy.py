@@ -1,0 +1,60 @@
+"""A trained `plan` agent, for use on raw observations."""
+
+import functools
+
+import jax
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from arl.planning.agent import PlanWeights
+from arl.planning.config import PlanConfig
+from arl.planning.low_level import LowLevel
+from arl.planning.menu import Menu
+from arl.planning.pursuit import Pursuit
+
+
+class PlanPolicy:
+    def __init__(self, config: PlanConfig, weights: PlanWeights, action_size: int) -> None:
+        self.config, self.weights = config, weights
+        self._menu, self._network = Menu.of(config, weights), LowLevel(config, action_size)
+
+    def pursue(self, goals: ArrayLike) -> "Episodes":
+        """Starts an episode for each goal, [D] or [B, D]. Call the result once a step.
+
+        It takes the observations and returns the actions.
+        """
+        return Episodes(self.config, self._menu, self._network, goals)
+
+
+class Episodes:
+    """A batch of episodes in step. `pursuits` holds each one's plans, and what came of them."""
+
+    def __init__(self, config: PlanConfig, menu: Menu, network: LowLevel, goals: ArrayLike) -> None:
+        self._weights, self._network = menu.weights, network
+        self._known = jax.tree.map(np.asarray, menu.weights.repertoire)
+        scenes = self._known.scene(self._rows(goals))
+        self.pursuits = [Pursuit(config, menu, self._known, goal) for goal in scenes]
+        self._last = np.full((len(scenes), len(self._known.centre)), np.nan)
+        self._options: list[tuple[int, np.ndarray]] = []
+
+    def __call__(self, observations: ArrayLike) -> np.ndarray:
+        rows = self._rows(observations)
+        scenes = self._known.scene(rows)
+        options = [pursuit(scene) for pursuit, scene in zip(self.pursuits, scenes, strict=True)]
+        kinds, targets = map(np.array, zip(*options, strict=True))
+        actions = np.asarray(_act(self._network, self._weights, rows, kinds, targets))
+        return actions.reshape(*np.shape(observations)[:-1], -1)
+
+    def _rows(self, observations: ArrayLike) -> np.ndarray:
+        size = len(self._known.centre)
+        if np.shape(observations)[-1:] != (size,):
+            shape = np.shape(observations)
+            raise ValueError(f"observations and goals must have shape (..., {size}), not {shape}")
+        return np.reshape(np.asarray(observations, np.float32), (-1, size))
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _act(network: LowLevel, weights: PlanWeights, rows: Array, kinds: Array, targets: Array) -> Array:
+    act = functools.partial(network.apply, {"params": weights.low_level}, weights.repertoire)
+    return jax.vmap(act)(rows, kinds, targets)[:, 0].clip(-1, 1)  # type: ignore[call-overload]
