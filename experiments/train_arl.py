@@ -2,12 +2,14 @@
 
   arl-train --config=arl:cpu --config.agent=arli --config.task=pointmaze-medium-navigate-v0 \\
       --data_dir=data --seeds=0,1 --workdir=runs/maze
+  arl-train --config=arl:plan --config.task=cube-double-play-v0 --workdir=runs/cubes
   arl-train --config=arl:cpu --env=mine.py --dataset=mine.npz --workdir=runs/mine
 
 The same command resumes a run. With more epochs or more seeds, it continues a finished one.
 
 Presets: cpu (the default), cpu-plus, paper, smoke.
-Agents: iql, hiql1vr, hiql2v, hiql2vr, arli, arle.
+Their agents: iql, hiql1vr, hiql2v, hiql2vr, arli, arle.
+The presets plan and plan-smoke train the agent that searches over options.
 Any field can be set with --config.KEY=VALUE; --print_config lists them.
 """
 
@@ -19,6 +21,7 @@ from arl import Model
 from envs import InputError
 from envs.ogbench.download import OFFICIAL_URL
 from envs.ogbench.evaluation import Evaluator
+from envs.ogbench.goals import TEST_GOALS
 from envs.ogbench.tasks import Task
 from envs.ogbench.users_env import UsersEnv
 from envs.support.progress import note
@@ -26,9 +29,11 @@ from envs.support.user_code import load_class
 from envs.support.validation import validate
 from experiments.analysis.curves import draw_learning_curve, figure_at
 from experiments.analysis.mazes import draw_rollouts, draw_values
-from experiments.arl_runs.config import NO_TASK, RunConfig
+from experiments.analysis.plans import draw_outcomes, draw_plans
+from experiments.arl_runs.config import NO_TASK, PlanRunConfig, RunConfig, config_class
 from experiments.arl_runs.data import find_dataset
 from experiments.arl_runs.job import make_job
+from experiments.arl_runs.plan_job import make_plan_job, play_episodes
 from experiments.cli.command import as_main
 from experiments.cli.config_files import load_config
 from experiments.cli.overrides import Overrides
@@ -36,7 +41,7 @@ from experiments.cli.training import describe_score, prepare_run, print_config, 
 from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
 from experiments.runner.workdir import PICTURES, Workdir
-from experiments.trained import load_arl
+from experiments.trained import load_arl, load_plan
 
 FLAGS = training_flags()
 flags.DEFINE_string(
@@ -56,22 +61,36 @@ def _train(overrides: Overrides) -> None:
             raise InputError("--env takes the place of --config.task; give one of them")
         if not (FLAGS.dataset or FLAGS.print_config):
             raise InputError("--env needs its data; add --dataset=FILE.npz")
-    config = validate(RunConfig, load_config(FLAGS.config, overrides, ["arl"]))
+    values = load_config(FLAGS.config, overrides, ["arl"])
+    config: RunConfig | PlanRunConfig = validate(config_class(values), values)  # type: ignore[assignment]
     if FLAGS.print_config:
         print_config(config)
         return
     options, task = prepare_run(FLAGS, config), config.ogbench_task
     env = UsersEnv(FLAGS.env, limited=config.eval.max_steps > 0) if FLAGS.env else None
     variant = load_class(FLAGS.variant, Model) if FLAGS.variant else None
-    summary = train(make_job(config, _dataset_path(task), env, variant), options)
+    if isinstance(config, RunConfig):
+        job = make_job(config, _dataset_path(task), env, variant)
+    elif variant:
+        raise InputError("--variant changes the paper's agents, and does not apply to `plan`")
+    else:
+        job = make_plan_job(config, _dataset_path(task), env)
+    summary, workdir = train(job, options), Workdir(options.workdir)
     if not is_leader():
         return
     data = f"{summary['data']['source']} data"
-    if not (task or env):
+    if not (arena := task or env):
         print(f"{config.agent} is trained on {data}, in {options.workdir}; no task, so no score")
         return
     title = f"{config.agent} on {task.name if task else FLAGS.env} ({data})"
-    _draw(Workdir(options.workdir), config, variant, title)
+    if config.eval.validation_episodes and not workdir.curve.exists():
+        draw_learning_curve(workdir, title, "success on random goals, %", {})
+    if isinstance(config, PlanRunConfig):
+        _draw_plans(workdir, Evaluator(arena, config.eval.max_steps), title)
+    elif task and task.is_maze:
+        _draw_maze(workdir, task, variant, title)
+    if pictures := [str(path) for name in PICTURES if (path := workdir.path / name).exists()]:
+        note(f"Pictures: {', '.join(pictures)}")
     print(f"{title}: success in percent {describe_score(summary)}")
 
 
@@ -84,21 +103,26 @@ def _dataset_path(task: Task | None) -> Path:
     return find_dataset(task, data_dir, FLAGS.download_url if FLAGS.download else None)
 
 
-def _draw(workdir: Workdir, config: RunConfig, variant: type[Model] | None, title: str) -> None:
-    task = config.ogbench_task
-    curve, values, paths = (workdir.path / name for name in PICTURES)
-    if config.eval.validation_episodes and not curve.exists():
-        draw_learning_curve(workdir, title, "success on random goals, %", {})
-    if task and task.is_maze and not paths.exists():
-        policy = load_arl(workdir.path, variant=variant)
-        rollouts = list(Evaluator(task).test(policy.pursue, 1))
-        title = f"{title}, first seed"
-        with figure_at(values, (12, 9)) as figure:
-            draw_values(figure, task, policy, rollouts[_PICTURED_GOAL - 1].goal, title)
-        with figure_at(paths, (9, 6)) as figure:
-            draw_rollouts(figure, task, rollouts, title)
-    if pictures := [str(path) for path in (curve, values, paths) if path.exists()]:
-        note(f"Pictures: {', '.join(pictures)}")
+def _draw_maze(workdir: Workdir, task: Task, variant: type[Model] | None, title: str) -> None:
+    if (paths := workdir.path / "rollouts.png").exists():
+        return
+    policy, title = load_arl(workdir.path, variant=variant), f"{title}, first seed"
+    rollouts = list(Evaluator(task).test(policy.pursue, 1))
+    with figure_at(workdir.path / "values.png", (12, 9)) as figure:
+        draw_values(figure, task, policy, rollouts[_PICTURED_GOAL - 1].goal, title)
+    with figure_at(paths, (9, 6)) as figure:
+        draw_rollouts(figure, task, rollouts, title)
+
+
+def _draw_plans(workdir: Workdir, evaluator: Evaluator, title: str) -> None:
+    if (plans := workdir.path / "plans.png").exists():
+        return
+    with figure_at(workdir.path / "goals.png", (9, 3.5)) as figure:
+        draw_outcomes(figure, workdir.read_summary(), title)
+    policy = load_plan(workdir.path)
+    episodes = play_episodes(policy, lambda pursue: evaluator.test(pursue, 1), TEST_GOALS)
+    with figure_at(plans, (11, 10)) as figure:
+        draw_plans(figure, policy, episodes, f"{title}, first seed")
 
 
 main = as_main(_train, FLAGS, __doc__)

@@ -1,12 +1,15 @@
 """Loading what was trained. The names below are the public ones."""
 
 import dataclasses
+import functools
 from pathlib import Path
 
 import jax
 import numpy as np
 
-from arl import Dataset, Model, OfflineAgent, Policy
+from arl import Dataset, Model, OfflineAgent, PlanPolicy, Policy
+from arl.planning.agent import PlanAgent
+from arl.planning.repertoire import Repertoire
 from envs import Env
 from envs.support.stored_run import StoredRun
 from envs.support.user_code import origin_of
@@ -16,7 +19,7 @@ from experiments.goalzero_runs.config import RunConfig, stored_config
 from goalzero import GoalZero, Weights
 from goalzero.policies.trained import load_run
 
-__all__ = ["load_arl", "load_goalzero"]
+__all__ = ["load_arl", "load_goalzero", "load_plan"]
 
 
 def load_goalzero(
@@ -45,11 +48,11 @@ def load_arl(
       variant: the class that the run was trained with, if any. A workdir holds no code.
     """
     folder = StoredRun(workdir)
-    config, header = folder.read_config(offline.KIND, offline.RunConfig), folder.read_header()
+    config, header = offline.stored_config(folder), folder.read_header()
+    if not isinstance(config, offline.RunConfig):
+        raise InputError(f"{workdir} holds a run of the agent `plan`; open it with load_plan")
     folder.check_code("variant", origin_of(variant))
-    seeds, action_size = header["seeds"], header["data"]["action_size"]
-    if seed is not None and seed not in seeds:
-        raise InputError(f"{workdir} has the seeds {seeds}, not {seed}")
+    index, action_size = _index_of(folder, seed), header["data"]["action_size"]
     if graph_search and not config.graph_search.enabled:
         raise InputError(f"{workdir} was run without graph_search.enabled, so it kept no landmarks")
     observations = np.zeros((2, header["data"]["observation_size"]), np.float32)
@@ -57,9 +60,31 @@ def load_arl(
     like = jax.eval_shape(
         OfflineAgent(config, model=variant).init, jax.random.key(0), dataset
     ).weights
-    weights = folder.read_weights(like)[0 if seed is None else seeds.index(seed)]
+    weights = folder.read_weights(like)[index]
     folder.warn_if_unfinished()
     if graph_search is not None:
         search = dataclasses.replace(config.graph_search, enabled=graph_search)
         config = dataclasses.replace(config, graph_search=search)
     return Policy(config, weights, action_size)
+
+
+def load_plan(workdir: str | Path, seed: int | None = None) -> PlanPolicy:
+    """The `plan` agent of one seed (by default the first) at the latest checkpoint."""
+    folder = StoredRun(workdir)
+    config, index = offline.stored_config(folder), _index_of(folder, seed)
+    if not isinstance(config, offline.PlanRunConfig):
+        raise InputError(f"{workdir} holds a run of {config.agent}; open it with load_arl")
+    action_size = folder.read_header()["data"]["action_size"]
+    # The networks' shapes follow from what was found in the data, which is stored with them.
+    known = Repertoire(**folder.read_states()[index]["repertoire"])
+    new_weights = functools.partial(PlanAgent(config).new_weights, action_size=action_size)
+    weights = folder.read_weights(jax.eval_shape(new_weights, jax.random.key(0), known))[index]
+    folder.warn_if_unfinished()
+    return PlanPolicy(config, weights, action_size)
+
+
+def _index_of(run: StoredRun, seed: int | None) -> int:
+    seeds = run.read_header()["seeds"]
+    if seed is not None and seed not in seeds:
+        raise InputError(f"{run.path} has the seeds {seeds}, not {seed}")
+    return 0 if seed is None else seeds.index(seed)

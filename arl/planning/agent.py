@@ -51,13 +51,17 @@ class PlanAgent:
     def new_weights(self, key: Array, known: Repertoire, action_size: int) -> PlanWeights:
         low_key, model_key = jax.random.split(key)
         scene, kind = known.spread, jnp.int32(0)
-        low_level = LowLevel(self.config, action_size).init(low_key, known, known.centre, kind, scene)
+        low_level = LowLevel(self.config, action_size).init(
+            low_key, known, known.centre, kind, scene
+        )
         conditions = Conditions(self.config.model).init(model_key, known, scene, kind, scene)
         effects = Effects().init(model_key, known, scene, kind)
         model = {"effects": effects["params"], "conditions": conditions["params"]}
         return PlanWeights(low_level["params"], model, known)
 
-    def step(self, state: PlanState, data: Experience, updates: int = 1) -> tuple[PlanState, Metrics]:
+    def step(
+        self, state: PlanState, data: Experience, updates: int = 1
+    ) -> tuple[PlanState, Metrics]:
         """Makes `updates` updates of the low level and its share of the model's."""
         config, weights = self.config, state.weights
         key, low_key, model_key = jax.random.split(state.key, 3)

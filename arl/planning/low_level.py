@@ -20,7 +20,9 @@ class LowLevel(nn.Module):
     def __call__(self, known: Repertoire, observation: Array, kind: Array, target: Array) -> Array:
         config = self.config.low_level
         hidden = nn.Dense(config.width)(self._inputs(known, observation, kind, target))
-        hidden += nn.Embed(len(known.kinds), config.width, embedding_init=nn.initializers.zeros)(kind)
+        hidden += nn.Embed(len(known.kinds), config.width, embedding_init=nn.initializers.zeros)(
+            kind
+        )
         for _ in range(config.blocks):
             inner = nn.relu(nn.Dense(config.width)(nn.LayerNorm()(hidden)))
             hidden += nn.Dense(config.width)(inner)

@@ -35,8 +35,6 @@ class Episodes:
         self._known = jax.tree.map(np.asarray, menu.weights.repertoire)
         scenes = self._known.scene(self._rows(goals))
         self.pursuits = [Pursuit(config, menu, self._known, goal) for goal in scenes]
-        self._last = np.full((len(scenes), len(self._known.centre)), np.nan)
-        self._options: list[tuple[int, np.ndarray]] = []
 
     def __call__(self, observations: ArrayLike) -> np.ndarray:
         rows = self._rows(observations)
@@ -55,6 +53,8 @@ class Episodes:
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _act(network: LowLevel, weights: PlanWeights, rows: Array, kinds: Array, targets: Array) -> Array:
+def _act(
+    network: LowLevel, weights: PlanWeights, rows: Array, kinds: Array, targets: Array
+) -> Array:
     act = functools.partial(network.apply, {"params": weights.low_level}, weights.repertoire)
     return jax.vmap(act)(rows, kinds, targets)[:, 0].clip(-1, 1)  # type: ignore[call-overload]

@@ -52,17 +52,10 @@ class Pursuit:
         plan = self.attempts[-1].plan
         return self._kinds[plan.options[0]], plan.scenes[1]
 
-    def blame(self, steps: int) -> Cause:
-        """The likeliest reason why the episode had not succeeded after this many steps."""
-        attempts = [attempt for attempt in self.attempts if attempt.step < steps]
-        outcomes = [attempt.outcome for attempt in attempts]
-        missed = [attempt for attempt in attempts if attempt.outcome == "missed"]
-        if not attempts[0].plan.reaches_goal:
-            return "search"
-        # An option that the model itself doubted was taken because it knew of no better one.
-        if "surprised" in outcomes or (missed and missed[0].plan.chances[0] < 0.1):
-            return "model"
-        return "low level" if missed else "search"  # then the plan was too long
+    def attempts_before(self, step: int) -> list[Attempt]:
+        """As they stood at that step, when the last of them was still running."""
+        *earlier, last = (attempt for attempt in self.attempts if attempt.step < step)
+        return [*earlier, dataclasses.replace(last, outcome="running")]
 
     def _conclude(self, attempt: Attempt) -> bool:
         """Whether the option is over. If so, its outcome is noted."""
@@ -102,3 +95,15 @@ class Pursuit:
             if holds and rest.risk <= last.risk + _TOLERATED_RISK:
                 return rest
         return search(self._menu, task, self._config.search.nodes)
+
+
+def blame(attempts: list[Attempt]) -> Cause:
+    """The likeliest reason why an episode with these attempts did not succeed."""
+    missed = [attempt for attempt in attempts if attempt.outcome == "missed"]
+    if not attempts[0].plan.reaches_goal:
+        return "search"
+    # An option that the model itself doubted was taken because it knew of no better one.
+    doubted = missed and missed[0].plan.chances[0] < 0.1
+    if doubted or any(attempt.outcome == "surprised" for attempt in attempts):
+        return "model"
+    return "low level" if missed else "search"  # then the plan was too long

@@ -1,8 +1,9 @@
 """The settings of one offline run."""
 
-from arl import AgentConfig
+from arl import AgentConfig, PlanConfig
 from envs.ogbench.tasks import Task, find_task
-from envs.support.validation import Count, InputError, Size, settings
+from envs.support.stored_run import StoredRun
+from envs.support.validation import Count, InputError, Json, Size, settings
 
 KIND = "arl-train"
 NO_TASK = "none"
@@ -37,3 +38,30 @@ class RunConfig(AgentConfig):
     @property
     def ogbench_task(self) -> Task | None:
         return None if self.task == NO_TASK else find_task(self.task)
+
+
+@settings
+class PlanRunConfig(PlanConfig):
+    task: str = "cube-double-play-v0"  # or `none`, with an environment of one's own
+    train: TrainConfig = TrainConfig(epochs=40)
+    eval: EvalConfig = EvalConfig(every=20)
+
+    def __post_init__(self) -> None:
+        if self.task != NO_TASK:
+            find_task(self.task)
+
+    @property
+    def ogbench_task(self) -> Task | None:
+        return None if self.task == NO_TASK else find_task(self.task)
+
+
+def config_class(values: Json) -> type[RunConfig] | type[PlanRunConfig]:
+    """The `plan` agent shares no network or loss with the others, so it has its own settings."""
+    plans = "search" in values
+    if plans != (values.get("agent") == "plan"):
+        raise InputError("the agent `plan` and the preset --config=arl:plan only go together")
+    return PlanRunConfig if plans else RunConfig
+
+
+def stored_config(run: StoredRun) -> RunConfig | PlanRunConfig:
+    return run.read_config(KIND, config_class(run.read_settings(KIND)))  # type: ignore[return-value]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,7 @@ from envs.ogbench.users_env import UsersEnv
 from envs.support.progress import progress_bar
 from envs.support.user_code import origin_of
 from envs.support.validation import Json
-from experiments.arl_runs.config import KIND, RunConfig
+from experiments.arl_runs.config import KIND, RunConfig, stored_config
 from experiments.runner.job import Job
 
 
@@ -58,6 +58,7 @@ def make_job(
         provenance=provenance,
         code={"env": users_env.origin if users_env else None, "variant": origin_of(variant)},
         start_from=start_from,
+        read_config=stored_config,
     )
 
 
@@ -93,6 +94,9 @@ class _Scores:
         return _percent(rollouts, TEST_GOALS * each).reshape(TEST_GOALS, each).mean(axis=1)
 
 
+def with_progress(rollouts: Iterator[Rollout], count: int) -> Iterable[Rollout]:
+    return progress_bar("evaluating", count, "episode", iterable=rollouts, leave=False, delay=3)
+
+
 def _percent(rollouts: Iterator[Rollout], count: int) -> np.ndarray:
-    bar = progress_bar("evaluating", count, "episode", iterable=rollouts, leave=False, delay=3)
-    return np.array([100.0 * rollout.success for rollout in bar])
+    return np.array([100.0 * rollout.success for rollout in with_progress(rollouts, count)])

@@ -3,7 +3,7 @@
 from ml_collections import ConfigDict
 
 from envs.ogbench.tasks import Task, find_task
-from experiments.arl_runs.config import NO_TASK, RunConfig
+from experiments.arl_runs.config import NO_TASK, PlanRunConfig, RunConfig
 from experiments.configs.presets import Changes, build
 
 
@@ -87,7 +87,17 @@ def _cpu(task: Task) -> Changes:
     return _SMALL | (_GIANT if "giant" in task.name else {})
 
 
-def get_config(preset: str = "cpu", task: str = RunConfig.task) -> ConfigDict:
+_PLANS: dict[str, Changes] = {
+    "plan": {},
+    "plan-smoke": {key: value for key, value in _SMOKE.items() if key[:5] in ("train", "eval.")}
+    | {"low_level.width": 8, "low_level.blocks": 1, "model.width": 8, "search.nodes": 100},
+}
+
+
+def get_config(preset: str = "cpu", task: str = "") -> ConfigDict:
+    if preset in _PLANS:
+        return build(PlanRunConfig(task=task or PlanRunConfig.task), _PLANS, preset)
+    task = task or RunConfig.task
     # Data without an environment gets the settings of the most general tasks.
     known = find_task("cube-single-play-v0" if task == NO_TASK else task)
     paper = _table_6(known)
@@ -97,4 +107,4 @@ def get_config(preset: str = "cpu", task: str = RunConfig.task) -> ConfigDict:
         "paper": paper,
         "smoke": paper | _SMOKE,
     }
-    return build(RunConfig(task=task), presets, preset)
+    return build(RunConfig(task=task), presets | _PLANS, preset)

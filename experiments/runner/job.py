@@ -37,6 +37,7 @@ class Job:
     keep_best: bool  # test the weights of the best validation score, or else the last
     keep_from: int = 0  # weights from before this epoch are replaced whatever their score
     validate_early: int = 0  # one more validation, after this epoch
+    validate_untrained: bool = True  # false where playing without training is slow and says nothing
     many_small_kernels: bool = False  # true if compiling would take longer than the arithmetic
     # Json about the data, which go into the summary and must not change when a run resumes.
     provenance: Json = dataclasses.field(default_factory=dict)

@@ -164,8 +164,9 @@ class Run:
     def _validate(self) -> list[Record]:
         """The figures of this process's seeds. Also updates the weights kept for the test."""
         records, kept = [], []
+        validate = self.job.validate if self.epoch or self.job.validate_untrained else None
         for index, weights in enumerate(self._weights()):
-            figures = self.job.validate(weights) if self.job.validate else {}
+            figures = validate(weights) if validate else {}
             score, best = float(figures.get("score", 0)), self.kept[index] if self.kept else None
             contested = best and self.job.keep_best and best["epoch"] >= self.job.keep_from
             if best is None or not contested or score >= best["score"]:

@@ -19,7 +19,7 @@ from envs.support.validation import InputError, Json, flatten
 from experiments.runner.commits import current_commit
 from experiments.runner.job import Job, PyTree, RunOptions, Settings
 
-PICTURES = ("curve.png", "values.png", "rollouts.png")
+PICTURES = ("curve.png", "values.png", "rollouts.png", "plans.png", "goals.png")
 
 _EPOCHS = "config.train.epochs"
 

@@ -3,6 +3,7 @@
 import dataclasses
 
 from envs.support.validation import unknown
+from experiments.tables.arl_additions import arl_additions
 from experiments.tables.arl_figures import arl_figures
 from experiments.tables.arl_tables import arl_tables
 from experiments.tables.cells import POWER_2500, Cell, merge
@@ -28,6 +29,7 @@ class Catalogue:
             *goalzero_figures(tier, real_graph),
             *offline,
             *arl_figures(offline[0]),
+            *arl_additions(tier),
         ]
         return cls(tier, {exhibit.name: exhibit for exhibit in exhibits})
 

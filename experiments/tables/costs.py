@@ -5,7 +5,14 @@ printed before a run, and balance its shards.
 """
 
 _LEARNERS = {"smoke": (18, 1), "paper-small": (40, 26), "tuned": (45, 60), "paper": (80, 400)}
-_OFFLINE = {"smoke": (15, 1), "cpu": (25, 215), "paper": (60, 5_000_000)}
+_OFFLINE = {
+    "smoke": (15, 1),
+    "cpu": (25, 215),
+    "cpu-plus": (25, 215),
+    "paper": (60, 5_000_000),
+    "plan": (40, 300),
+    "plan-smoke": (20, 1),
+}
 _GENETIC = (8, 15)
 _SECONDS_A_NODE = {"mean-field": 6e-5, "beam": 3e-4, "rr-greedy": 4e-4}  # in an episode
 

@@ -12,7 +12,10 @@ from experiments.tables.results import Results
 from experiments.tables.statistics import Statistic, Summary, mean_and_error
 
 _PRINTED = Path(__file__).with_name("printed")
-_IN_EVERY_RECORD = ("score", "curve", "games", "cpu_seconds", "success_by_goal", "random_goals")
+_IN_EVERY_RECORD = {"score", "curve", "games", "cpu_seconds"}
+# The offline agents store all their figures unasked.
+_IN_EVERY_RECORD |= {"success_by_goal", "random_goals", "training_seconds", "peak_memory_mib"}
+_IN_EVERY_RECORD |= {"failures", "decision_seconds"}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -12,6 +12,7 @@ from envs.support.estimates import Estimate
 from envs.support.validation import Json
 from experiments.arl_runs import job as offline
 from experiments.arl_runs.data import find_dataset
+from experiments.arl_runs.plan_job import make_plan_job
 from experiments.goalzero_runs.job import make_job
 from experiments.goalzero_runs.players import make_player
 from experiments.runner import machine
@@ -23,6 +24,8 @@ from experiments.tables.cells import OFFICIAL, POWER_2500, Cell, stored_name
 from experiments.tables.measures import Measures, Seed
 from experiments.tables.results import Record
 from experiments.trained import load_goalzero
+
+_OF_A_TEST = ("success_by_goal", "failures", "decision_seconds")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,12 +83,17 @@ def _learn(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
 
 
 def _learn_offline(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
-    job = offline.make_job(cell.config, _dataset(cell, site))
+    make = make_plan_job if cell.method == "plan" else offline.make_job
+    job = make(cell.config, _dataset(cell, site))
     if cell.data == OFFICIAL and job.provenance["source"] != OFFICIAL:
         raise InputError(f"{cell.config.task}.npz is not the official data; use another --data_dir")
     summary, records, metrics = _train(job, site.workdir(cell, seeds), seeds, site)
-    for record, by_goal, own in zip(records, summary["success_by_goal"], metrics, strict=True):
-        record |= {"success_by_goal": by_goal, "random_goals": _validations(own)[-1][1]}
+    for index, (record, own) in enumerate(zip(records, metrics, strict=True)):
+        record |= {name: summary[name][index] for name in _OF_A_TEST if name in summary}
+        record["training_seconds"] = own[-1]["time/cpu_seconds"] / len(seeds)
+        record["peak_memory_mib"] = summary["peak_memory_mib"]
+        if validations := _validations(own):
+            record["random_goals"] = validations[-1][1]
     return records
 
 

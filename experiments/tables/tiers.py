@@ -21,7 +21,8 @@ TIMING = ("market", "repairs", "orchard")  # small, and played at their own sett
 
 _CONFIGS = {"aim": aim, "sop": sop, "sop-tight": sop_tight} | dict.fromkeys(TIMING, any_problem)
 _STANDARD_NODES = 500
-_POINT_MAZES = ("pointmaze-giant-navigate-v0", "pointmaze-giant-stitch-v0")
+_ADDITIONS_EPISODES = {"cube": 100, "scene": 100, "puzzle": 50}  # to collect
+POINT_MAZES = ("pointmaze-giant-navigate-v0", "pointmaze-giant-stitch-v0")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Tier:
     about: str
     preset: str
     seeds: int
-    minor_seeds: int  # for Tables 6 to 11, and for the `paper` preset beside a smaller one
+    minor_seeds: int  # for Tables 6 to 11, our own on OGBench, and `paper` beside a smaller preset
     episodes: int  # in a test
     large_episodes: int  # above N=500
     arl_preset: str
@@ -117,16 +118,34 @@ class Tier:
             return "needs the official data"
         if self.arl_tasks and task.name not in self.arl_tasks:
             return "not in this tier"
-        setup, per_seed = offline_seconds(self.arl_preset)
-        episodes = self.arl_episodes or task.episodes
+        changes = {"agent": agent, **dict(self.arl_changes)}
+        return self._offline_cell(self.arl_preset, task, changes, self.arl_seeds, self.arl_episodes)
+
+    def addition(self, preset: str, task: Task, changes: Changes, seeds: int = 0) -> Cell:
+        """A cell of one of our own tables on OGBench. Its preset is the same in every real tier."""
+        episodes = _ADDITIONS_EPISODES.get(task.family, task.episodes)
+        if self.is_toy:
+            preset, episodes = "plan-smoke" if preset == "plan" else "smoke", self.arl_episodes
+            changes = {k: v for k, v in changes.items() if not k.startswith(("train.", "eval."))}
+            changes |= dict(self.arl_changes)
+            if preset == "plan-smoke":  # one episode of any other task has too few options
+                task = TASKS["cube-single-play-v0"]
+        return self._offline_cell(preset, task, changes, seeds or self.minor_seeds, episodes)
+
+    def _offline_cell(
+        self, preset: str, task: Task, changes: Changes, seeds: int, episodes: int
+    ) -> Cell:
+        config = _offline_config(preset, task.name, *changes.items())
+        setup, per_seed = offline_seconds(preset)
+        variant = [f"{k}={v}" for k, v in changes.items() if k.startswith(("search.", "options."))]
         return Cell(
             kind="arl-train",
-            method=agent,
-            name=f"{agent} {self.arl_preset} on {task.name}",
-            config=_offline_config(self.arl_preset, task.name, ("agent", agent), *self.arl_changes),
-            defaults=offline.RunConfig(),
-            data=f"collected {episodes}" if self.arl_tasks else OFFICIAL,
-            seeds=self.arl_seeds,
+            method=config.agent,
+            name=" ".join([*dict.fromkeys([config.agent, preset]), *variant, "on", task.name]),
+            config=config,
+            defaults=type(config)(),
+            data=f"collected {episodes or task.episodes}" if self.arl_tasks else OFFICIAL,
+            seeds=seeds,
             setup_seconds=setup,
             seconds_a_seed=per_seed,
         )
@@ -163,7 +182,7 @@ def _config(problem: str, preset: str, agent: str, *changes: tuple[str, Any]) ->
 def _offline_config(preset: str, task: str, *changes: tuple[str, Any]) -> Settings:
     config = arl.get_config(preset, task)
     config.update_from_flattened_dict(dict(changes))
-    return validate(offline.RunConfig, config.to_dict())
+    return validate(offline.config_class(config.to_dict()), config.to_dict())
 
 
 TIERS = {
@@ -195,7 +214,7 @@ TIERS = {
         arl_preset="cpu",
         arl_seeds=4,
         arl_changes=(("eval.every", 60), ("eval.validation_episodes", 40)),
-        arl_tasks=_POINT_MAZES,
+        arl_tasks=POINT_MAZES,
     ),
     "paper": Tier(
         name="paper",
