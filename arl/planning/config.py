@@ -20,6 +20,9 @@ class LowLevelConfig:
     width: Size = 128
     blocks: Size = 2
     batch: Size = 256
+    haste: NonNegative = 0.0
+    noise: NonNegative = 0.0
+    drop: NonNegative = 100.0
     chunk: Size = 4  # actions that are predicted at once; the first is played
     learning_rate: Positive = 3e-3
     weight_decay: NonNegative = 0.1

@@ -81,6 +81,7 @@ def discover(
     repertoire = dict(  # noqa: C408
         goal_entries=np.flatnonzero(is_goal),
         body_entries=body,
+        jumpiness=(observations[rows + 1] - observations[rows]).std(axis=0)[body] / unit[body],
         centre=centre,
         unit=unit,
         spread=spread,

@@ -113,7 +113,7 @@ def model_losses(
     )
     misses, errors = jnp.abs(predicted - after), jnp.where(own, errors, 1)
     # The second term fits the error to the median miss, so that a few accidents do not count.
-    fit = misses + jnp.abs(jnp.log(errors) - jnp.log(jax.lax.stop_gradient(misses) + 1e-3))
+    fit = misses + jnp.abs(jnp.log(errors / (jax.lax.stop_gradient(misses) + _SMALLEST_ERROR)))
     couplings = _EFFECT_GAIN * jnp.abs(params["effects"]["couplings"][kinds]).sum(axis=-1)
 
     # The search proposes both places and changes, so both are imagined in other scenes.

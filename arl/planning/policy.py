@@ -57,4 +57,4 @@ def _act(
     network: LowLevel, weights: PlanWeights, rows: Array, kinds: Array, targets: Array
 ) -> Array:
     act = functools.partial(network.apply, {"params": weights.low_level}, weights.repertoire)
-    return jax.vmap(act)(rows, kinds, targets)[:, 0].clip(-1, 1)  # type: ignore[call-overload]
+    return jax.vmap(act)(rows, kinds, targets)[0][:, 0].clip(-1, 1)  # type: ignore[call-overload]

@@ -14,6 +14,7 @@ from jax import Array
 class Repertoire(struct.PyTreeNode):
     goal_entries: Array  # [G] indices into an observation
     body_entries: Array  # [B] likewise
+    jumpiness: Array  # [B] the deviation of each one's change in a step
     centre: Array  # [D]
     unit: Array  # [D] a goal entry's tolerance, and any other's deviation
     spread: Array  # [G] the deviation of a scene's entries

@@ -78,7 +78,8 @@ class _Tree:
         )
         found = np.empty(left.shape, self._child)
         found["parent"], found["option"] = nodes[:, None], np.arange(left.shape[1])
-        found["cell"], found["left"] = self._cells(scenes), left
+        # A solution has a cell of its own, since it may lie very near to the root.
+        found["cell"], found["left"] = self._cells(scenes) + (left == 0), left
         cost = self.cost[found["parent"]] + STEP_COST + task.doubts * (found["parent"] == 0)
         found["rank"] = cost + left
         found, cost = found.ravel(), cost.ravel()
