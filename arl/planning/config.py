@@ -20,10 +20,9 @@ class LowLevelConfig:
     width: Size = 128
     blocks: Size = 2
     batch: Size = 256
-    haste: NonNegative = 0.0
-    noise: NonNegative = 0.0
-    drop: NonNegative = 100.0
-    chunk: Size = 4  # actions that are predicted at once; the first is played
+    chunk: Size = 4  # actions that are predicted at once; their mean is played
+    haste: NonNegative = 8.0  # how much more a row counts if its option ended sooner than expected
+    gain: Positive = 1.3  # multiplies the action that is played
     learning_rate: Positive = 3e-3
     weight_decay: NonNegative = 0.1
 

@@ -6,6 +6,7 @@ from flax import struct
 from jax import Array
 from scipy.sparse.csgraph import connected_components
 
+from arl.planning.angles import find_angles
 from arl.planning.config import PlanConfig
 from arl.planning.contacts import fit_contacts
 from arl.planning.cutting import Spans, cut, speeds
@@ -81,7 +82,6 @@ def discover(
     repertoire = dict(  # noqa: C408
         goal_entries=np.flatnonzero(is_goal),
         body_entries=body,
-        jumpiness=(observations[rows + 1] - observations[rows]).std(axis=0)[body] / unit[body],
         centre=centre,
         unit=unit,
         spread=spread,
@@ -98,6 +98,7 @@ def discover(
         contact_slopes=slopes,
         contact_offsets=offsets,
         is_carried=np.linalg.norm(own_slopes, axis=1) * spread > 0.1,
+        angles=find_angles(observations, body, rows[moving], kind_of[owners[moving]], len(kinds)),
     )
     arrays = (observations, actions, kind_of, spans.first, spans.last, rows, owners)
     return jax.device_put(Experience(Repertoire(**repertoire), *arrays))  # type: ignore[arg-type]

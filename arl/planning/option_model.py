@@ -12,6 +12,7 @@ from arl.planning.repertoire import Repertoire, magnified
 _FREE_ABOVE = 0.5  # an error of the effect, in tolerances
 _EFFECT_GAIN = 10.0  # tables need larger steps than networks, and share their optimiser
 _SMALLEST_ERROR = 0.02
+_HELD_OUT_EVERY = 4  # options
 _COUPLING_COST = 0.05
 _SEEN_WEIGHT = 10.0
 _IMAGINED = 3  # for each option that was seen
@@ -112,8 +113,10 @@ def model_losses(
         {"params": params["effects"]}, known, scenes[0], kinds
     )
     misses, errors = jnp.abs(predicted - after), jnp.where(own, errors, 1)
-    # The second term fits the error to the median miss, so that a few accidents do not count.
-    fit = misses + jnp.abs(jnp.log(errors / (jax.lax.stop_gradient(misses) + _SMALLEST_ERROR)))
+    # The error is fitted to the median miss, so that a few accidents do not count, and on options
+    # that the effects never learn from, so that a rare kind is not trusted for being memorised.
+    misjudged = jnp.abs(jnp.log(errors / (jax.lax.stop_gradient(misses) + _SMALLEST_ERROR)))
+    fit = jnp.where((seen % _HELD_OUT_EVERY == 0)[:, None], misjudged, misses)
     couplings = _EFFECT_GAIN * jnp.abs(params["effects"]["couplings"][kinds]).sum(axis=-1)
 
     # The search proposes both places and changes, so both are imagined in other scenes.

@@ -56,5 +56,6 @@ class Episodes:
 def _act(
     network: LowLevel, weights: PlanWeights, rows: Array, kinds: Array, targets: Array
 ) -> Array:
-    act = functools.partial(network.apply, {"params": weights.low_level}, weights.repertoire)
-    return jax.vmap(act)(rows, kinds, targets)[0][:, 0].clip(-1, 1)  # type: ignore[call-overload]
+    params = {"params": weights.low_level}
+    act = functools.partial(network.apply, params, weights.repertoire, method=network.act)
+    return jax.vmap(act)(rows, kinds, targets)  # type: ignore[return-value]

@@ -14,7 +14,6 @@ from jax import Array
 class Repertoire(struct.PyTreeNode):
     goal_entries: Array  # [G] indices into an observation
     body_entries: Array  # [B] likewise
-    jumpiness: Array  # [B] the deviation of each one's change in a step
     centre: Array  # [D]
     unit: Array  # [D] a goal entry's tolerance, and any other's deviation
     spread: Array  # [G] the deviation of a scene's entries
@@ -34,6 +33,7 @@ class Repertoire(struct.PyTreeNode):
     contact_slopes: Array  # [K, G, F]
     contact_offsets: Array  # [K, F]
     is_carried: Array  # [G] whether the frame follows the entry
+    angles: Array  # [K, 2, 2] the (x, y) entries of the body's angle and the object's, or -1
 
     def scene(self, observations: Array) -> Array:
         """[..., D] -> [..., G]"""
@@ -46,6 +46,12 @@ class Repertoire(struct.PyTreeNode):
     def contact(self, scene: Array, kind: Array) -> Array:
         """[F] Where the frame is while an option of this kind moves its objects through `scene`."""
         return scene @ self.contact_slopes[kind] + self.contact_offsets[kind]
+
+    def twist(self, observation: Array, kind: Array) -> Array:
+        """[8] The angle between body and object, with the multiples that a symmetry may need."""
+        x, y = observation[self.angles[kind]].T
+        multiples = jnp.arange(1, 5) * jnp.subtract(*jnp.arctan2(y, x))
+        return jnp.append(jnp.cos(multiples), jnp.sin(multiples)) * (self.angles[kind, 0, 0] >= 0)
 
     def distances(self, scenes: Array, others: Array) -> Array:
         """[..., J] Each object's. Within 1 it is at its goal."""
