@@ -20,7 +20,7 @@ class LowLevelConfig:
     width: Size = 128
     blocks: Size = 2
     batch: Size = 256
-    chunk: Size = 4  # actions that are predicted at once; their mean is played
+    chunk: Size = 4  # actions that are predicted at once; the predictions for a step are averaged
     haste: NonNegative = 8.0  # how much more a row counts if its option ended sooner than expected
     gain: Positive = 1.3  # multiplies the action that is played
     learning_rate: Positive = 3e-3
@@ -40,7 +40,7 @@ class OptionModelConfig:
 class SearchConfig:
     enabled: bool = True  # False takes the option that looks best one step ahead
     nodes: Size = 100_000  # the most that one search expands
-    proposals: Size = 12  # the changes, and as many places, that are tried for an object
+    places: Size = 16  # from the data, that are tried for an object beside its goal
     patience: Positive = 1.5  # an option has failed after this many times its usual length
 
 

@@ -75,9 +75,7 @@ def discover(
     )
     own_slopes = slopes[usual_kind[objects.argmax(axis=0)], np.arange(len(spread))]
 
-    def examples(values: np.ndarray) -> np.ndarray:
-        of_kinds = (values[own] * kind for own, kind in zip(each_kind, kinds, strict=True))
-        return np.stack([_unlike(own, config.search.proposals) for own in of_kinds])
+    ends = (after[own] * kind for own, kind in zip(each_kind, kinds, strict=True))
 
     repertoire = dict(  # noqa: C408
         goal_entries=np.flatnonzero(is_goal),
@@ -92,8 +90,7 @@ def discover(
         usual_kind=usual_kind,
         kinds=kinds,
         lengths=lengths,
-        changes=examples(after - before),
-        places=examples(after),
+        places=np.stack([_unlike(own, config.search.places) for own in ends]),
         frame=frame,
         contact_slopes=slopes,
         contact_offsets=offsets,

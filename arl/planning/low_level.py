@@ -35,11 +35,6 @@ class LowLevel(nn.Module):
         outputs = last(nn.relu(nn.LayerNorm()(hidden)))
         return outputs[1:].reshape(config.chunk, self.action_size), outputs[0]
 
-    def act(self, known: Repertoire, observation: Array, kind: Array, target: Array) -> Array:
-        """[A] Where the data pauses, the first action alone would wait for ever."""
-        actions, _ = self(known, observation, kind, target)
-        return jnp.clip(self.config.low_level.gain * actions.mean(axis=0), -1, 1)
-
     def _inputs(self, known: Repertoire, observation: Array, kind: Array, target: Array) -> Array:
         scene, body = known.scene(observation), known.body(observation)
         start, end = known.contact(scene, kind), known.contact(target, kind)
@@ -68,4 +63,4 @@ def cloning_loss(network: LowLevel, params: dict, data: Experience, key: Array) 
     errors = errors.mean(axis=1, where=ahead < last[:, None])
     advantage = expected - (last - rows) / known.lengths[kinds]
     log_weights = jnp.minimum(config.haste * jax.lax.stop_gradient(advantage), _LARGEST_LOG_WEIGHT)
-    return jnp.average(errors, weights=jnp.exp(log_weights)) + jnp.mean(advantage**2)
+    return errors @ nn.softmax(log_weights) + jnp.mean(advantage**2)

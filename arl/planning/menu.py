@@ -12,7 +12,7 @@ from arl.planning.agent import PlanWeights
 from arl.planning.config import OptionModelConfig, PlanConfig
 from arl.planning.option_model import Conditions, Effects, is_free
 
-FORESEEN, TO_GOAL, TO_PLACE, BY_CHANGE = range(4)  # how an option's target is found
+FORESEEN, TO_GOAL, TO_PLACE = range(3)  # how an option's target is found
 
 
 class Menu(struct.PyTreeNode):
@@ -21,7 +21,7 @@ class Menu(struct.PyTreeNode):
     weights: PlanWeights
     kinds: Array  # [O]
     modes: Array  # [O]
-    values: Array  # [O, G] a place or a change
+    places: Array  # [O, G]
     config: OptionModelConfig = struct.field(pytree_node=False)
 
     @classmethod
@@ -37,17 +37,15 @@ class Menu(struct.PyTreeNode):
             elif np.sum(known.objects @ known.kinds[kind]) == 1:
                 options.append((kind, TO_GOAL, nothing))
                 options += [(kind, TO_PLACE, p) for p in np.unique(known.places[kind], axis=0)]
-                changes = np.unique(known.changes[kind], axis=0) if config.options.relative else []
-                options += [(kind, BY_CHANGE, change) for change in changes]
         options = options or [(0, TO_GOAL, nothing)]  # as before any training
         columns = (jnp.asarray(np.stack(column)) for column in zip(*options, strict=True))
         return cls(jax.device_put(weights), *columns, config=config.model)  # type: ignore[call-arg]
 
     def outcome(self, scene: Array, option: Array, goal: Array) -> Array:
         """[G] The scene after the option."""
-        known, kind, value = self.weights.repertoire, self.kinds[option], self.values[option]
+        known, kind = self.weights.repertoire, self.kinds[option]
         foreseen, _ = _effects(self.weights, scene, kind)
-        target = jnp.stack([foreseen, goal, value, scene + value])[self.modes[option]]
+        target = jnp.stack([foreseen, goal, self.places[option]])[self.modes[option]]
         nearest = jnp.abs(target[:, None] - known.levels).argmin(axis=1, keepdims=True)
         level = jnp.take_along_axis(known.levels, nearest, axis=1)[:, 0]
         return jnp.where(known.kinds[kind], jnp.where(known.is_discrete, level, target), scene)

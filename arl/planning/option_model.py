@@ -119,9 +119,9 @@ def model_losses(
     fit = jnp.where((seen % _HELD_OUT_EVERY == 0)[:, None], misjudged, misses)
     couplings = _EFFECT_GAIN * jnp.abs(params["effects"]["couplings"][kinds]).sum(axis=-1)
 
-    # The search proposes both places and changes, so both are imagined in other scenes.
-    as_change = (jnp.arange(1 + _IMAGINED) == 1)[:, None, None]
-    targets = jnp.where(as_change, scenes + after - scenes[0], after)
+    # In other scenes, each option is imagined with the same end, with the same change, and with
+    # an end where its objects merely were at some time, as a goal may ask.
+    targets = jnp.stack([after, after, scenes[2] + after - scenes[0], scenes[1]])
     jitter = _JITTER * ~known.is_discrete * jax.random.normal(jitter_key, (2, *scenes.shape))
     scenes += jitter[0]
     targets = jnp.where(own & is_free(errors * own)[:, None], targets + jitter[1], scenes)

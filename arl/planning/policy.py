@@ -1,5 +1,6 @@
 """A trained `plan` agent, for use on raw observations."""
 
+import collections
 import functools
 
 import jax
@@ -35,14 +36,19 @@ class Episodes:
         self._known = jax.tree.map(np.asarray, menu.weights.repertoire)
         scenes = self._known.scene(self._rows(goals))
         self.pursuits = [Pursuit(config, menu, self._known, goal) for goal in scenes]
+        self._gain = config.low_level.gain
+        self._latest: collections.deque = collections.deque(maxlen=config.low_level.chunk)
 
     def __call__(self, observations: ArrayLike) -> np.ndarray:
         rows = self._rows(observations)
         scenes = self._known.scene(rows)
         options = [pursuit(scene) for pursuit, scene in zip(self.pursuits, scenes, strict=True)]
         kinds, targets = map(np.array, zip(*options, strict=True))
-        actions = np.asarray(_act(self._network, self._weights, rows, kinds, targets))
-        return actions.reshape(*np.shape(observations)[:-1], -1)
+        chunks = _chunks(self._network, self._weights, rows, kinds, targets)
+        self._latest.appendleft(np.asarray(chunks))
+        # Where the data pauses, the newest chunk alone would always put off moving on.
+        actions = np.mean([chunks[:, age] for age, chunks in enumerate(self._latest)], axis=0)
+        return np.clip(self._gain * actions, -1, 1).reshape(*np.shape(observations)[:-1], -1)
 
     def _rows(self, observations: ArrayLike) -> np.ndarray:
         size = len(self._known.centre)
@@ -53,9 +59,9 @@ class Episodes:
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _act(
+def _chunks(
     network: LowLevel, weights: PlanWeights, rows: Array, kinds: Array, targets: Array
 ) -> Array:
-    params = {"params": weights.low_level}
-    act = functools.partial(network.apply, params, weights.repertoire, method=network.act)
-    return jax.vmap(act)(rows, kinds, targets)  # type: ignore[return-value]
+    """[B, chunk, A]"""
+    act = functools.partial(network.apply, {"params": weights.low_level}, weights.repertoire)
+    return jax.vmap(act)(rows, kinds, targets)[0]  # type: ignore[return-value]

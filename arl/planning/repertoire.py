@@ -26,7 +26,6 @@ class Repertoire(struct.PyTreeNode):
 
     kinds: Array  # [K, G] which entries each changes
     lengths: Array  # [K] its usual number of steps
-    changes: Array  # [K, P, G] unlike examples of the change that it makes
     places: Array  # [K, P, G] unlike examples of where it ends
 
     frame: Array  # [F] indices into the body
@@ -49,9 +48,9 @@ class Repertoire(struct.PyTreeNode):
 
     def twist(self, observation: Array, kind: Array) -> Array:
         """[8] The angle between body and object, with the multiples that a symmetry may need."""
-        x, y = observation[self.angles[kind]].T
-        multiples = jnp.arange(1, 5) * jnp.subtract(*jnp.arctan2(y, x))
-        return jnp.append(jnp.cos(multiples), jnp.sin(multiples)) * (self.angles[kind, 0, 0] >= 0)
+        x, y = jnp.where(self.angles[kind] >= 0, observation[self.angles[kind]], 0).T
+        multiples = jnp.cumprod(jnp.full(4, (x[0] + 1j * y[0]) * (x[1] - 1j * y[1])))
+        return jnp.append(multiples.real, multiples.imag)
 
     def distances(self, scenes: Array, others: Array) -> Array:
         """[..., J] Each object's. Within 1 it is at its goal."""

@@ -16,6 +16,8 @@ from arl.planning.plans import STEP_COST, Plan, remaining, replay, risk_of, shor
 
 _AT_ONCE = 64  # nodes
 _LARGEST_FRONTIER = 8192
+_SAFE = 0.1  # a risk that is not worth more search
+_SECOND_THOUGHTS = 2000  # nodes, after a risky plan has been found
 _CELL = 0.25  # scenes that agree to within this are the same node
 
 
@@ -35,10 +37,14 @@ def search(menu: Menu, task: Task, most_nodes: int) -> Plan:
     frontier = tree.children(np.array([0]))
     while len(frontier) and tree.size < most_nodes:
         order = np.argsort(frontier["rank"], kind="stable")[:_LARGEST_FRONTIER]
-        if tree.solution and tree.cost[tree.solution] <= frontier["rank"][order[0]]:
-            break
         added = tree.add(frontier[order[:_AT_ONCE]])
         frontier = np.concatenate([frontier[order[_AT_ONCE:]], tree.children(added)])
+        if best := tree.solution:
+            if tree.cost[best] < STEP_COST * len(tree.path(best)) + _SAFE:
+                break
+            # A safer plan may begin with a detour, which ranks badly, so the search goes on.
+            most_nodes = min(most_nodes, tree.size + _SECOND_THOUGHTS)
+            frontier = frontier[frontier["rank"] - frontier["left"] < tree.cost[best] - _SAFE]
     end = tree.solution or 1 + int(np.argmin((tree.cost + tree.left)[1 : max(tree.size, 2)]))
     plan = replay(menu, task.scene, task.goal, task.margin, tree.path(end))
     plan = shorten(menu, plan, task.doubts) if plan.reaches_goal else plan
