@@ -13,7 +13,8 @@ from arl.model import Params
 from arl.planning.config import LowLevelConfig, OptionModelConfig, PlanConfig
 from arl.planning.discovery import Experience
 from arl.planning.low_level import LowLevel, cloning_loss
-from arl.planning.option_model import Conditions, Effects, model_losses
+from arl.planning.model_losses import model_losses
+from arl.planning.option_model import Conditions, Effects
 from arl.planning.repertoire import Repertoire
 from envs.support.batching import plain_key
 

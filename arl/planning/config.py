@@ -31,9 +31,9 @@ class LowLevelConfig:
 class OptionModelConfig:
     width: Size = 64
     batch: Size = 64
-    every: Size = 5  # updates of the low level to one of the model
+    every: Size = 4  # updates of the low level to one of the model
     learning_rate: Positive = 3e-3
-    weight_decay: NonNegative = 0.1
+    weight_decay: NonNegative = 0.2
 
 
 @settings

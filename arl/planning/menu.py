@@ -45,7 +45,10 @@ class Menu(struct.PyTreeNode):
         """[G] The scene after the option."""
         known, kind = self.weights.repertoire, self.kinds[option]
         foreseen, _ = _effects(self.weights, scene, kind)
-        target = jnp.stack([foreseen, goal, self.places[option]])[self.modes[option]]
+        # A place that would pass for the goal leaves less room for error than the goal itself.
+        is_near = jnp.linalg.norm((self.places[option] - goal) * known.kinds[kind]) < 1
+        place = jnp.where(is_near, goal, self.places[option])
+        target = jnp.stack([foreseen, goal, place])[self.modes[option]]
         nearest = jnp.abs(target[:, None] - known.levels).argmin(axis=1, keepdims=True)
         level = jnp.take_along_axis(known.levels, nearest, axis=1)[:, 0]
         return jnp.where(known.kinds[kind], jnp.where(known.is_discrete, level, target), scene)

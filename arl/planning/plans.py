@@ -11,7 +11,6 @@ from arl.planning.menu import Menu
 
 STEP_COST = 0.02  # beside 1 for an object that is not at its goal
 
-_SURE = 0.5  # a chance above this is no risk, or the model's noise would add up along a plan
 _NOTHING = -1  # in place of an option, as padding or where one is left out
 _SHORTEST_PADDING = 32
 
@@ -34,7 +33,8 @@ class Plan:
 
 
 def risk_of(chances: np.ndarray) -> np.ndarray:
-    return -np.log(np.clip(chances / _SURE, 1e-9, 1))
+    """Good chances cost next to nothing, or the model's noise would add up along a plan."""
+    return -np.log(np.maximum(chances, 1e-9)) * (1 - chances) ** 2
 
 
 def remaining(menu: Menu, scenes: Array, goal: Array, margin: float) -> Array:

@@ -6,6 +6,7 @@ together; there are K. The *body* is the B entries that the agent moves in every
 of a gripper.
 """
 
+import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
@@ -45,6 +46,10 @@ class Repertoire(struct.PyTreeNode):
     def contact(self, scene: Array, kind: Array) -> Array:
         """[F] Where the frame is while an option of this kind moves its objects through `scene`."""
         return scene @ self.contact_slopes[kind] + self.contact_offsets[kind]
+
+    def contacts(self, scene: Array) -> Array:
+        """[J, F] Where each object is, in the frame's coordinates."""
+        return jax.vmap(self.contact, (None, 0))(scene, self.usual_kind)
 
     def twist(self, observation: Array, kind: Array) -> Array:
         """[8] The angle between body and object, with the multiples that a symmetry may need."""

@@ -52,7 +52,11 @@ def play(episodes: int = 20, rows: int = 500) -> dict[str, np.ndarray]:
             observation = env.step(actions[-1])[0]
             way = way[1:] if abs(way[0] - env.hand).max() < 0.08 else way
     terminals = np.arange(episodes * rows) % rows == rows - 1
-    return {"observations": np.array(observations), "actions": np.array(actions), "terminals": terminals}
+    return {
+        "observations": np.array(observations),
+        "actions": np.array(actions),
+        "terminals": terminals,
+    }
 
 
 if __name__ == "__main__":

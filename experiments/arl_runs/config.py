@@ -43,8 +43,8 @@ class RunConfig(AgentConfig):
 @settings
 class PlanRunConfig(PlanConfig):
     task: str = "cube-double-play-v0"  # or `none`, with an environment of one's own
-    train: TrainConfig = TrainConfig(epochs=40)
-    eval: EvalConfig = EvalConfig(every=20)
+    train: TrainConfig = TrainConfig(epochs=30)
+    eval: EvalConfig = EvalConfig(every=15)
 
     def __post_init__(self) -> None:
         if self.task != NO_TASK:
