@@ -41,7 +41,7 @@ class SearchConfig:
     enabled: bool = True  # False takes the option that looks best one step ahead
     nodes: Size = 100_000  # the most that one search expands
     places: Size = 16  # from the data, that are tried for an object beside its goal
-    patience: Positive = 1.5  # an option has failed after this many times its usual length
+    patience: Positive = 2.0  # an option has failed after this many times its usual length
 
 
 @settings

@@ -30,7 +30,8 @@ def arl_additions(tier: Tier) -> list[Table]:
 
 
 def plan_cell(tier: Tier, task: Task, changes: Changes | None = None) -> Cell:
-    return tier.addition("plan", task, _NO_VALIDATION | (changes or {}))
+    seeds = _COMPARED_SEEDS if changes else 0
+    return tier.addition("plan", task, _NO_VALIDATION | (changes or {}), seeds)
 
 
 def _plan_tables(tier: Tier) -> list[Table]:
