@@ -21,7 +21,14 @@ from absl import flags
 from envs.readers.files import read_network
 from envs.support.progress import progress_bar
 from envs.support.validation import unknown
-from experiments.benchmarks import environments, goalzero_agent, offline_agents, own_data, routes
+from experiments.benchmarks import (
+    environments,
+    goalzero_agent,
+    offline_agents,
+    option_search,
+    own_data,
+    routes,
+)
 from experiments.benchmarks.timing import Benchmarks, Row, products_per_second
 from experiments.cli.command import as_main, define_list, split_list
 from experiments.runner import machine
@@ -30,6 +37,7 @@ BENCHMARKS: Benchmarks = {
     **environments.BENCHMARKS,
     **goalzero_agent.BENCHMARKS,
     **offline_agents.BENCHMARKS,
+    **option_search.BENCHMARKS,
     **own_data.BENCHMARKS,
     **routes.BENCHMARKS,
 }

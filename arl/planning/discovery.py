@@ -167,7 +167,7 @@ def _levels(scenes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _unlike(examples: np.ndarray, count: int) -> np.ndarray:
-    """[count, G] Typical examples that lie apart: each has the most others near it that are left."""
+    """[count, G] Typical examples that lie apart: each is near the most that are left."""
     examples = examples[:: len(examples) // 1000 + 1]
     distances = np.linalg.norm(examples[:, None] - examples, axis=-1)
     near, left, chosen = distances < 1, np.ones(len(examples), bool), []

@@ -91,7 +91,7 @@ def _comparisons(tier: Tier) -> list[Table]:
         Table(
             "arl-small-puzzle",
             "Our addition: the paper's agents on a puzzle, at an equal small size",
-            "Success in percent. Each has the `cpu` preset, 10,000 updates, and the data of `plan`.",
+            "Success in percent. Each has the `cpu` preset, 10,000 updates and the data of `plan`.",
             compared("cpu", ("puzzle-3x3-play-v0",)),
             digits=0,
         ),

@@ -22,6 +22,7 @@ from envs.support.stored_run import StoredRun
 from envs.support.validation import InputError
 from experiments.cli.command import as_main
 from experiments.configs.goalzero_presets import SMOKE
+from experiments.tables.arl_additions import plan_cell
 from experiments.tables.arl_tables import AGENTS
 from experiments.tables.cells import Cell
 from experiments.tables.goalzero_tables import (
@@ -42,6 +43,7 @@ Figures = dict[str, float]
 _PACKAGES = ("arl", "envs", "goalzero", "experiments/*_runs", "experiments/runner")
 _UNUSED_BY_PROBES = {"readers", "campaign"}
 _MAZE = TASKS["pointmaze-giant-navigate-v0"]
+_CUBES = TASKS["cube-double-play-v0"]
 _TOLERANCE = 2e-3  # for another machine's rounding
 _TINY = SMOKE | {"train.epochs": 2, "train_env.pool": 0, "train_env.num_nodes": 0}
 
@@ -96,7 +98,7 @@ def probes() -> list[Probe]:
         assert isinstance(real, Cell)
         assert isinstance(small, Cell)
         found.append(Probe(real.key, small))
-    return found
+    return [*found, Probe(plan_cell(cpu, _CUBES).key, plan_cell(toy, _CUBES))]
 
 
 def source_digest() -> str:

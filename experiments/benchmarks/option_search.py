@@ -1,0 +1,111 @@
+"""The `plan` agent's best-first search beside mctx's Gumbel search, on a learned 4x5 Lights Out.
+
+Both get the same model, and the same estimate of what is left to do.
+"""
+
+import functools
+import time
+from collections.abc import Callable, Iterator
+
+import jax
+import jax.numpy as jnp
+import mctx
+import numpy as np
+from jax import Array
+
+from arl.planning.agent import PlanAgent
+from arl.planning.config import LowLevelConfig, OptionModelConfig, PlanConfig
+from arl.planning.discovery import discover
+from arl.planning.menu import Menu
+from arl.planning.plans import STEP_COST, remaining
+from arl.planning.search import Task, search
+from experiments.benchmarks.timing import Benchmarks, Row
+
+_SHAPE = (4, 5)
+_PRESSES, _STEPS_A_PRESS, _UPDATES = 1500, 6, 1000
+_GOALS, _MOST_DECISIONS = 10, 30
+_MARGIN = 0.9
+_CONFIG = PlanConfig(
+    low_level=LowLevelConfig(width=8, batch=8), model=OptionModelConfig(width=16, every=1)
+)
+
+
+def option_search() -> Iterator[Row]:
+    menu = _learned_menu()
+    levels = np.asarray(menu.weights.repertoire.levels)
+    bits = np.random.default_rng(1).integers(2, size=(_GOALS, 2, len(levels)))
+    doubts = np.zeros(len(menu.kinds))
+    tasks = [Task(*levels[np.arange(len(levels)), pair], _MARGIN, doubts) for pair in bits]  # type: ignore[call-arg]
+    planners: dict[str, Callable[[Task], bool]] = {
+        "best-first": lambda task: search(menu, task, _CONFIG.search.nodes).reaches_goal,
+        "Gumbel, 128 simulations a press": functools.partial(_by_gumbel, menu, 128),
+        "Gumbel, 1,024 simulations a press": functools.partial(_by_gumbel, menu, 1024),
+    }
+    for name, solves in planners.items():
+        solves(tasks[0])  # compiles
+        cpu, wall = time.process_time(), time.perf_counter()
+        solved = sum(map(solves, tasks))
+        cpu, wall = (time.process_time() - cpu) / _GOALS, (time.perf_counter() - wall) / _GOALS
+        yield Row(f"a random goal: {name}", None, cpu, wall, remark=f"{solved} of {_GOALS} solved")
+
+
+def _learned_menu() -> Menu:
+    """An observation is the lights, and then the place of the finger."""
+    places = np.indices(_SHAPE).reshape(2, -1).T
+    toggles = np.abs(places[:, None] - places).sum(axis=-1) <= 1
+    presses = np.random.default_rng(0).integers(len(places), size=_PRESSES)
+    states = np.column_stack([toggles[presses].cumsum(axis=0) % 2, places[presses]])
+    observations = states.repeat(_STEPS_A_PRESS, axis=0).astype(np.float32)
+    data = discover(
+        _CONFIG,
+        lambda rows, goals: (rows == goals)[..., : len(places)].all(axis=-1),
+        observations,
+        observations[:, -2:],
+        np.arange(len(observations)) == len(observations) - 1,
+    )
+    agent = PlanAgent(_CONFIG, _UPDATES)
+    train = jax.jit(lambda key, data: agent.step(agent.init(key, data), data, _UPDATES)[0])
+    return Menu.of(_CONFIG, train(jax.random.key(0), data).weights)
+
+
+def _by_gumbel(menu: Menu, simulations: int, task: Task) -> bool:
+    scene = task.scene
+    for decision in range(_MOST_DECISIONS):
+        scene, left = _decide(menu, simulations, jax.random.key(decision), scene, task.goal)
+        if left == 0:
+            return True
+    return False
+
+
+@functools.partial(jax.jit, static_argnums=1)
+def _decide(
+    menu: Menu, simulations: int, key: Array, scene: Array, goal: Array
+) -> tuple[Array, Array]:
+    """The scene after the option that mctx chooses, and what is then left to do."""
+    options = jnp.arange(len(menu.kinds))
+
+    def value(scenes: Array) -> Array:
+        return -remaining(menu, scenes, goal, _MARGIN)
+
+    def prior(scene: Array) -> Array:
+        return value(jax.vmap(menu.outcome, (None, 0, None))(scene, options, goal))[None]
+
+    def take(_params: None, _key: Array, option: Array, scenes: Array) -> tuple:
+        after = menu.outcome(scenes[0], option[0], goal)
+        now = value(after[None])
+        goes_on = (now < 0).astype(float)
+        return mctx.RecurrentFnOutput(
+            reward=jnp.full(1, -STEP_COST), discount=goes_on, prior_logits=prior(after), value=now
+        ), after[None]
+
+    root = mctx.RootFnOutput(
+        prior_logits=prior(scene), value=value(scene[None]), embedding=scene[None]
+    )
+    chosen = mctx.gumbel_muzero_policy(
+        None, key, root, take, simulations, max_num_considered_actions=len(options)
+    )
+    after = menu.outcome(scene, chosen.action[0], goal)
+    return after, -value(after)
+
+
+BENCHMARKS: Benchmarks = {"option-search": option_search}

@@ -1,0 +1,91 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from arl.planning.config import OptionConfig
+from arl.planning.cutting import cut, has_ended
+from arl.planning.goal_entries import find_tolerances
+from envs import InputError
+from tests.arl.planning import worlds
+from tests.arl.planning.worlds import DOOR, HAND, HAND_ANGLE, LOCK, PUCK_ANGLE, PUCKS
+
+RESTS = OptionConfig(rest_steps=2)
+#                   row 0  1  2  3  4  5  6  7  8  9  10 11
+SCENES = np.transpose([[0, 0, 1, 2, 2, 2, 2, 2, 2, 2, 2, 9], [0, 0, 0, 0, 0, 0, 0, 3, 3, 3, 3, 9]])
+TERMINALS = np.isin(np.arange(12), [10, 11])
+
+
+def test_options_end_once_a_change_has_come_to_rest_and_never_span_episodes():
+    spans = cut(RESTS, SCENES, TERMINALS)
+    assert (spans.first.tolist(), spans.last.tolist()) == ([0, 5], [5, 9])
+    assert spans.changed.tolist() == [[True, False], [False, True]]
+
+
+def test_acting_ends_an_option_where_the_data_is_cut():
+    assert [has_ended(RESTS, SCENES[: row + 1]) for row in range(6)] == [False] * 5 + [True]
+
+
+def test_fixed_steps_ignore_rests():
+    spans = cut(OptionConfig(fixed_steps=2), SCENES, TERMINALS)
+    assert (spans.first.tolist(), spans.last.tolist()) == ([0, 2, 4], [2, 4, 8])
+
+
+def test_tolerances_come_from_questioning_the_rule():
+    def rule(observations, goals):
+        gaps = abs(observations - goals)
+        return (gaps[..., 0] < 0.3) & (gaps[..., 2] == 0)
+
+    observations = np.float32([[0, 5, 0], [1, 6, 4], [2, 7, 4]])
+    assert find_tolerances(rule, observations) == pytest.approx([0.3, np.inf, 2], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "message"), [(False, "does not reach itself"), (True, "no entry that the")]
+)
+def test_a_constant_rule_is_refused(verdict, message):
+    with pytest.raises(InputError, match=message):
+        find_tolerances(lambda rows, _: np.full(len(rows), verdict), np.eye(3, dtype=np.float32))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_objects_frame_and_angles_are_found_in_any_order_of_the_entries(seed):
+    order, play = np.random.default_rng(seed).permutation(12), worlds.yard_play(200)
+    back = np.argsort(order)
+    known = worlds.experience(
+        lambda *pair: worlds.yard_reached(*(rows[..., back] for rows in pair)),
+        play | {"observations": play["observations"][:, order]},
+    ).repertoire
+
+    def named(entries):
+        return sorted(order[np.asarray(entries)].tolist())
+
+    assert sorted(named(known.goal_entries[own]) for own in known.objects) == [
+        *PUCKS,
+        [LOCK],
+        [DOOR],
+    ]
+    assert named(known.body_entries) == HAND + HAND_ANGLE
+    assert named(known.body_entries[known.frame]) == HAND
+    for own, angles in zip(known.kinds, known.angles, strict=True):
+        if named(known.goal_entries[own]) == PUCKS[0]:
+            assert list(map(named, angles)) == [HAND_ANGLE, PUCK_ANGLE]
+        else:
+            assert (angles == -1).all()
+
+
+def test_data_without_rests_is_refused_unless_it_is_cut_at_fixed_steps():
+    actions = np.random.default_rng(0).normal(size=(500, 2))
+    play = {
+        "observations": actions.cumsum(0),
+        "actions": actions,
+        "terminals": np.arange(500) == 499,
+    }
+
+    def rule(observations, goals):
+        return (abs(observations - goals) < 0.5).all(axis=-1)
+
+    with pytest.raises(InputError, match=r"come to rest too seldom.*options\.fixed_steps"):
+        worlds.experience(rule, play)
+    config = dataclasses.replace(worlds.SMALL, options=OptionConfig(fixed_steps=10))
+    assert worlds.experience(rule, play, config).repertoire.lengths.tolist() == [10]

@@ -1,0 +1,83 @@
+"""`arl-train --config=arl:plan`, end to end on the manual's example."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from envs import InputError
+from experiments import train_arl
+from experiments.trained import load_arl, load_plan
+from tests.arl.planning.worlds import lamps
+from tests.experiments.helpers import FIXTURES, ROOT, assert_same_run, metrics, refusal, summary
+
+LAMPS = ROOT / "docs/examples/lamps.py"
+STORED = FIXTURES / "arl-plan-2"
+TINY = ("--config=arl:plan-smoke", "--config.eval.max_steps=30", "--seeds=0,1", "--devices=1")
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    path = tmp_path_factory.mktemp("lamps") / "lamps.npz"
+    np.savez(path, **lamps.play(episodes=4))
+    return f"--dataset={path}"
+
+
+@pytest.fixture(scope="module")
+def workdir(tmp_path_factory, dataset, _always_crude):
+    path = tmp_path_factory.mktemp("plan") / "run"
+    train_arl.main([*TINY, f"--env={LAMPS}", dataset, f"--workdir={path}"])
+    return path
+
+
+def test_a_run_scores_diagnoses_and_draws(workdir):
+    result = summary(workdir)
+    for score, failures in zip(result["score"]["per_seed"], result["failures"], strict=True):
+        assert score + sum(failures.values()) == pytest.approx(100)
+    assert result["decision_seconds"][0]["longest"] > 0
+    assert {path.stem for path in workdir.glob("*.png")} == {"curve", "plans", "goals"}
+
+
+def test_vmapped_seeds_learn_the_same(workdir, dataset, tmp_path):
+    train_arl.main([*TINY, f"--env={LAMPS}", dataset, "--seed_axis=vmap", f"--workdir={tmp_path}"])
+    assert_same_run(tmp_path, workdir, tolerance=1e-3)
+
+
+def test_a_stored_run_loads_and_goes_on(dataset, tmp_path):
+    folder = shutil.copytree(STORED, tmp_path / "run")
+    action = load_plan(folder, seed=1).pursue(np.ones(9))(np.zeros(9))
+    np.testing.assert_allclose(action, np.load(FIXTURES / "arl-plan-2-actions.npy"), rtol=1e-3)
+    longer = ("--config.train.epochs=3", f"--workdir={folder}")
+    train_arl.main([*TINY, f"--env={LAMPS}", dataset, *longer])
+    assert metrics(folder)[-1]["epoch"] == 3
+
+
+def test_init_from_needs_the_same_options(workdir, dataset, tmp_path, capsys):
+    run = (*TINY, f"--env={LAMPS}", f"--init_from={workdir}", f"--workdir={tmp_path / 'run'}")
+    np.savez(tmp_path / "more.npz", **lamps.play(episodes=5))
+    line = refusal(train_arl.main, capsys, *run, f"--dataset={tmp_path / 'more.npz'}")
+    assert "a run on the same data" in line
+    train_arl.main([*run, dataset])
+    started, source = (metrics(path)[-1]["loss/effects"] for path in (tmp_path / "run", workdir))
+    assert started < source
+
+
+def test_each_loader_names_the_other():
+    with pytest.raises(InputError, match="open it with load_plan"):
+        load_arl(STORED)
+    with pytest.raises(InputError, match="open it with load_arl"):
+        load_plan(FIXTURES / "arl-1")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--config=arl:plan --config.task=none", "needs a success rule"),
+        ("--config=arl:cpu --config.task=none --config.agent=plan", "only go together"),
+        ("--config=arl:plan --config.task=none --config.agent=arli", "only go together"),
+    ],
+)
+def test_a_wrong_request_is_one_line(dataset, tmp_path, capsys, arguments, message):
+    workdir = f"--workdir={tmp_path / 'run'}"
+    assert message in refusal(train_arl.main, capsys, *arguments.split(), dataset, workdir)
+    assert not (tmp_path / "run").exists()
