@@ -62,7 +62,7 @@ def _train(overrides: Overrides) -> None:
         if not (FLAGS.dataset or FLAGS.print_config):
             raise InputError("--env needs its data; add --dataset=FILE.npz")
     values = load_config(FLAGS.config, overrides, ["arl"])
-    config: RunConfig | PlanRunConfig = validate(config_class(values), values)  # type: ignore[assignment]
+    config: RunConfig | PlanRunConfig = validate(config_class(values), values)
     if FLAGS.print_config:
         print_config(config)
         return

@@ -35,7 +35,8 @@ def _fit(scenes: np.ndarray, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray
     inputs = np.column_stack([scenes, np.ones(len(scenes))])
     penalty = np.diag(np.append(np.full(scenes.shape[1], _RIDGE * len(scenes)), 0) + 1e-6)
     if not len(inputs):
-        return np.zeros((scenes.shape[1], bodies.shape[1])), *np.ones((2, bodies.shape[1]))
+        size = bodies.shape[1]
+        return np.zeros((scenes.shape[1], size)), np.ones(size), np.ones(size)
     kept = np.ones(bodies.shape, bool)
     weights = np.zeros((inputs.shape[1], bodies.shape[1]))
     for _ in range(2):

@@ -22,7 +22,7 @@ def find_tolerances(rule: SuccessRule, observations: np.ndarray) -> np.ndarray:
         moves = np.stack([distances, -distances])[..., None] * np.eye(size, dtype=np.float32)
         moved, same = np.broadcast_arrays(goals[:, None] + moves, goals[:, None])
         verdicts = compiled(moved.reshape(-1, size), same.reshape(-1, size))
-        return np.reshape(verdicts, moved.shape[:-1]).all(axis=0)
+        return np.logical_and(*np.reshape(verdicts, moved.shape[:-1]))
 
     near = np.zeros_like(goals)
     far = near + _FARTHEST * np.ptp(observations, axis=0)

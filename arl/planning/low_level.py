@@ -1,5 +1,7 @@
 """The policy that carries out one option. It sees the body and that option's objects alone."""
 
+from collections.abc import Callable
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -56,9 +58,8 @@ def cloning_loss(network: LowLevel, params: dict, data: Experience, key: Array) 
     last, kinds = data.last[options], data.kinds[options]
     ahead = rows[:, None] + jnp.arange(config.chunk)
     targets = known.scene(data.observations[last])
-    actions, expected = jax.vmap(network.apply, (None, None, 0, 0, 0))(
-        {"params": params}, known, data.observations[rows], kinds, targets
-    )
+    predict: Callable = jax.vmap(network.apply, (None, None, 0, 0, 0))
+    actions, expected = predict({"params": params}, known, data.observations[rows], kinds, targets)
     errors = jnp.abs(actions - data.actions[ahead]).mean(axis=-1)
     errors = errors.mean(axis=1, where=ahead < last[:, None])
     advantage = expected - (last - rows) / known.lengths[kinds]

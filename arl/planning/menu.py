@@ -38,8 +38,8 @@ class Menu(struct.PyTreeNode):
                 options.append((kind, TO_GOAL, nothing))
                 options += [(kind, TO_PLACE, p) for p in np.unique(known.places[kind], axis=0)]
         options = options or [(0, TO_GOAL, nothing)]  # as before any training
-        columns = (jnp.asarray(np.stack(column)) for column in zip(*options, strict=True))
-        return cls(jax.device_put(weights), *columns, config=config.model)  # type: ignore[call-arg]
+        kinds, modes, places = (jnp.asarray(np.stack(own)) for own in zip(*options, strict=True))
+        return cls(jax.device_put(weights), kinds, modes, places, config.model)
 
     def outcome(self, scene: Array, option: Array, goal: Array) -> Array:
         """[G] The scene after the option."""

@@ -1,6 +1,8 @@
 """How the model of options learns. The data holds only options that were possible, so the
 conditions learn to tell those from imagined ones."""
 
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -27,9 +29,8 @@ def model_losses(
     kinds, after = data.kinds[seen], known.scene(data.observations[data.last[seen]])
     own = known.kinds[kinds]
 
-    predicted, errors = jax.vmap(Effects().apply, (None, None, 0, 0))(
-        {"params": params["effects"]}, known, scenes[:, 0], kinds
-    )
+    foresee: Callable = jax.vmap(Effects().apply, (None, None, 0, 0))
+    predicted, errors = foresee({"params": params["effects"]}, known, scenes[:, 0], kinds)
     misses = jnp.abs(predicted - after)
     # The error is fitted to the median miss, so that a few accidents do not count, and on options
     # that the effects never learn from, so that a rare kind is not trusted for being memorised.
@@ -43,7 +44,7 @@ def model_losses(
     jitter = _JITTER * ~known.is_discrete * jax.random.normal(jitter_key, (2, *scenes.shape))
     scenes += jitter[0]
     targets = jnp.where(own & is_free(errors)[:, None], targets + jitter[1], scenes)
-    judge = jax.vmap(Conditions(config).apply, (None, None, 0, 0, 0))
+    judge: Callable = jax.vmap(Conditions(config).apply, (None, None, 0, 0, 0))
     log_chances = jax.vmap(judge, (None, None, 0, None, 0))(
         {"params": params["conditions"]}, known, scenes, kinds, targets
     )

@@ -64,4 +64,4 @@ def _chunks(
 ) -> Array:
     """[B, chunk, A]"""
     act = functools.partial(network.apply, {"params": weights.low_level}, weights.repertoire)
-    return jax.vmap(act)(rows, kinds, targets)[0]  # type: ignore[return-value]
+    return jax.vmap(act)(rows, kinds, targets)[0]

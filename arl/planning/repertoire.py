@@ -8,6 +8,7 @@ of a gripper.
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import struct
 from jax import Array
 
@@ -35,7 +36,7 @@ class Repertoire(struct.PyTreeNode):
     is_carried: Array  # [G] whether the frame follows the entry
     angles: Array  # [K, 2, 2] the (x, y) entries of the body's angle and the object's, or -1
 
-    def scene(self, observations: Array) -> Array:
+    def scene(self, observations: Array | np.ndarray) -> Array:
         """[..., D] -> [..., G]"""
         return ((observations - self.centre) / self.unit)[..., self.goal_entries]
 
@@ -57,7 +58,7 @@ class Repertoire(struct.PyTreeNode):
         multiples = jnp.cumprod(jnp.full(4, (x[0] + 1j * y[0]) * (x[1] - 1j * y[1])))
         return jnp.append(multiples.real, multiples.imag)
 
-    def distances(self, scenes: Array, others: Array) -> Array:
+    def distances(self, scenes: Array | np.ndarray, others: Array | np.ndarray) -> Array:
         """[..., J] Each object's. Within 1 it is at its goal."""
         return ((scenes - others) ** 2 @ self.objects.T) ** 0.5
 

@@ -82,7 +82,7 @@ class _Tree:
             np.asarray(part)[: len(nodes)]
             for part in _expand(self._menu, _padded(self._scenes[nodes]), task.goal, task.margin)
         )
-        found = np.empty(left.shape, self._child)
+        found: np.ndarray = np.empty(left.shape, self._child)
         found["parent"], found["option"] = nodes[:, None], np.arange(left.shape[1])
         # A solution has a cell of its own, since it may lie very near to the root.
         found["cell"], found["left"] = self._cells(scenes) + (left == 0), left

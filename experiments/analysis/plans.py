@@ -1,6 +1,7 @@
 """The `plan` agent's plans beside what happened, and where its episodes fail."""
 
 import numpy as np
+from jax import Array
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
@@ -46,7 +47,7 @@ def draw_plans(figure: Figure, policy: PlanPolicy, episodes: list[Episode], titl
     figure.suptitle(title, parse_math=False)
 
 
-def _draw_bands(axes: Axes, distances: np.ndarray, scale: Normalize) -> QuadMesh:
+def _draw_bands(axes: Axes, distances: Array, scale: Normalize) -> QuadMesh:
     """`distances` is [times, objects]."""
     edges = (np.arange(size + 1) - 0.5 for size in distances.shape)
     bands = axes.pcolormesh(*edges, np.transpose(distances), cmap=_COLOURS, norm=scale)

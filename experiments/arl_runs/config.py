@@ -64,4 +64,4 @@ def config_class(values: Json) -> type[RunConfig] | type[PlanRunConfig]:
 
 
 def stored_config(run: StoredRun) -> RunConfig | PlanRunConfig:
-    return run.read_config(KIND, config_class(run.read_settings(KIND)))  # type: ignore[return-value]
+    return run.read_config(KIND, config_class(run.read_settings(KIND)))

@@ -76,7 +76,7 @@ def make_plan_job(
         """The weights mean nothing under other objects, kinds and units."""
         stored = read(vars(state.weights))
         pairs = zip(*map(jax.tree.leaves, (stored["repertoire"], known)), strict=True)
-        if not all(np.allclose(*map(np.asarray, pair)) for pair in pairs):
+        if not all(np.allclose(np.asarray(theirs), np.asarray(ours)) for theirs, ours in pairs):
             raise InputError("--init_from needs a run on the same data, cut into the same options")
         return state.replace(weights=PlanWeights(**stored))
 

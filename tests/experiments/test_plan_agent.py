@@ -54,8 +54,9 @@ def test_a_stored_run_loads_and_goes_on(dataset, tmp_path):
 
 def test_init_from_needs_the_same_options(workdir, dataset, tmp_path, capsys):
     run = (*TINY, f"--env={LAMPS}", f"--init_from={workdir}", f"--workdir={tmp_path / 'run'}")
-    np.savez(tmp_path / "more.npz", **lamps.play(episodes=5))
-    line = refusal(train_arl.main, capsys, *run, f"--dataset={tmp_path / 'more.npz'}")
+    play = lamps.play(episodes=4)
+    np.savez(tmp_path / "moved.npz", **play | {"observations": play["observations"] + 1})
+    line = refusal(train_arl.main, capsys, *run, f"--dataset={tmp_path / 'moved.npz'}")
     assert "a run on the same data" in line
     train_arl.main([*run, dataset])
     started, source = (metrics(path)[-1]["loss/effects"] for path in (tmp_path / "run", workdir))
