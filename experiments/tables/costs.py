@@ -10,7 +10,7 @@ _OFFLINE = {
     "cpu": (25, 215),
     "cpu-plus": (25, 215),
     "paper": (60, 5_000_000),
-    "plan": (40, 300),
+    "plan": (40, 170),
     "plan-smoke": (20, 1),
 }
 _GENETIC = (8, 15)

@@ -40,6 +40,7 @@ def folder(tmp_path_factory, _always_crude):
     text = re.sub(r"(--config=(arl:)?)(tuned|cpu)", r"\1smoke", text).replace(
         "envs/market", "market"
     )
+    text = text.replace("arl:plan", "arl:plan-smoke")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         for command, *arguments in map(shlex.split, text.splitlines()):
@@ -64,6 +65,7 @@ def test_the_manuals_commands_leave_scores_and_pictures(folder):
     for picture in ("search.png", "compare.png", "runs/wells/curve.png", "runs/room/curve.png"):
         assert (folder / picture).read_bytes().startswith(b"\x89PNG")
     assert summary(folder / "runs/wells")["score"]["mean"] > 0
+    assert (folder / "runs/lamps/plans.png").exists()
     assert 0 <= summary(folder / "runs/room")["score"]["mean"] <= 100
     assert all("validation/score" in record for record in metrics(folder / "runs/room"))
 
