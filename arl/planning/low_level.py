@@ -29,7 +29,8 @@ class LowLevel(nn.Module):
     ) -> tuple[Array, Array]:
         config, zeros = self.config.low_level, nn.initializers.zeros
         hidden = nn.Dense(config.width)(self._inputs(known, observation, kind, target))
-        hidden += nn.Embed(len(known.kinds), config.width, embedding_init=zeros)(kind)
+        # Flax cannot look a scalar up in a table of one row, so the kind goes in as a batch.
+        hidden += nn.Embed(len(known.kinds), config.width, embedding_init=zeros)(kind[None])[0]
         for _ in range(config.blocks):
             inner = nn.relu(nn.Dense(config.width)(nn.LayerNorm()(hidden)))
             hidden += nn.Dense(config.width)(inner)
