@@ -8,13 +8,8 @@ import pydantic
 
 from envs.aim.problem import AimConfig
 from envs.base import Env, Instances
-from envs.case import Case
 from envs.contract import check_shapes
 from envs.market import Market
-from envs.readers.files import Source, read_instance
-from envs.readers.network import Network
-from envs.readers.options import ReadOptions
-from envs.readers.places import Places
 from envs.sop.problem import SopConfig
 from envs.support.user_code import Origin, load_class, origin_of
 from envs.support.validation import InputError, Json, unknown, validate
@@ -29,7 +24,6 @@ PROBLEMS: dict[str, Env] = {
     "repairs": Repairs(),
     "orchard": Orchard(),
 }
-CASES = {env.case_type.problem: env.case_type for env in PROBLEMS.values() if env.case_type}
 
 
 def problem_name(env: Env) -> str:
@@ -84,13 +78,3 @@ def make_problem(kind: type[Env], values: Json, given: Iterable[str], prefix: st
     """Validates the values. An instance's file then sets the fields that are not `given`."""
     implied = validate(kind, values, prefix).implied_settings()
     return validate(kind, values | {k: implied[k] for k in implied.keys() - {*given}}, prefix)
-
-
-def read_source(
-    source: Source, problem: str | None, options: ReadOptions
-) -> tuple[type[Case], Network | Places]:
-    """The kind of case that a user's file is for, and its contents."""
-    if problem is not None and problem not in CASES:
-        raise unknown("problem", str(problem), CASES)
-    found = read_instance(source, CASES[problem].source if problem else None, options)
-    return next(case for case in CASES.values() if isinstance(found, case.source)), found

@@ -17,7 +17,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from envs.problems import CASES, read_source
+from envs.cases import CASES, read_source
 from envs.readers.labels import normalise
 from envs.readers.options import ReadOptions
 from envs.support.progress import note
@@ -73,6 +73,7 @@ def _observe(name: str) -> None:
             others = {normalise(label).strip() for label in others}
             happened["chosen"] = [pick for pick in campaign.suggest() if pick not in others]
         campaign.observe(**happened)
+        campaign.suggest()  # it is saved, for `next` and the following `observe`
         campaign.save(file.path)
     _print_event(
         campaign, f"Day {campaign.day - 1} is recorded", "observation", campaign.history[-1]
@@ -100,6 +101,7 @@ def _undo(name: str) -> None:
         campaign = Campaign.load(file.path, _variant())
         history, amendments = campaign.history, campaign.amendments
         campaign.undo()
+        campaign.suggest()
         campaign.save(file.path)
         file.mark_shown(after_undo=True)
     if len(campaign.amendments) < len(amendments):

@@ -21,8 +21,8 @@ from envs.support.progress import note
 from experiments.cli.command import as_main, define_list, split_list
 from experiments.cli.training import WANDB_MODES
 from experiments.runner.devices import count_cores
-from experiments.runner.job import RunStopped
 from experiments.runner.machine import may_have_accelerator
+from experiments.runner.stopping import RunStopped
 from experiments.tables import report
 from experiments.tables.catalogue import Catalogue
 from experiments.tables.cells import Cell, deal

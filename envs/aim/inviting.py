@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from envs.aim.covering import Cover
-from envs.aim.reverse_reachable import Sets, Stock, sample_sets
+from envs.aim.reverse_reachable import Sets, sample_sets
 from envs.aim.spread import Spread, SpreadMorning
+from envs.aim.stock import Stock
 from envs.case import Days, Planner
 
 

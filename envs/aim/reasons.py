@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from envs.aim.cascades import Worlds
 from envs.aim.covering import Cover
 from envs.aim.reverse_reachable import room_for_members, sample_by_value
 from envs.aim.spread import Spread, SpreadMorning
@@ -18,6 +19,7 @@ _CONFIDENCE = 0.99
 _TRIAL_SETS = 64  # which show how large the sets are
 _MOST_SETS = 100_000
 _SETS_A_NODE = 1_000  # more would be wasted on a small network
+_WORDS_IN_ALL, _MOST_WORDS = 400_000, 256  # of 64 cascades each, over all nodes and arcs
 _MOST_BOUNDS = 16  # each of the greedy choice's beginnings gives one
 _NOT_COVERED = (
     "It compares today's picks with any others for the same {}, if nobody were invited later. "
@@ -37,7 +39,7 @@ def explain(
     if not (picks and whole):
         reasons = [_reason(case, labels, pick, 0.0) | {"next_best": None} for pick in picks]
         return {"reasons": reasons, "gain": 0.0, "certificate": None}
-    members = sample_by_value(case, morning, _TRIAL_SETS, random).nodes.size
+    members = sample_by_value(case, morning, _TRIAL_SETS, random).inside.size
     count = room_for_members(case) // 2 * _TRIAL_SETS // members
     count = max(min(count, _MOST_SETS, _SETS_A_NODE * case.values.size), _TRIAL_SETS)
     ours, best = (
@@ -54,7 +56,19 @@ def explain(
         "scope": _NOT_COVERED.format("number of picks" if case.money is None else "money"),
     }
     reasons = _reasons(case, morning, picks, labels, ours, untouched, unit)
-    return {"reasons": reasons, "gain": hits * unit, "certificate": certificate}
+    return {
+        "reasons": reasons,
+        "gain": _gain(case, morning, picks, random),
+        "certificate": certificate,
+    }
+
+
+def _gain(
+    case: Spread, morning: SpreadMorning, picks: list[int], random: np.random.Generator
+) -> float:
+    """With and without the picks, on the same coins. For one choice, that beats the sets."""
+    worlds = Worlds(case, int(np.clip(_WORDS_IN_ALL // case.size, 1, _MOST_WORDS)), random)
+    return worlds.mean_reach(morning, picks) - worlds.mean_reach(morning, [])
 
 
 def _reasons(

@@ -5,7 +5,6 @@ coins. The seeds that hit most sets reach most nodes. This runs on the host, sin
 are not known in advance.
 """
 
-import dataclasses
 import functools
 import math
 from typing import NamedTuple
@@ -23,17 +22,41 @@ _FIRST_BATCH = 32
 _LIKELY = 0.5
 
 
+class Members:
+    """Who is in which set, both ways round. A key is a member's set times N plus its node."""
+
+    def __init__(self, keys: np.ndarray, sets: int, size: int) -> None:
+        self.owners = keys // size  # [M] in rising order
+        self.nodes = keys - self.owners * size
+        self._set_starts = starts_of(self.owners, sets)
+        self._node_starts = starts_of(self.nodes, size)
+        shift = keys.size.bit_length()
+        self._by_node = np.sort(self.nodes << shift | np.arange(keys.size)) & (1 << shift) - 1
+
+    def of_node(self, node: int) -> np.ndarray:
+        return self._by_node[self._node_starts[node] : self._node_starts[node + 1]]
+
+    def of_sets(self, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Their members, and how many each has."""
+        return runs(self._set_starts, sets)
+
+
 class Sets(NamedTuple):
-    owners: np.ndarray  # [M] each member's set, in rising order
-    nodes: np.ndarray  # [M]
+    members: Members
     weights: np.ndarray  # [S] what hitting each set is worth: 0 if its root is reached anyway
     roots: np.ndarray  # [S]
+    inside: np.ndarray  # [M] false for a member who no longer counts
+
+    @classmethod
+    def of(cls, case: Spread, keys: np.ndarray, weights: np.ndarray, roots: np.ndarray) -> "Sets":
+        members = Members(keys, roots.size, case.values.size)
+        return cls(members, weights, roots, np.ones(keys.size, bool))
 
 
 def sample_sets(case: Spread, morning: SpreadMorning, random: np.random.Generator) -> Sets:
     """Each set weighs as much as its root is worth."""
-    roots, keys, covered, _ = _sample(case, morning, random, share=1.0)
-    return Sets(*np.divmod(keys, case.values.size), case.values[roots] * ~covered, roots)
+    roots, keys, covered, _ = sample_keys(case, morning, random, share=1.0)
+    return Sets.of(case, keys, case.values[roots] * ~covered, roots)
 
 
 def sample_by_value(
@@ -44,7 +67,7 @@ def sample_by_value(
     draws = (np.arange(count) + random.random(count)) / count * totals[-1]
     roots = np.searchsorted(totals, np.minimum(draws, np.nextafter(totals[-1], 0)), "right")
     keys, covered, _ = _grow(case, morning, roots, random)
-    return Sets(*np.divmod(keys, case.values.size), 1.0 * ~covered, roots)
+    return Sets.of(case, keys, 1.0 * ~covered, roots)
 
 
 def room_for_members(case: Spread) -> int:
@@ -64,46 +87,7 @@ def starts_of(groups: np.ndarray, count: int) -> np.ndarray:
     return np.append(0, np.cumsum(np.bincount(groups, minlength=count)))
 
 
-class Stock:
-    """Sets that are sampled once, for all the later mornings of many simulations.
-
-    It keeps the arcs that succeeded within each set. The sets of a later morning are found by
-    walking those again, past nobody who has been reached, which is far quicker than sampling.
-    """
-
-    def __init__(self, case: Spread, morning: SpreadMorning) -> None:
-        size, nobody = case.values.size, np.zeros_like(morning.active)
-        calm = dataclasses.replace(
-            morning, inactive=morning.inactive | morning.active, active=nobody
-        )
-        roots, keys, _, arcs = _sample(case, calm, np.random.default_rng(0), 0.5, keep_arcs=True)
-        self._owners, self._nodes = np.divmod(keys, size)
-        self._roots = np.searchsorted(keys, np.arange(roots.size) * size + roots)
-        self._weights = case.values[roots]
-        heads, tails = np.searchsorted(keys, arcs)
-        self._starts, self._tails = starts_of(heads, keys.size), tails[np.argsort(heads)]
-
-    def sets_on(self, morning: SpreadMorning, days_left: int) -> Sets:
-        inside, weights = np.zeros(self._nodes.size, bool), self._weights.copy()
-        latest = np.empty(self._nodes.size, np.int64)
-        roots = self._nodes[self._roots]
-        frontier = self._roots[morning.inactive[roots]]
-        inside[frontier] = True
-        for _ in range(days_left):
-            if not frontier.size:
-                break
-            found = self._tails[runs(self._starts, frontier)[0]]
-            nodes = self._nodes[found]
-            weights[self._owners[found[morning.active[nodes]]]] = 0
-            found = found[morning.inactive[nodes] & ~inside[found]]
-            latest[found] = order = np.arange(found.size)
-            frontier = found[latest[found] == order]  # each of them once
-            inside[frontier] = True
-        members = np.flatnonzero(inside)
-        return Sets(self._owners[members], self._nodes[members], weights, roots)
-
-
-def _sample(
+def sample_keys(
     case: Spread,
     morning: SpreadMorning,
     random: np.random.Generator,
@@ -143,24 +127,30 @@ def _grow(
     """
     arcs, size = _arcs_into(case), case.values.size
     owners, nodes = np.arange(roots.size), roots
-    keys, covered = owners * size + nodes, np.zeros(roots.size, bool)
-    kept = [np.zeros((2, 0), np.int64)]
+    covered, kept = np.zeros(roots.size, bool), [np.zeros((2, 0), np.int64)]
+    levels = [owners * size + nodes]
+    growing = levels[0]  # the members of the sets that have not ended
     for _ in range(case.days_left(morning)):
         origins, tails = arcs.throw(nodes, random)
         owners = owners[origins]
-        covered[owners[morning.active[tails]]] = True
-        useful = morning.inactive[tails] & ~covered[owners]
+        covered[owners[np.flatnonzero(morning.active[tails])]] = True
+        useful = np.flatnonzero(morning.inactive[tails] & ~covered[owners])
         found = (owners * size + tails)[useful]
         if keep_arcs:
-            kept.append(np.array([(owners * size + nodes[origins])[useful], found]))
-        found.sort()
-        known = keys[np.minimum(np.searchsorted(keys, found), keys.size - 1)] == found
-        found = found[~known & (np.diff(found, prepend=-1) > 0)]
+            kept.append(np.array([levels[-1][origins[useful]], found]))
+        alive = np.zeros(roots.size, bool)
+        alive[owners[useful]] = True
+        # The last bit marks what is new, so one sort merges the two and shows the repeats.
+        growing = growing.compress(alive[growing // size])
+        both = np.sort(np.concatenate([growing << 1, found << 1 | 1]))
+        both = both.compress(np.diff(both >> 1, prepend=-1) > 0)
+        growing, found = both >> 1, both.compress(both & 1 == 1) >> 1
         if not found.size:
             break
-        keys = np.sort(np.concatenate([keys, found]), kind="stable")  # a merge of two runs
-        owners, nodes = np.divmod(found, size)
-    return keys, covered, np.concatenate(kept, axis=1)
+        levels.append(found)
+        owners = found // size
+        nodes = found - owners * size
+    return np.sort(np.concatenate(levels)), covered, np.concatenate(kept, axis=1)
 
 
 class _ByHead(NamedTuple):
@@ -191,7 +181,7 @@ class _ArcsInto:
         places = np.arange(nodes.size)
         arcs, degrees = runs(self._likely.starts, nodes)
         origins = np.repeat(places, degrees)
-        won = random.random(arcs.size) < self._likely.numbers[arcs]
+        won = np.flatnonzero(random.random(arcs.size) < self._likely.numbers[arcs])
 
         degrees, top = self._degrees[nodes], self._top_rate[nodes]
         throwers = np.repeat(places, random.poisson(degrees * top))
@@ -199,7 +189,7 @@ class _ArcsInto:
         throws = random.random(throwers.size) * degrees[throwers]
         whole = throws.astype(np.int64)
         thrown = self._rates.starts[nodes[throwers]] + whole
-        hit = (throws - whole) * top[throwers] < self._rates.numbers[thrown]
+        hit = np.flatnonzero((throws - whole) * top[throwers] < self._rates.numbers[thrown])
         tails = [self._likely.tails[arcs[won]], self._rates.tails[thrown[hit]]]
         return np.concatenate([origins[won], throwers[hit]]), np.concatenate(tails)
 

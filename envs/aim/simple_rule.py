@@ -20,7 +20,10 @@ def value_per_cost(rehearsal: SpreadMorning | None = None) -> Planner:
         costs, allowance = case.prices, case.money_left(morning) / days
         scores = scores / np.maximum(costs, 1e-12)
         picks: list[int] = []
-        for person in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)].tolist():
+        # Without money nobody is passed over, so only the best need to be sorted.
+        last = -min(count, scores.size) if case.money is None else 0
+        best = np.flatnonzero((scores > 0) & (scores >= np.partition(scores, last)[last]))
+        for person in best[np.argsort(-scores[best], kind="stable")].tolist():
             if len(picks) == count:
                 break
             if costs[person] <= allowance:

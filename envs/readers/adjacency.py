@@ -141,11 +141,11 @@ def _lists_neighbours_below(rows: list[Row]) -> bool:
 
 
 def _names_fit(names: list[str], below: list[Row], header: Row, options: ReadOptions) -> bool:
-    beside = [_as_in_r(row.cells[0]) for row in below]
     # A symmetric matrix without names also has the same numbers above and beside it.
     wider = any(len(row.cells) > len(header.cells) for row in below)
     if all(map(is_number, header.cells)) and not (wider or options.header_line):
         return False
+    beside = [_as_in_r(row.cells[0]) for row in below]
     if not beside or len({*beside}) < len(beside) or not {*beside} <= {*map(_as_in_r, names)}:
         # One misspelt name should get an error that names it, and not another reading.
         alike = len({*beside} & {*map(_as_in_r, names)})

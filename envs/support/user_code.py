@@ -16,17 +16,17 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import jax
 from typing_extensions import TypedDict  # pydantic needs this one on Python 3.11
 
 from envs.support.validation import InputError
 
-_NOT_JITTABLE = (
-    jax.errors.ConcretizationTypeError,
-    jax.errors.TracerArrayConversionError,
-    jax.errors.TracerIntegerConversionError,
-    jax.errors.NonConcreteBooleanIndexError,
-)
+# Of `jax.errors`, by name, since a campaign does not import JAX.
+_NOT_JITTABLE = {
+    "ConcretizationTypeError",
+    "TracerArrayConversionError",
+    "TracerIntegerConversionError",
+    "NonConcreteBooleanIndexError",
+}
 _loaded: dict[str, str] = {}  # the files of this command, each with the name that the user gave it
 
 
@@ -137,7 +137,7 @@ def _explain(error: Exception) -> str | None:
     if isinstance(error, SyntaxError) and error.filename in _loaded:
         return f"{_loaded[error.filename]}, line {error.lineno}: SyntaxError: {error.msg}"
     what = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-    if isinstance(error, _NOT_JITTABLE):
+    if _NOT_JITTABLE & {kind.__name__ for kind in type(error).__mro__}:
         what = f"this cannot be jitted; use jax.numpy, with jnp.where in place of `if` ({what})"
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if frame.filename in _loaded:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-import jax
 from absl import flags
 
 from envs.support.progress import note
@@ -17,8 +16,7 @@ from envs.support.user_code import explaining_errors
 from envs.support.validation import InputError, unknown
 from experiments.cli.overrides import split_overrides
 from experiments.cli.startup import start_quickly
-from experiments.runner.devices import make_cpu_devices
-from experiments.runner.job import RunStopped
+from experiments.runner.stopping import RunStopped
 
 _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
 
@@ -62,7 +60,10 @@ def _run(
             hint = f"write --{words[0]}" if "=" in words[0] else "flags look like --name=value"
             raise InputError(f"unexpected argument {words[0]!r}; {hint}")
         start_quickly()
-        make_cpu_devices(flag_values.devices if "devices" in flag_values else None)
+        if "jax" in sys.modules:  # a campaign imports it late or never, and needs one device
+            from experiments.runner.devices import make_cpu_devices
+
+            make_cpu_devices(flag_values.devices if "devices" in flag_values else None)
         with explaining_errors():
             command(*[overrides] * len(takes.args), *words)
     except InputError as error:
@@ -75,7 +76,7 @@ def _run(
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader closed the pipe
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), _FAILED)
-    except (MemoryError, jax.errors.JaxRuntimeError) as error:
+    except (MemoryError, RuntimeError) as error:  # XLA raises the second
         if not isinstance(error, MemoryError) and "out of memory" not in str(error).lower():
             raise
         _fail("out of memory; use a smaller size, batch or number of seeds", _FAILED)

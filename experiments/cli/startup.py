@@ -3,10 +3,9 @@
 import contextlib
 import gc
 import os
+import sys
 import warnings
 from pathlib import Path
-
-import jax
 
 _CACHE_BYTES = 2**30
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -28,8 +27,11 @@ def start_quickly() -> None:
         "jax_traceback_in_locations_limit": 0,
     }
     for name, value in defaults.items():
-        if name.upper() not in os.environ:
-            jax.config.update(name, value)
+        if jax := sys.modules.get("jax"):
+            if name.upper() not in os.environ:
+                jax.config.update(name, value)
+        else:  # it reads them if it is ever imported
+            os.environ.setdefault(name.upper(), str(value))
     _mend_cache(Path(os.environ.get("JAX_COMPILATION_CACHE_DIR") or folder))
 
 

@@ -18,7 +18,8 @@ import orbax.checkpoint as ocp
 
 from envs.support.stored_run import digest_arrays
 from envs.support.validation import InputError
-from experiments.runner.job import PyTree, RunStopped
+from experiments.runner.job import PyTree
+from experiments.runner.stopping import RunStopped
 
 _KEPT = 2
 _METADATA_BYTES = 2**19

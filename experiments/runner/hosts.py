@@ -9,7 +9,7 @@ from flax import serialization
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from envs.support.validation import InputError, Json
-from experiments.runner.job import RunStopped
+from experiments.runner.stopping import RunStopped
 
 _T = TypeVar("_T")
 

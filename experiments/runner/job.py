@@ -15,10 +15,6 @@ PyTree = Any  # arrays, nested in any way
 Settings = Any  # a frozen dataclass that `envs.settings` has validated
 
 
-class RunStopped(RuntimeError):
-    """Training could not go on. The message is one line that says why, and what was kept."""
-
-
 @dataclasses.dataclass(frozen=True)
 class Job:
     """An agent and its task, as functions of one seed. The runner adds the seed axis."""

@@ -18,10 +18,10 @@ from experiments.runner import hosts, machine
 from experiments.runner.checkpoints import Checkpoints
 from experiments.runner.commits import current_commit
 from experiments.runner.dashboard import Dashboard
-from experiments.runner.job import Job, PyTree, RunOptions, RunStopped
+from experiments.runner.job import Job, PyTree, RunOptions
 from experiments.runner.programs import compile_epoch, jit_start
 from experiments.runner.seeds import SeedAxis, stack, unstack
-from experiments.runner.stopping import stop_requests
+from experiments.runner.stopping import RunStopped, stop_requests
 from experiments.runner.warm_start import warm_started
 from experiments.runner.workdir import Workdir
 

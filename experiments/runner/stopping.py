@@ -5,7 +5,9 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 
-from experiments.runner.job import RunStopped
+
+class RunStopped(RuntimeError):
+    """Training could not go on. The message is one line that says why, and what was kept."""
 
 
 @contextlib.contextmanager

@@ -54,7 +54,8 @@ def _plan_tables(tier: Tier) -> list[Table]:
             "arl-plan",
             "Our addition: search over relative options",
             "The agent `plan`, in percent of test episodes. The paper's figure is that of its best "
-            "agent, under another protocol: on the official data, with the success rule as a reward.",
+            "agent, under another protocol: on the official data, with the success rule as "
+            "a reward.",
             by_task(outcomes),
             digits=0,
         ),

@@ -15,8 +15,7 @@ from envs.support.progress import progress_bar
 from envs.support.validation import InputError
 from experiments.cli.startup import start_quickly
 from experiments.runner.devices import make_cpu_devices
-from experiments.runner.job import RunStopped
-from experiments.runner.stopping import stop_at_once
+from experiments.runner.stopping import RunStopped, stop_at_once
 from experiments.tables.cells import Cell
 from experiments.tables.results import Results
 from experiments.tables.running import Site, run_cell

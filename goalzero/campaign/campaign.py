@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import NonNegativeInt
 
 from envs.case import AUTO, Case, Outcome
-from envs.problems import read_source
+from envs.cases import read_source
 from envs.readers.files import Source
 from envs.readers.labels import LARGEST, Amounts, Label, Labels
 from envs.readers.options import ReadOptions
@@ -91,11 +91,15 @@ class Campaign:
                 campaign._after(**event["day"]) if "day" in event else storage.amended(now, event)
             )
             campaign._stages.append(storage.with_stored_plan(stage, event))
+        if "suggestion" in stored:
+            campaign._suggestion = campaign._now.labels.indices(stored["suggestion"])
         return campaign
 
     def save(self, path: str | Path) -> None:
         """Writes atomically. The file holds the instance, so the input is never read again."""
         rest: Json = {"notes": self._notes, "seed": self._seed}
+        if self._suggestion is not None:  # so that it is made once, and survives an upgrade
+            rest["suggestion"] = self._now.labels.named(self._suggestion)
         if self._agent:
             rest["agent"] = base64.b64encode(self._agent.to_bytes()).decode()
         storage.write_campaign(Path(path).expanduser(), self._stages, rest)

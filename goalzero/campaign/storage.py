@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from envs.problems import CASES
+from envs.cases import CASES
 from envs.readers.labels import Labels
 from envs.support.files import write_atomically
 from envs.support.validation import InputError, Json, naming_bad_setting

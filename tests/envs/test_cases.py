@@ -8,8 +8,9 @@ import pytest
 from envs import NO_PICK, AimConfig, SopConfig
 from envs.aim.covering import Cover
 from envs.aim.inviting import rr_greedy
-from envs.aim.reverse_reachable import Stock, sample_by_value, sample_sets
+from envs.aim.reverse_reachable import sample_by_value, sample_sets
 from envs.aim.spread import Chance
+from envs.aim.stock import Stock
 from envs.sop.case import MapCase
 from envs.sop.local_search import local_search
 from envs.sop.prize_routes import prize_routes
