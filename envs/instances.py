@@ -10,6 +10,7 @@ from flax import struct
 from jax import Array
 
 from envs.rules import Instance
+from envs.support.batching import vmaps
 
 
 class Instances(Protocol):
@@ -52,5 +53,5 @@ class Pool(struct.PyTreeNode):
 
 @functools.partial(jax.jit, static_argnums=2)
 def _draw_many(key: Array, source: Instances, size: int) -> Instance:
-    batch = None if jax.default_backend() == "cpu" else 64
-    return jax.lax.map(source.draw, jax.random.split(key, size), batch_size=batch)
+    keys = jax.random.split(key, size)
+    return jax.lax.map(source.draw, keys, batch_size=64 if vmaps() else None)

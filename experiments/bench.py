@@ -1,27 +1,26 @@
 """Measures speed and memory, and prints a Markdown table.
 
   python -m experiments.bench
-  python -m experiments.bench --only=cascades,paper-epoch --json
+  python -m experiments.bench --only=cascades,paper-epoch --against=56b744d --json
 
 Each benchmark runs in a new process, on one core if there is no accelerator. Its peak memory is
 that process's so far, compiling included. The compilation cache is off unless a row says so.
 """
 
+import contextlib
 import dataclasses
 import json
-import multiprocessing
-import os
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from typing import Any
+import tempfile
+from pathlib import Path
 
-import jax
 from absl import flags
 
 from envs.readers.files import read_network
 from envs.support.progress import progress_bar
 from envs.support.validation import unknown
 from experiments.benchmarks import (
+    cascades,
+    earlier,
     environments,
     goalzero_agent,
     offline_agents,
@@ -29,12 +28,14 @@ from experiments.benchmarks import (
     own_data,
     routes,
 )
-from experiments.benchmarks.timing import Benchmarks, Row, products_per_second
+from experiments.benchmarks.isolation import describe_machine, in_new_process
+from experiments.benchmarks.timing import Benchmarks, Row, as_table
 from experiments.cli.command import as_main, define_list, split_list
-from experiments.runner import machine
+from experiments.runner.execution import Execution
 
 BENCHMARKS: Benchmarks = {
     **environments.BENCHMARKS,
+    **cascades.BENCHMARKS,
     **goalzero_agent.BENCHMARKS,
     **offline_agents.BENCHMARKS,
     **option_search.BENCHMARKS,
@@ -44,10 +45,12 @@ BENCHMARKS: Benchmarks = {
 
 FLAGS = flags.FlagValues()
 define_list("only", None, f"some of {', '.join(BENCHMARKS)}", FLAGS)
-flags.DEFINE_string("graph", None, "a file for `campaign`, instead of a random graph", FLAGS)
+flags.DEFINE_string("graph", None, "for `campaign` and `cascades`, instead of a random one", FLAGS)
+flags.DEFINE_string("against", None, "an earlier commit, to measure in the same run", FLAGS)
 flags.DEFINE_bool("json", False, "print JSON instead of a table", FLAGS)
 
-_HEADER = ("Benchmark", "Compile, CPU s", "CPU ms", "Wall ms", "Peak MiB", "")
+# These only launch commands, so they measure the code of whatever folder they are run in.
+_OF_COMMANDS = ("three-epochs", "campaign", "million-arcs")
 
 
 def _bench() -> None:
@@ -57,38 +60,34 @@ def _bench() -> None:
             raise unknown("benchmark", name, BENCHMARKS)
     if FLAGS.graph:
         read_network(FLAGS.graph)  # refused now, if at all
-    hardware, rows = _in_new_process(_describe_machine), []
-    for name in progress_bar("measuring", len(names), "benchmark", iterable=names):
-        graph = [FLAGS.graph] if name == "campaign" and FLAGS.graph else []
-        rows += _in_new_process(_measure, name, *graph)
+    with tempfile.TemporaryDirectory() as folder:
+        if FLAGS.against:
+            earlier.unpack(FLAGS.against, Path(folder))
+        hardware, rows = in_new_process(describe_machine), []
+        for name in progress_bar("measuring", len(names), "benchmark", iterable=names):
+            rows += _rows(name, Path(folder))
     if FLAGS.json:
         print(json.dumps({"hardware": hardware, "rows": list(map(dataclasses.asdict, rows))}))
-        return
-    print(hardware, end="\n\n")
-    for cells in (_HEADER, ["---"] * len(_HEADER), *map(Row.cells, rows)):
-        print(f"| {' | '.join(cells)} |")
+    else:
+        print(hardware, as_table(rows), sep="\n\n")
 
 
-def _in_new_process(function: Callable, *arguments: str) -> Any:
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, context, initializer=_isolate) as pool:
-        return pool.submit(function, *arguments).result()
+def _rows(name: str, earlier_code: Path) -> list[Row]:
+    takes_graph = FLAGS.graph and name in ("campaign", "cascades")
+    graph = [str(Path(FLAGS.graph).expanduser().resolve())] if takes_graph else []
+    rows = in_new_process(_measure, Path.cwd(), name, *graph)
+    if not FLAGS.against or name == "cascades":  # whose peer is cynetdiff
+        return rows
+    if name in _OF_COMMANDS:
+        old = in_new_process(_measure, earlier_code, name, *graph)
+    else:
+        old = earlier.own_rows(earlier_code, name)
+    return earlier.beside(rows, old, FLAGS.against)
 
 
-def _isolate() -> None:
-    jax.config.update("jax_enable_compilation_cache", False)
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # some rows start a command
-    if hasattr(os, "sched_setaffinity") and not machine.may_have_accelerator():
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-
-
-def _describe_machine() -> str:
-    rate = products_per_second() / 1e9
-    return f"{machine.hardware()}, jax {jax.__version__}; matrix products at {rate:,.0f} GFLOP/s"
-
-
-def _measure(name: str, *arguments: str) -> list[Row]:
-    return list(BENCHMARKS[name](*arguments))
+def _measure(folder: Path, name: str, *arguments: str) -> list[Row]:
+    with contextlib.chdir(folder), Execution().applied():
+        return list(BENCHMARKS[name](*arguments))
 
 
 main = as_main(_bench, FLAGS, __doc__)

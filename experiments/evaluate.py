@@ -22,6 +22,7 @@ from envs.support.progress import note
 from envs.support.user_code import is_same_code, load_class, origin_of
 from experiments.analysis.comparison import as_table, compare
 from experiments.cli.command import as_main, define_list, figure_path, split_list
+from experiments.cli.execution_flags import define_execution_flags, warn_if_idle
 from experiments.cli.overrides import Overrides, apply_overrides
 from experiments.cli.reading import define_reading_flags
 from experiments.goalzero_runs.players import make_player
@@ -45,6 +46,7 @@ flags.DEFINE_enum("split", "test", ["test", "validation"], "test, or validation 
 flags.DEFINE_bool("json", False, "print JSON instead of a table", FLAGS)
 flags.DEFINE_string("figure", None, "a PNG file in which to draw the first agent's search", FLAGS)
 flags.DEFINE_integer("figure_day", 1, "the day whose decision is drawn", 1, None, FLAGS)
+define_execution_flags(FLAGS)
 
 _SETTING_FLAGS = ("horizon", "budget", "num_nodes", "generator", "instance", *_READING)
 
@@ -54,6 +56,7 @@ def _evaluate(overrides: Overrides) -> None:
     if "" in names or len(set(names)) < len(names):
         raise InputError(f"--policies={','.join(names)}: a name is empty or repeated")
     env = _setting(names, overrides)
+    warn_if_idle(FLAGS)
     instances = env.instances()
     check_users_problem(env, instances)
     names, variants = names or list(make_planners(env)), _variants(names)

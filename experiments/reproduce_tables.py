@@ -20,8 +20,6 @@ from envs.support.files import write_atomically
 from envs.support.progress import note
 from experiments.cli.command import as_main, define_list, split_list
 from experiments.cli.training import WANDB_MODES
-from experiments.runner.devices import count_cores
-from experiments.runner.machine import may_have_accelerator
 from experiments.runner.stopping import RunStopped
 from experiments.tables import report
 from experiments.tables.catalogue import Catalogue
@@ -29,14 +27,14 @@ from experiments.tables.cells import Cell, deal
 from experiments.tables.results import Results
 from experiments.tables.running import Site
 from experiments.tables.tiers import TIERS
-from experiments.tables.workers import Task, run_tasks
+from experiments.tables.workers import Task, run_tasks, share_machine
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_enum("tier", "cpu", list(TIERS), "how large the runs are", FLAGS)
 define_list("tables", None, "the tables to run, in order; by default all", FLAGS)
 flags.DEFINE_string("only", "", "run only cells whose names match this regular expression", FLAGS)
 flags.DEFINE_string("shard", "1/1", "I/N: the Ith of N parts, from 1, for a job array", FLAGS)
-flags.DEFINE_integer("workers", None, "cells to run at once; by default one a core", 1, 4096, FLAGS)
+flags.DEFINE_integer("workers", None, "cells at once; by default one a GPU or core", 1, 4096, FLAGS)
 flags.DEFINE_bool("dry_run", False, "list the cells to run and their cost, and stop", FLAGS)
 flags.DEFINE_bool("render", False, "run nothing, and render what there is", FLAGS)
 flags.DEFINE_string("results", None, "each seed's figures (default: results/TIER)", FLAGS)
@@ -70,8 +68,8 @@ def _reproduce() -> None:
         _render(catalogue, results, out)
         return
     tasks = [Task(cell, seeds) for cell in cells if (seeds := results.missing_seeds(cell))]
-    workers = FLAGS.workers or (1 if may_have_accelerator() else count_cores())
-    runnable = _announce(len(cells), tasks, site, results, workers)
+    workers = share_machine(FLAGS.workers)
+    runnable = _announce(len(cells), tasks, site, results, len(workers))
     if FLAGS.dry_run:
         for task in tasks:
             print(_describe(task))

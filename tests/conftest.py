@@ -27,6 +27,7 @@ def pytest_configure(config):
         "JAX_NUM_CPU_DEVICES": "2",
         "JAX_COMPILATION_CACHE_DIR": f"{home}/jax",
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",  # tests repeat many tiny programs
+        "JAX_COMPILATION_CACHE_MAX_SIZE": "-1",  # a limit makes each write list the whole folder
         "JAX_TRACEBACK_IN_LOCATIONS_LIMIT": "0",
         "WANDB_ERROR_REPORTING": "false",
         "no_proxy": "127.0.0.1",

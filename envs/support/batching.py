@@ -5,17 +5,27 @@ from typing import Any
 
 import jax
 
+MODES = ("auto", "vmap", "loop")
 
-def map_batch(function: Callable[..., Any], *batches: Any) -> Any:
-    """`jax.vmap(function)(*batches)`, for a function that is large or has loops.
+# `with batching("vmap"):` sets it. A jitted function is traced again under another mode.
+batching = jax.make_user_context("auto")
+
+
+def vmaps() -> bool:
+    """Whether batches of seeds, games and episodes are vmapped, or else taken in turn.
 
     A vmapped loop runs as long as its slowest member, and copies its whole carry at each turn.
     An accelerator has the idle lanes to absorb that. A CPU does better one member at a time,
     which also keeps a graph's activations in its cache.
     """
-    if jax.default_backend() == "cpu":
-        return jax.lax.map(lambda member: function(*member), batches)
-    return jax.vmap(function)(*batches)
+    return jax.default_backend() != "cpu" if batching.value == "auto" else batching.value == "vmap"
+
+
+def map_batch(function: Callable[..., Any], *batches: Any) -> Any:
+    """`jax.vmap(function)(*batches)`, for a function that is large or has loops."""
+    if vmaps():
+        return jax.vmap(function)(*batches)
+    return jax.lax.map(lambda member: function(*member), batches)
 
 
 def map_keys(function: Callable[[jax.Array], Any], key: jax.Array, count: int) -> Any:

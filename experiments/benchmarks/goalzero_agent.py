@@ -17,7 +17,7 @@ from envs.base import Instance, State
 from envs.support.compiling import quick_jit
 from envs.support.stored_run import StoredRun
 from envs.support.validation import Json, validate
-from experiments.benchmarks.commands import launch
+from experiments.benchmarks.commands import launch, whole_command
 from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure, time_calls
 from experiments.cli.config_files import load_config
 from experiments.goalzero_runs.config import RunConfig
@@ -103,6 +103,14 @@ def episodes(num_nodes: int) -> Iterator[Row]:
     yield measure(name, quick_jit(episode), _weights(config), jax.random.key(0))
 
 
+def three_epochs() -> Iterator[Row]:
+    flags = ["--config=aim:tuned", "--config.train.epochs=3", "--config.eval.test_episodes=16"]
+    with tempfile.TemporaryDirectory() as folder:
+        for cache in ("empty", "warm"):
+            name, workdir = f"three tuned epochs, {cache} cache", f"--workdir={folder}/{cache}"
+            yield whole_command(name, "train_goalzero", *flags, workdir, cache=f"{folder}/cache")
+
+
 def first_score() -> Iterator[Row]:
     """Times are those of the line in metrics.jsonl that first has the score."""
     with tempfile.TemporaryDirectory() as folder:
@@ -157,5 +165,6 @@ BENCHMARKS: Benchmarks = {
     "one-seed": functools.partial(epochs, "tuned", 1),
     "ten-seeds": functools.partial(epochs, "tuned", 10),
     **{f"nodes-{n}": functools.partial(episodes, n) for n in (2_500, 25_000)},
+    "three-epochs": three_epochs,
     "first-score": first_score,
 }

@@ -18,28 +18,30 @@ from experiments.arl_runs.config import RunConfig
 from experiments.benchmarks.commands import launch
 from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure
 from experiments.cli.config_files import load_config
+from experiments.runner.seeds import SeedAxis
 from experiments.runner.workdir import Workdir
 
 _EPISODE_ROWS = 1000
 _LARGE_ROWS, _LARGE_OBSERVATION = 5_000_000, 115  # as puzzle-4x6's
 
 
-def updates(preset: str, task: str, agent: str, count: int) -> Iterator[Row]:
+def updates(preset: str, task: str, agent: str, count: int, seeds: int = 1) -> Iterator[Row]:
     overrides = {"task": task, "agent": agent}
     config = validate(RunConfig, load_config(f"arl:{preset}", overrides, ["arl"]))
     known = config.ogbench_task
     assert known is not None
     dataset = Dataset.on_device(**_random_rows(100_000, known.observation_size, known.action_size))
     learner = OfflineAgent(config, functools.partial(reached, known.family))
-    arguments = jax.jit(learner.init)(jax.random.key(0), dataset), dataset
-    step = functools.partial(learner.step, updates=count)
-    row = measure(
-        f"{agent}, {preset}: {count} update{'s' * (count > 1)}", jax.jit(step), *arguments
+    axis, step = SeedAxis(seeds, "auto", 1), functools.partial(learner.step, updates=count)
+    states = jax.jit(axis.map(learner.init))(jax.random.split(jax.random.key(0), seeds), dataset)
+    name = f"{agent}, {preset}: {count} update{'s' * (count > 1)}" + f" of {seeds} seeds" * (
+        seeds > 1
     )
-    row = row.with_share(count_products(step, *arguments))
+    row = measure(name, jax.jit(axis.map(step)), states, dataset)
+    row = row.with_share(count_products(axis.map(step), states, dataset))
     if statistics := jax.local_devices()[0].memory_stats():
         row = row.noting(f"{statistics['peak_bytes_in_use'] / 2**20:,.0f} MiB on the device")
-    yield row.with_rate(count, "updates") if count > 1 else row
+    yield row.with_rate(count * seeds, "updates") if count > 1 else row
 
 
 def large_dataset() -> Iterator[Row]:

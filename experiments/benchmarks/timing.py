@@ -56,6 +56,12 @@ class Row:
 Benchmarks = dict[str, Callable[..., Iterator[Row]]]
 
 
+def as_table(rows: list[Row]) -> str:
+    header = ["Benchmark", "Compile, CPU s", "CPU ms", "Wall ms", "Peak MiB", ""]
+    lines = (header, ["---"] * len(header), *map(Row.cells, rows))
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
 def measure(name: str, jitted: Any, *arguments: Any) -> Row:
     """Tracing and compiling, apart from the steady state."""
     start = time.process_time()

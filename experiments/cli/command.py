@@ -1,5 +1,6 @@
 """Runs a command so that bad input ends in one line and a non-zero exit."""
 
+import contextlib
 import functools
 import inspect
 import io
@@ -60,11 +61,7 @@ def _run(
             hint = f"write --{words[0]}" if "=" in words[0] else "flags look like --name=value"
             raise InputError(f"unexpected argument {words[0]!r}; {hint}")
         start_quickly()
-        if "jax" in sys.modules:  # a campaign imports it late or never, and needs one device
-            from experiments.runner.devices import make_cpu_devices
-
-            make_cpu_devices(flag_values.devices if "devices" in flag_values else None)
-        with explaining_errors():
+        with _devices_set(flag_values), explaining_errors():
             command(*[overrides] * len(takes.args), *words)
     except InputError as error:
         _fail(str(error), _BAD_INPUT)
@@ -80,6 +77,16 @@ def _run(
         if not isinstance(error, MemoryError) and "out of memory" not in str(error).lower():
             raise
         _fail("out of memory; use a smaller size, batch or number of seeds", _FAILED)
+
+
+def _devices_set(flag_values: flags.FlagValues) -> contextlib.AbstractContextManager:
+    if "jax" not in sys.modules:  # a campaign imports it late or never, and needs one device
+        return contextlib.nullcontext()
+    from experiments.cli.execution_flags import read_execution
+    from experiments.runner.devices import make_cpu_devices
+
+    make_cpu_devices(flag_values.devices if "devices" in flag_values else None)
+    return read_execution(flag_values).applied()
 
 
 class _Joined(flags.Flag):

@@ -7,15 +7,16 @@ from typing import Annotated
 from absl import flags
 from pydantic import Field
 
+from envs.support.batching import MODES
 from envs.support.estimates import Estimate
 from envs.support.validation import InputError, flatten, validate
 from experiments.cli.command import define_list
+from experiments.cli.execution_flags import define_execution_flags, warn_if_idle
 from experiments.runner import hosts
 from experiments.runner.digests import digest_run
 from experiments.runner.job import RunOptions, Settings
 
 WANDB_MODES = ["online", "offline", "disabled"]
-_SEED_AXES = ["auto", "vmap", "loop"]
 _Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -26,7 +27,8 @@ def training_flags() -> flags.FlagValues:
     define_list("seeds", "0", "comma-separated, as in 0,1,2", own)
     flags.DEFINE_string("init_from", None, "a workdir whose weights a new run starts from", own)
     flags.DEFINE_string("variant", None, "FILE.py:CLASS with your own losses or networks", own)
-    flags.DEFINE_enum("seed_axis", "auto", _SEED_AXES, "vmap, loop, or auto to loop on a CPU", own)
+    define_execution_flags(own)
+    flags.DEFINE_enum("seed_axis", "auto", MODES, "overrules --batching for the seeds alone", own)
     flags.DEFINE_integer("devices", None, "how many to use; a CPU has one a core", 1, 1024, own)
     flags.DEFINE_string("coordinator", None, "for several hosts: auto, or host 0's HOST:PORT", own)
     flags.DEFINE_integer("num_processes", None, "the number of hosts", 1, None, own)
@@ -49,11 +51,13 @@ def prepare_run(flag_values: flags.FlagValues, config: Settings) -> RunOptions:
         raise InputError("--workdir is required, as in --workdir=runs/first")
     seeds = _parse_seeds(flag_values.seeds)
     _join_hosts(flag_values.coordinator, flag_values.num_processes, flag_values.process_id)
+    warn_if_idle(flag_values)
     extras = [
         flag_values[name].value
         for name in ("problem", "env", "variant", "init_from")
         if name in flag_values
     ]
+    extras += [flag_values.products] * (flag_values.products != "default")
     workdir = Path(
         flag_values.workdir.replace("{hash}", digest_run(config, seeds, *filter(None, extras)))
     ).expanduser()

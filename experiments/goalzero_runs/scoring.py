@@ -45,8 +45,10 @@ class Scorer:
         with progress_bar(self._name, episodes, "episode", leave=False, delay=3) as bar:
             for start in range(0, episodes, self._batch):
                 worlds = np.arange(start, start + self._batch, dtype=np.int32)
-                returns = self._play_batch(worlds, (weights, self._instances, root))
-                batches.append(np.array(returns))
+                batches.append(self._play_batch(worlds, (weights, self._instances, root)))
+                jax.block_until_ready(
+                    batches[-2:-1]
+                )  # the device always has one more batch to play
                 bar.update(min(self._batch, episodes - start))
         return np.concatenate(batches)[:episodes].astype(float)
 

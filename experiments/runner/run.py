@@ -1,5 +1,6 @@
 """The host loop: one jitted epoch of all seeds at a time, with logging and saving in between."""
 
+import dataclasses
 import math
 import threading
 import time
@@ -18,6 +19,7 @@ from experiments.runner import hosts, machine
 from experiments.runner.checkpoints import Checkpoints
 from experiments.runner.commits import current_commit
 from experiments.runner.dashboard import Dashboard
+from experiments.runner.execution import Execution
 from experiments.runner.job import Job, PyTree, RunOptions
 from experiments.runner.programs import compile_epoch, jit_start
 from experiments.runner.seeds import SeedAxis, stack, unstack
@@ -90,6 +92,7 @@ class Run:
             "data": self.job.provenance,
             "commit": current_commit(),
             "hardware": machine.hardware(),
+            "execution": dataclasses.asdict(Execution.current()),
             "cpu_seconds": round(self._cpu_seconds(), 1),
             "peak_memory_mib": round(machine.peak_memory_mib()),
         }

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import jax
 import numpy as np
 
+from envs.support.batching import vmaps
 from experiments.runner import hosts
 from experiments.runner.devices import Devices
 from experiments.runner.job import PyTree
@@ -24,9 +25,7 @@ class SeedAxis:
         self._own_count = own.size
         slots = per_device * self.devices.count
         self._slots = np.append(own, np.full(slots - own.size, count - 1))
-        # On a CPU `auto` takes a device's seeds in turn, inside the compiled program: a vmapped
-        # loop waits for its slowest member, and there are no idle lanes to make up for it.
-        self._vmapped = mode == "vmap" or (mode == "auto" and jax.default_backend() != "cpu")
+        self._vmapped = vmaps() if mode == "auto" else mode == "vmap"
 
     def map(
         self, function: Callable[[PyTree, PyTree], PyTree]

@@ -37,6 +37,7 @@ from experiments.tables.tiers import TIERS, TIMING, Method, Setting
 
 ROOT = Path(__file__).parents[2]
 FILE = ROOT / "results" / "fingerprints.json"
+TOLERANCE = 2e-3  # for another machine's rounding
 
 Figures = dict[str, float]
 
@@ -44,35 +45,56 @@ _PACKAGES = ("arl", "envs", "goalzero", "experiments/*_runs", "experiments/runne
 _UNUSED_BY_PROBES = {"readers", "campaign"}
 _MAZE = TASKS["pointmaze-giant-navigate-v0"]
 _CUBES = TASKS["cube-double-play-v0"]
-_TOLERANCE = 2e-3  # for another machine's rounding
+_SMALLEST_SIZE = 5e-4  # a smaller figure is judged as if it were this large
 _TINY = SMOKE | {"train.epochs": 2, "train_env.pool": 0, "train_env.num_nodes": 0}
 
 
 @dataclasses.dataclass(frozen=True)
 class Probe:
-    key: str  # of the real cell
+    real: Cell
     tiny: Cell
 
-    def run(self) -> Figures:
+    @property
+    def key(self) -> str:
+        return self.real.key
+
+    @property
+    def name(self) -> str:
+        return self.real.name
+
+    def run(self, seeds: tuple[int, ...] = (0,)) -> Figures:
+        """The first seed's."""
         with tempfile.TemporaryDirectory() as folder:
             site = Site(Path(folder))
-            figures = {"score": run_cell(self.tiny, (0,), site)[0]["score"]}
+            figures = {"score": run_cell(self.tiny, seeds, site)[0]["score"]}
             if self.tiny.kind != "planner":
-                last = StoredRun(site.workdir(self.tiny, (0,))).read_records()[-1]
+                last = StoredRun(site.workdir(self.tiny, seeds)).read_records()[-len(seeds)]
                 figures |= {k: v for k, v in last.items() if k.startswith(("loss/", "train/"))}
         return figures
 
     def moved_from(self, filed: Figures) -> str:
-        """What differs, if anything. A figure that is new does not count."""
+        """What differs, if anything."""
         now = self.run()
-        for name, old in filed.items():
-            new = now.get(name, math.nan)
-            if not math.isclose(new, old, rel_tol=_TOLERANCE, abs_tol=1e-6):
-                return (
-                    f"{self.key}: {name} was {old:.6g} and is now {new:.6g}; if that is meant, "
-                    "raise its version in experiments/tables/cells.py and run its cells again"
-                )
-        return ""
+        name, gap = largest_gap(now, filed)
+        if gap <= TOLERANCE:
+            return ""
+        return (
+            f"{self.key}: {name} was {filed[name]:.6g} and is now {now.get(name, math.nan):.6g}; "
+            "if that is meant, raise its version in experiments/tables/cells.py and run its cells "
+            "again"
+        )
+
+
+def largest_gap(figures: Figures, reference: Figures) -> tuple[str, float]:
+    """The figure that differs most for its size, and by how much. A new one does not count."""
+
+    def gap(name: str) -> float:
+        new, old = figures.get(name, math.nan), reference[name]
+        size = max(abs(old), abs(new), _SMALLEST_SIZE)
+        return abs(new - old) / size if math.isfinite(new) else math.inf
+
+    name = max(reference, key=gap)
+    return name, gap(name)
 
 
 def probes() -> list[Probe]:
@@ -91,14 +113,14 @@ def probes() -> list[Probe]:
             k: v for k, v in _TINY.items() if not (k[:4] == "env." and setting.problem in TIMING)
         }
         tiny = cpu.learner(method, setting, changes=sizes)
-        found.append(Probe(cpu.learner(method, setting).key, tiny))
-    found += [Probe(cpu.planner(*which).key, toy.planner(*which)) for which in planners]
+        found.append(Probe(cpu.learner(method, setting), tiny))
+    found += [Probe(cpu.planner(*which), toy.planner(*which)) for which in planners]
     for agent in AGENTS.values():
         real, small = cpu.offline(agent, _MAZE), toy.offline(agent, _MAZE)
         assert isinstance(real, Cell)
         assert isinstance(small, Cell)
-        found.append(Probe(real.key, small))
-    return [*found, Probe(plan_cell(cpu, _CUBES).key, plan_cell(toy, _CUBES))]
+        found.append(Probe(real, small))
+    return [*found, Probe(plan_cell(cpu, _CUBES), plan_cell(toy, _CUBES))]
 
 
 def source_digest() -> str:

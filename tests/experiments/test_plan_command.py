@@ -162,3 +162,20 @@ def test_bad_input_is_one_line_and_changes_nothing(folder, capsys, arguments, me
     assert message in refusal(plan.main, capsys, *arguments.split())
     assert (folder / "campaign.json").read_bytes() == before
     assert not (folder / "b").exists()
+
+
+def test_a_campaign_on_a_classical_planner_never_imports_jax(folder):
+    (folder / "jax.py").write_text("raise SystemExit('jax was imported')")
+    for words in (["start", "star.csv", "--budget=2", QUICK], ["observe"], ["next"]):
+        command = [sys.executable, "-m", "experiments.plan", *words]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+
+def test_next_shows_the_suggestion_that_was_stored(folder, capsys):
+    plan.main(["start", "star.csv", "--budget=2", "--horizon=2", QUICK])
+    stored = json.loads((folder / "campaign.json").read_text())
+    assert stored["suggestion"] == ["=SUM(A1)"]
+    (folder / "campaign.json").write_text(json.dumps(stored | {"suggestion": ["Di"]}))
+    assert Campaign.load("campaign.json").suggest() == ["Di"]
+    assert "Di" in output(plan.main, capsys, "next")
