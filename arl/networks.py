@@ -1,6 +1,7 @@
 """The one network that every role uses, and the normalisations of options."""
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -16,12 +17,28 @@ class Mlp(nn.Module):
 
     @nn.compact
     def __call__(self, *inputs: Array) -> Array:
-        hidden = jnp.concatenate(inputs, axis=-1)
-        for _ in range(self.config.layers):
-            hidden = nn.gelu(_dense(self.config.width, 1.0)(hidden))
+        hidden, product = jnp.concatenate(inputs, axis=-1), None
+        for layer in range(self.config.layers):
+            hidden = nn.gelu(_dense(self.config.width, 1.0, product)(hidden))
             if not self.is_actor:
-                hidden = nn.LayerNorm()(hidden)
-        return _dense(self.outputs, 1e-2 if self.is_actor else 1.0)(hidden)
+                product = _NormedProduct(name=f"LayerNorm_{layer}")
+        return _dense(self.outputs, 1e-2 if self.is_actor else 1.0, product)(hidden)
+
+
+class _NormedProduct(nn.Module):
+    """`LayerNorm()(hidden) @ kernel`. It centres and scales the kernel, which is far smaller.
+
+    It serves as the next layer's `dot_general`, and names its weights as `nn.LayerNorm` does.
+    """
+
+    @nn.compact
+    def __call__(self, hidden: Array, kernel: Array, *_: object, **__: object) -> Array:
+        scale = self.param("scale", nn.initializers.ones, hidden.shape[-1:])
+        bias = self.param("bias", nn.initializers.zeros, hidden.shape[-1:])
+        mean, square = (each.mean(axis=-1, keepdims=True) for each in (hidden, hidden**2))
+        scaled = scale[:, None] * kernel
+        centred = hidden @ (scaled - scaled.mean(axis=0))
+        return centred * jax.lax.rsqrt(jnp.maximum(square - mean**2, 0) + 1e-6) + bias @ kernel
 
 
 class Values(nn.Module):
@@ -58,7 +75,6 @@ def _length(vector: Array) -> Array:
     return jnp.sqrt(jnp.sum(vector**2, axis=-1, keepdims=True) + 1e-12)
 
 
-def _dense(features: int, scale: float) -> nn.Dense:
-    return nn.Dense(
-        features, kernel_init=nn.initializers.variance_scaling(scale, "fan_avg", "uniform")
-    )
+def _dense(features: int, scale: float, product: _NormedProduct | None) -> nn.Dense:
+    init = nn.initializers.variance_scaling(scale, "fan_avg", "uniform")
+    return nn.Dense(features, kernel_init=init, dot_general=product and product.__call__)

@@ -1,7 +1,6 @@
 """Where instances come from: a generator, or a pool of ready ones."""
 
 import dataclasses
-import functools
 from collections.abc import Callable
 from typing import Protocol
 
@@ -11,6 +10,7 @@ from jax import Array
 
 from envs.rules import Instance
 from envs.support.batching import vmaps
+from envs.support.compiling import quick_jit
 
 
 class Instances(Protocol):
@@ -43,7 +43,7 @@ class Pool(struct.PyTreeNode):
     @classmethod
     def generate(cls, key: Array, source: Instances, size: int) -> "Pool":
         """Draws `size` instances once, so that later draws are look-ups."""
-        return cls(_draw_many(key, source, size))
+        return cls(quick_jit(_draw_many, static_argnums=2)(key, source, size))
 
     def draw(self, key: Array) -> Instance:
         size = len(jax.tree.leaves(self.members)[0])
@@ -51,7 +51,6 @@ class Pool(struct.PyTreeNode):
         return jax.tree.map(lambda leaf: leaf[index], self.members)
 
 
-@functools.partial(jax.jit, static_argnums=2)
 def _draw_many(key: Array, source: Instances, size: int) -> Instance:
     keys = jax.random.split(key, size)
     return jax.lax.map(source.draw, keys, batch_size=64 if vmaps() else None)

@@ -1,28 +1,38 @@
-"""`jax.jit`, set for programs of many small kernels."""
+"""`jax.jit`, set for what a CPU does best with each kind of program."""
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import jax
 
-# On a CPU these about halve the time to compile GoalZero, and cost it little at run time.
-# They leave tanh unvectorised, so they do not suit networks with GELU.
-_CPU_OPTIONS = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
+Kind = Literal["small kernels", "brief", "arithmetic"]
+
+_QUICK = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 2}
+_CPU_OPTIONS: dict[Kind, dict[str, Any]] = {
+    # These about halve the time to compile GoalZero, and cost it little at run time.
+    # They leave tanh unvectorised, so they do not suit networks with GELU.
+    "small kernels": _QUICK | {"xla_backend_optimization_level": 1},
+    # A third of that time to compile, and eight times as long to run.
+    "brief": _QUICK | {"xla_backend_optimization_level": 0},
+    # For wide networks and GELU. Each result is used while it is still in the cache.
+    "arithmetic": {
+        "xla_cpu_prefer_vector_width": 512,
+        "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+    },
+}
 
 
-def quick_jit(function: Callable[..., Any], **options: Any) -> Any:
+def quick_jit(function: Callable[..., Any], kind: Kind = "small kernels", **options: Any) -> Any:
     crude = jax.config.read("jax_disable_most_optimizations")
-    return jax.jit(function, compiler_options=_compiler_options(crude), **options)
+    return jax.jit(function, compiler_options=_accepted("brief" if crude else kind), **options)
 
 
 @functools.cache
-def _compiler_options(crude: bool) -> dict[str, Any]:
+def _accepted(kind: Kind) -> dict[str, Any]:
     """XLA's options come and go, so each is tried first."""
-    accepted, wanted = {}, dict(_CPU_OPTIONS)
-    if crude:
-        del wanted["xla_backend_optimization_level"]
-    for name, value in wanted.items() if jax.default_backend() == "cpu" else ():
+    accepted = {}
+    for name, value in _CPU_OPTIONS[kind].items() if jax.default_backend() == "cpu" else ():
         try:
             jax.jit(lambda: 0, compiler_options={name: value}).lower().compile()
         except jax.errors.JaxRuntimeError:

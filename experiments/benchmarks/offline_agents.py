@@ -13,6 +13,7 @@ import numpy as np
 from arl import Dataset, OfflineAgent
 from arl.config import AgentName
 from envs.ogbench.success import reached
+from envs.support.compiling import quick_jit
 from envs.support.validation import validate
 from experiments.arl_runs.config import RunConfig
 from experiments.benchmarks.commands import launch
@@ -37,7 +38,7 @@ def updates(preset: str, task: str, agent: str, count: int, seeds: int = 1) -> I
     name = f"{agent}, {preset}: {count} update{'s' * (count > 1)}" + f" of {seeds} seeds" * (
         seeds > 1
     )
-    row = measure(name, jax.jit(axis.map(step)), states, dataset)
+    row = measure(name, quick_jit(axis.map(step), "arithmetic"), states, dataset)
     row = row.with_share(count_products(axis.map(step), states, dataset))
     if statistics := jax.local_devices()[0].memory_stats():
         row = row.noting(f"{statistics['peak_bytes_in_use'] / 2**20:,.0f} MiB on the device")

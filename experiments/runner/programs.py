@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import jax
 
-from envs.support.compiling import quick_jit
+from envs.support.compiling import Kind, quick_jit
 from experiments.runner.job import Job, PyTree
 from experiments.runner.machine import release_free_memory
 from experiments.runner.seeds import SeedAxis
@@ -14,16 +14,17 @@ Advance = Callable[[PyTree, PyTree], tuple[PyTree, dict[str, jax.Array]]]
 
 def jit_start(job: Job, axis: SeedAxis) -> PyTree:
     """(seeds, data) -> states"""
-    return quick_jit(axis.map(lambda seed, data: job.init(jax.random.key(seed), data)))
+    start = axis.map(lambda seed, data: job.init(jax.random.key(seed), data))
+    return quick_jit(start, "brief" if job.many_small_kernels else "small kernels")
 
 
 def compile_phase(
     job: Job, axis: SeedAxis, phase: Advance, states: PyTree, data: PyTree
 ) -> Advance:
     """The result writes over the states that it is given."""
-    jit = quick_jit if job.many_small_kernels else jax.jit
+    kind: Kind = "small kernels" if job.many_small_kernels else "arithmetic"
     release_free_memory()
-    jitted = jit(axis.map(phase), donate_argnums=0, out_shardings=axis.devices.sharding)
+    jitted = quick_jit(axis.map(phase), kind, donate_argnums=0, out_shardings=axis.devices.sharding)
     return jitted.lower(states, data).compile()
 
 

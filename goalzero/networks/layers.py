@@ -1,8 +1,10 @@
 """What the networks are made of."""
 
+import functools
 from typing import Any
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 import jraph
 from jax import Array
@@ -50,10 +52,8 @@ class Torso(nn.Module):
             nodes = nn.relu(
                 gain * nn.Dense(width, use_bias=False)(nodes) + nn.Dense(width)(context)
             )
-        reverse = graph._replace(senders=graph.receivers, receivers=graph.senders)
-        directions = (graph, reverse) if self.config.two_way else (graph,)
         for layer in range(1, self.config.layers + 1):
-            messages = [_gather_messages(direction, nodes) for direction in directions]
+            messages = _gather_messages(graph, nodes, self.config.two_way)
             shared = jnp.append(context, pool(nodes)) if self.config.pooled else context
             if layer == self.config.layers:
                 if reach and self.config.reach_last:
@@ -87,21 +87,26 @@ def unit_variance(unit_vector: Array) -> Array:
     return unit_vector * unit_vector.shape[-1] ** 0.5
 
 
-def _gather_messages(graph: jraph.GraphsTuple, nodes: Array) -> Array:
-    """[N, F] For each node, its senders' features summed by edge weight."""
-    weighted_sum = jraph.GraphNetwork(
-        update_edge_fn=lambda weights, senders, receivers, globals_: weights[:, None] * senders,
-        update_node_fn=lambda own, sent, received, globals_: received,
-    )
-    return weighted_sum(graph._replace(nodes=nodes, globals=None)).nodes
+@functools.partial(jax.jit, static_argnums=2)  # so that it is traced once for all layers
+def _gather_messages(graph: jraph.GraphsTuple, nodes: Array, two_way: bool = False) -> list[Array]:
+    """[N, F] a direction. For each node, its senders' features summed by edge weight."""
+    count, weights, senders, receivers = len(nodes), graph.edges, graph.senders, graph.receivers
+    if two_way:  # as one sum, since a CPU takes long to compile each
+        forward = jnp.where(receivers < count, receivers, 2 * count)  # padding stays out of range
+        senders, receivers = jnp.append(senders, receivers), jnp.append(forward, senders + count)
+        weights = jnp.tile(weights, 2)
+    sums = jraph.segment_sum(weights[:, None] * nodes[senders], receivers, (1 + two_way) * count)
+    return jnp.split(sums, 1 + two_way)
 
 
+@functools.partial(jax.jit, static_argnums=1)
 def _reach(graph: jraph.GraphsTuple, hops: int) -> list[Array]:
     """One [N, 1] column a hop."""
-    walks = jnp.ones_like(graph.nodes[:, :1])
-    reach, columns = jnp.zeros_like(walks), []
-    for _ in range(hops):
-        walks = _gather_messages(graph, walks)
-        reach += walks
-        columns.append(jnp.log1p(reach))
-    return columns
+
+    def hop(carry: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], Array]:
+        walks, reach = carry
+        (walks,) = _gather_messages(graph, walks)
+        return (walks, reach + walks), jnp.log1p(reach + walks)
+
+    ones = jnp.ones_like(graph.nodes[:, :1])
+    return list(jax.lax.scan(hop, (ones, 0 * ones), length=hops)[1])

@@ -4,6 +4,7 @@ import dataclasses
 import math
 
 import chex
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -14,6 +15,7 @@ from arl.agent import model_class
 from arl.config import ActorConfig, MlpConfig
 from arl.flat import Flat
 from arl.hierarchical import Hierarchical
+from arl.networks import Mlp
 from arl.sampling import Batch
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
@@ -146,3 +148,19 @@ def test_the_flat_losses_by_hand():
         },
         rel=1e-5,
     )
+
+
+def test_a_value_network_is_dense_gelu_and_layer_norm():
+    network, rows = Mlp(MlpConfig(width=5, layers=2), 3), np.float32([[1, -2], [0.5, 0]])
+    shapes, random = network.init(jax.random.key(0), rows)["params"], np.random.default_rng(0)
+    params = jax.tree.map(lambda leaf: np.float32(random.normal(size=leaf.shape)), shapes)
+
+    def layer(module, name, inputs):
+        return module.apply({"params": params[name]}, inputs)
+
+    hidden = rows
+    for index in range(2):
+        hidden = nn.gelu(layer(nn.Dense(5), f"Dense_{index}", hidden))
+        hidden = layer(nn.LayerNorm(), f"LayerNorm_{index}", hidden)
+    expected = layer(nn.Dense(3), "Dense_2", hidden)
+    np.testing.assert_allclose(network.apply({"params": params}, rows), expected, atol=1e-4)

@@ -13,7 +13,11 @@ from arl.planning import menu, plans, policy, search
 from arl.planning.agent import PlanAgent
 from experiments.trained import load_plan
 from tests.arl.planning import worlds
-from tests.experiments.accelerators import assert_vmap_equals_loop, lowered_for_accelerators
+from tests.experiments.accelerators import (
+    assert_vmap_equals_loop,
+    lowered_for_accelerators,
+    stand_in_state,
+)
 from tests.experiments.helpers import FIXTURES
 
 NETS = dict.fromkeys(["value_net", "actor_net", "option_net"], MlpConfig(width=8, layers=1))
@@ -24,20 +28,25 @@ def test_updates_and_an_action(agent):
     learner = OfflineAgent(AgentConfig(agent=agent, batch=8, **NETS))
     rows = np.random.default_rng(0).random((40, 3), np.float32)
 
-    def run(key, data):
-        state, metrics = learner.step(learner.init(key, data), data, updates=2)
+    data = Dataset.on_device(rows, rows[:, :2], np.arange(40) % 10 == 9)
+    state, weights = stand_in_state(learner.init, data)
+
+    def run(state, data):
+        state, metrics = learner.step(state, data, updates=2)
         action = arl.policy._apply(learner._model(data), "act", state.weights, *rows[:2])
         return metrics | {"action": action[0]}
 
-    assert_vmap_equals_loop(run, Dataset.on_device(rows, rows[:, :2], np.arange(40) % 10 == 9))
+    assert_vmap_equals_loop(
+        run, learner.starting_from(state, weights.params, state.weights.scaler), data
+    )
 
 
 def test_updates_of_the_agent_that_plans():
     learner = PlanAgent(worlds.SMALL, 100)
     data = worlds.experience(worlds.lamps.reached, worlds.lamps.play(episodes=4))
-    assert_vmap_equals_loop(
-        lambda key, data: learner.step(learner.init(key, data), data, 4)[1], data
-    )
+    state, weights = stand_in_state(learner.init, data)
+    state = state.replace(weights=weights.replace(repertoire=data.repertoire))
+    assert_vmap_equals_loop(lambda *both: learner.step(*both, updates=4)[1], state, data)
 
 
 def test_each_program_of_planning_and_acting_is_lowered(monkeypatch):
@@ -54,6 +63,9 @@ def test_each_program_of_planning_and_acting_is_lowered(monkeypatch):
                 programs.append(value)
                 monkeypatch.setattr(module, name, functools.partial(spy, value))
     load_plan(FIXTURES / "arl-plan-2").pursue(np.ones(9))(np.zeros(9))
+    # This plan had nothing to shorten, so that program is called here, on one trial.
+    *situation, options = calls[plans._foresee.args[0]]
+    plans._left_after(*situation, options[None])
     assert calls.keys() == set(programs) != set()
     for jitted, arguments in calls.items():
         lowered_for_accelerators(jitted, *arguments)

@@ -11,9 +11,10 @@ from experiments.cli.config_files import load_config
 from experiments.configs.goalzero_presets import SMOKE
 from experiments.goalzero_runs.config import RunConfig
 from goalzero import make_agent
-from tests.experiments.accelerators import assert_vmap_equals_loop
+from tests.experiments.accelerators import assert_vmap_equals_loop, stand_in_state
 
 TINY = SMOKE | {"train_env.pool": 0, "train_env.num_nodes": 0, "budget.warmup_epochs": 0}
+TINY |= {"low.torso.width": 16}  # with fewer units, all are off for several nodes, which then tie
 
 
 @pytest.mark.parametrize(
@@ -32,11 +33,14 @@ TINY = SMOKE | {"train_env.pool": 0, "train_env.num_nodes": 0, "budget.warmup_ep
 def test_an_epoch_and_its_validation(preset, agent):
     changes = {key: str(value) for key, value in TINY.items()} | {"agent": agent}
     config = validate(RunConfig, load_config(preset, changes, ["aim", "sop"]))
-    learner = make_agent(config.env, config)
+    learner, source = make_agent(config.env, config), config.env.instances()
 
-    def run(key, source):
-        state, metrics = learner.step(learner.init(key, source), source)
+    def run(state, source):
         play = functools.partial(play_world, config.env, learner.policy(state.weights), source)
-        return metrics | {"score": map_keys(play, key, 2).rewards.sum()}
+        return learner.step(state, source)[1] | {
+            "score": map_keys(play, state.key, 2).rewards.sum()
+        }
 
-    assert_vmap_equals_loop(run, config.env.instances())
+    assert_vmap_equals_loop(
+        run, learner.starting_from(*stand_in_state(learner.init, source)), source
+    )

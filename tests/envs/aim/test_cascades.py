@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from envs.aim.cascades import WORD, Worlds, throw_coins
-from envs.aim.spread import Spread
+from envs.aim.case import NetworkCase
 
 
 def test_each_coin_falls_with_its_chance():
@@ -16,7 +16,7 @@ def test_each_coin_falls_with_its_chance():
 def test_the_mean_reach_of_a_diamond(days, turnout, reach):
     # Node 3 is worth 10. Each of its two ways opens with chance 1/4, so one does with 7/16.
     nobody = np.zeros(4, bool)
-    case = Spread(
+    case = NetworkCase(
         horizon=days,
         budget=1,
         tails=np.array([0, 0, 1, 2]),
