@@ -19,7 +19,8 @@ def products(kind: str) -> Iterator[None]:
     All other products are exact. By default an accelerator would round those too, and they hold
     rewards, counts and coordinates.
     """
-    in_layers = PRODUCTS[kind] or jax.config.jax_default_matmul_precision
+    # It is always named, or the backward pass would take the setting of the other products.
+    in_layers = PRODUCTS[kind] or jax.config.jax_default_matmul_precision or "default"
 
     def intercept(call: Callable[..., Any], args: tuple, kwargs: dict, context: Any) -> Any:
         if not isinstance(context.module, nn.Dense):
