@@ -20,7 +20,7 @@ def products(kind: str) -> Iterator[None]:
     rewards, counts and coordinates.
     """
     # It is always named, or the backward pass would take the setting of the other products.
-    in_layers = PRODUCTS[kind] or jax.config.jax_default_matmul_precision or "default"
+    in_layers = PRODUCTS[kind] or jax.config.values["jax_default_matmul_precision"] or "default"
 
     def intercept(call: Callable[..., Any], args: tuple, kwargs: dict, context: Any) -> Any:
         if not isinstance(context.module, nn.Dense):
