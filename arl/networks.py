@@ -37,8 +37,8 @@ class _NormedProduct(nn.Module):
         bias = self.param("bias", nn.initializers.zeros, hidden.shape[-1:])
         mean, square = (each.mean(axis=-1, keepdims=True) for each in (hidden, hidden**2))
         scaled = scale[:, None] * kernel
-        centred = hidden @ (scaled - scaled.mean(axis=0))
-        return centred * jax.lax.rsqrt(jnp.maximum(square - mean**2, 0) + 1e-6) + bias @ kernel
+        normed = hidden * jax.lax.rsqrt(jnp.maximum(square - mean**2, 0) + 1e-6)
+        return normed @ (scaled - scaled.mean(axis=0)) + bias @ kernel
 
 
 class Values(nn.Module):

@@ -166,7 +166,7 @@ def test_evaluation_measures_routes_by_the_files_own_distances(capsys):
 def test_ctrl_c_during_the_imports_is_one_line():
     code = (
         "import os, sys; from experiments import launch; "
-        "sys.addaudithook(lambda event, args: event == 'import' and args[0] == 'jax' "
+        "sys.addaudithook(lambda event, args: event == 'import' and args[0] == 'numpy' "
         f"and os.kill(os.getpid(), {signal.SIGINT:d})); launch.plan()"
     )
     result = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)

@@ -45,10 +45,10 @@ def small(agent="goalzero", variant="", changes=None):
 
 
 @functools.cache
-def train(config, market_day=2):
+def train(config, market_day=2, seed=0):
     """The weights after the last epoch."""
     # Not jitted, `init` reuses its kernels from one agent to the next.
-    start = make_agent(LATE_MARKET, config).init(jax.random.key(0), Stalls())
+    start = make_agent(LATE_MARKET, config).init(jax.random.key(seed), Stalls())
     loss_weights = {name: getattr(config.geometry, name) for name in _LOSS_WEIGHTS}
     return _training(_without_loss_weights(config))(start, market_day, loss_weights)
 

@@ -1,8 +1,10 @@
 import dataclasses
 
+import jax
 import numpy as np
 import pytest
 
+from arl.planning.agent import PlanAgent
 from arl.planning.config import OptionConfig
 from arl.planning.cutting import cut, has_ended
 from arl.planning.goal_entries import find_tolerances
@@ -88,4 +90,10 @@ def test_data_without_rests_is_refused_unless_it_is_cut_at_fixed_steps():
     with pytest.raises(InputError, match=r"come to rest too seldom.*options\.fixed_steps"):
         worlds.experience(rule, play)
     config = dataclasses.replace(worlds.SMALL, options=OptionConfig(fixed_steps=10))
-    assert worlds.experience(rule, play, config).repertoire.lengths.tolist() == [10]
+    data = worlds.experience(rule, play, config)
+    assert data.repertoire.lengths.tolist() == [10]
+    agent = PlanAgent(config)  # its options are all of one kind
+    losses = jax.eval_shape(
+        lambda key: agent.step(agent.init(key, data), data)[1], jax.random.key(0)
+    )
+    assert losses["loss/low_level"].shape == ()

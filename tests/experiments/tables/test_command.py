@@ -90,7 +90,7 @@ def test_a_dry_run_of_the_paper_tier_lists_the_full_protocols(tmp_path, capsys, 
     assert sum("4 seeds of 1,000,000 updates" in line for line in lines) == 15 * 6
     assert all("10 seeds" in line for line in lines if "epochs" in line)
     assert any(line.startswith("goalzero paper on aim N=100 T=10 K=60") for line in lines)
-    assert "90 of them cannot run without the official data" in output.err
+    assert "122 of them cannot run without the official data" in output.err
     assert not list(tmp_path.iterdir())
 
 

@@ -169,7 +169,8 @@ def test_no_mix_of_steps_overspends_or_breaks_an_hour(kind, seed, steps):
     with tempfile.TemporaryDirectory() as folder:
         job, past = kind(np.random.default_rng(seed), folder), []
         for step in steps:
-            state = saved(job.campaign, folder), job.facts, (picks := job.campaign.suggest())
+            picks = job.campaign.suggest()
+            state = saved(job.campaign, folder), job.facts, picks
             if step == "reload":
                 job.campaign = Campaign.load(Path(folder, "campaign.json"))
             elif step == "undo" and past:
