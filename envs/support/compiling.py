@@ -8,13 +8,12 @@ import jax
 
 Kind = Literal["small kernels", "brief", "arithmetic"]
 
-_QUICK = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 2}
 _CPU_OPTIONS: dict[Kind, dict[str, Any]] = {
     # These about halve the time to compile GoalZero, and cost it little at run time.
     # They leave tanh unvectorised, so they do not suit networks with GELU.
-    "small kernels": _QUICK | {"xla_backend_optimization_level": 1},
+    "small kernels": {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1},
     # A third of that time to compile, and eight times as long to run.
-    "brief": _QUICK | {"xla_backend_optimization_level": 0},
+    "brief": {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 0},
     # For wide networks and GELU. Each result is used while it is still in the cache.
     "arithmetic": {
         "xla_cpu_prefer_vector_width": 512,

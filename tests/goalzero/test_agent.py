@@ -38,7 +38,7 @@ TUNED = configure(
     },
 )
 
-# B has no prior over budgets. Its actor needs longer, and still settles on a wrong day in some runs.
+# B has no prior over budgets. Its actor needs longer, and some runs still settle on a wrong day.
 PATIENT = {"train.epochs": 150, "budget.entropy": 0.5, "budget.warmup_epochs": 15}
 
 
@@ -78,7 +78,7 @@ def first_morning(config, weights):
 
 def test_the_order_loss_raises_the_rank_correlation_of_score_and_duration():
     def correlation(config):
-        model, _, _, latent = first_morning(config, train(config, 2, 0))
+        model, _, _, latent = first_morning(config, train(config, 2))
         subgoals = jnp.arange(config.high.subgoals)
         scores = chordal_distance(latent, model.next_latent(latent, subgoals))
         # Under the prior, later subgoals last longer.
