@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyvrp
-from pyvrp.stop import MaxIterations
-from scipy.spatial import distance_matrix
 
 from experiments.benchmarks.timing import Benchmarks, Row
 from goalzero import Campaign
@@ -78,6 +75,11 @@ def _by_campaign(generated: _Map) -> int:
 
 
 def _by_pyvrp(generated: _Map) -> int:
+    # At the top of the file, these would count in every benchmark's memory.
+    import pyvrp
+    from pyvrp.stop import MaxIterations
+    from scipy.spatial import distance_matrix
+
     points, prizes, count, limit = generated
     lengths = np.ceil(_GRAIN * distance_matrix(points, points)).astype(np.int64)
     fleet = [pyvrp.VehicleType(count, [], 0, 1, max_distance=int(_GRAIN * limit))]
