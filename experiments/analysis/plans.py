@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from arl import PlanPolicy
 from arl.planning.pursuit import blame
+from envs.case import plural
 from envs.support.validation import Json
 from experiments.arl_runs.plan_job import CAUSES, Episode
 
@@ -27,7 +28,7 @@ def draw_plans(figure: Figure, policy: PlanPolicy, episodes: list[Episode], titl
     for number, (episode, (left, right)) in enumerate(zip(episodes, panels, strict=True)):
         plan, rollout = plans[number], episode.rollout
         _draw_bands(left, foreseen[number], scale)
-        left.set_title(f"the first plan: {len(plan.options)} options", fontsize="medium")
+        left.set_title(f"the first plan: {plural(len(plan.options), 'option')}", fontsize="medium")
         left.set_ylabel(f"goal {number + 1}\nobject")
         bands = _draw_bands(
             right, known.distances(known.scene(rollout.observations), plan.goal), scale
