@@ -45,7 +45,7 @@ class Checkpoints:
     def save(self, epoch: int, tree: dict[str, Any]) -> None:
         """`tree` holds host arrays under names, so that the format outlives our classes."""
         self.folder.mkdir(exist_ok=True)
-        sealed = {"content": tree, "sha256": _digest(tree)}
+        sealed = {"content": _padded(tree), "sha256": _digest(tree)}
         try:
             self._check_room(sum(leaf.nbytes for leaf in jax.tree.leaves(sealed)))
             self._checkpointer.save(self.folder / str(epoch), sealed, force=True)
@@ -61,13 +61,14 @@ class Checkpoints:
 
     def restore(self, like: dict[str, Any]) -> tuple[int, dict[str, Any]]:
         """The latest checkpoint that can be read, with the structure of `like`."""
-        template = {"content": like, "sha256": _digest({})}
+        template = {"content": _padded(like), "sha256": _digest({})}
         sys.unraisablehook = functools.partial(_ignore_late_reads, sys.unraisablehook)
         for epoch in self.epochs():
             with contextlib.suppress(Exception):  # damage is reported in many types
                 sealed = self._checkpointer.restore(self.folder / str(epoch), template)
-                if np.array_equal(sealed["sha256"], _digest(sealed["content"])):
-                    return epoch, sealed["content"]
+                tree = jax.tree.map(lambda a, b: b if a.size else a, like, sealed["content"])
+                if np.array_equal(sealed["sha256"], _digest(tree)):
+                    return epoch, tree
             print(f"warning: the checkpoint of epoch {epoch} is damaged", file=sys.stderr)
         raise InputError(f"no checkpoint in {self.folder} can be read; remove it to start again")
 
@@ -86,6 +87,11 @@ def _ignore_late_reads(hook: Callable[[Any], object], unraisable: Any) -> None:
     """After one read fails, the others may finish when orbax has closed their event loop."""
     if str(unraisable.exc_value) != "Event loop is closed":
         hook(unraisable)
+
+
+def _padded(tree: PyTree) -> PyTree:
+    """Orbax refuses an empty array, so one of a single entry stands in for it."""
+    return jax.tree.map(lambda leaf: leaf if leaf.size else np.zeros(1, leaf.dtype), tree)
 
 
 def _digest(tree: PyTree) -> np.ndarray:

@@ -5,10 +5,12 @@ import signal
 from pathlib import Path
 
 import filelock
+import numpy as np
 import pytest
 
 from envs.support.stored_run import StoredRun
 from envs.support.validation import InputError
+from experiments.runner.checkpoints import Checkpoints
 from tests.experiments import toy
 from tests.experiments.helpers import (
     assert_same_run,
@@ -255,3 +257,10 @@ def test_wandb_gets_one_run_a_seed_and_one_for_a_trial_of_a_sweep(tmp_path):
         assert len(logs) == runs
         for log in logs:
             assert all(key in log.read_bytes() for key in (b"validation/kept", b"test/score"))
+
+
+def test_a_checkpoint_may_hold_an_empty_array(tmp_path):
+    Checkpoints(tmp_path).save(3, {"none": np.zeros((2, 0), int), "some": np.arange(2)})
+    like = {"none": np.empty((2, 0), int), "some": np.empty(2, int)}
+    epoch, tree = Checkpoints(tmp_path).restore(like)
+    assert (epoch, tree["none"].shape, tree["some"].tolist()) == (3, (2, 0), [0, 1])
