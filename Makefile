@@ -2,6 +2,7 @@ PYTHON ?= python3
 # Add cuda or tpu for an accelerator: make install EXTRAS=dev,cuda
 EXTRAS ?= dev
 BIN := .venv/bin
+PIP := pip
 TIER ?= cpu
 # The commit that `make bench` measures beside this one. Leave it empty for none.
 AGAINST ?= 56b744d
@@ -16,8 +17,8 @@ MAZE := pointmaze-medium-navigate-v0
 
 install:
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
-	$(BIN)/python -m pip install --quiet --no-deps 'ogbench>=1.2,<2' dm_control # see pyproject.toml
+	$(BIN)/python -m $(PIP) install --quiet --editable '.[$(EXTRAS)]'
+	$(BIN)/python -m $(PIP) install --quiet --no-deps 'ogbench>=1.2,<2' dm_control # see pyproject.toml
 	touch .venv/installed
 
 quickstart: .venv/installed
@@ -38,7 +39,7 @@ fingerprints: .venv/installed
 	$(BIN)/python -m experiments.tables.fingerprints
 
 test: .venv/installed
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(BIN)/ruff check .
