@@ -29,6 +29,7 @@ def pytest_configure(config):
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",  # tests repeat many tiny programs
         "JAX_COMPILATION_CACHE_MAX_SIZE": "-1",  # a limit makes each write list the whole folder
         "JAX_TRACEBACK_IN_LOCATIONS_LIMIT": "0",
+        "MALLOC_TOP_PAD_": str(2**26),  # or glibc keeps giving back pages that it needs again
         "WANDB_ERROR_REPORTING": "false",
         "no_proxy": "127.0.0.1",
     }
@@ -38,7 +39,8 @@ def _quick_compiling():
     """XLA aborts on a flag that it no longer knows, so another process tries them first."""
     flags = (
         "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1 "
-        "--xla_backend_optimization_level=1"
+        "--xla_backend_optimization_level=1 --xla_llvm_enable_alias_scope_metadata=false "
+        "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling,xla_cpu_disable_slp_vectorizer"
     )
     trial = subprocess.run(
         [sys.executable, "-c", "import jax; jax.jit(lambda: 0)()"],

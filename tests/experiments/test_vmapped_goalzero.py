@@ -2,9 +2,10 @@
 
 import functools
 
+import jax
 import pytest
 
-from envs import play_world
+from envs import Pool, play_world
 from envs.support.batching import map_keys
 from envs.support.validation import validate
 from experiments.cli.config_files import load_config
@@ -34,6 +35,8 @@ def test_an_epoch_and_its_validation(preset, agent):
     changes = {key: str(value) for key, value in TINY.items()} | {"agent": agent}
     config = validate(RunConfig, load_config(preset, changes, ["aim", "sop"]))
     learner, source = make_agent(config.env, config), config.env.instances()
+    if preset != "aim:paper" and agent != "ga":  # each problem's generator is compiled for one
+        source = Pool.generate(jax.random.key(0), source, 4)
 
     def run(state, source):
         play = functools.partial(play_world, config.env, learner.policy(state.weights), source)
