@@ -44,7 +44,7 @@ def _check() -> None:
     learners = [probe for probe in fingerprints.probes() if probe.tiny.kind != "planner"]
     if not (probes := [probe for probe in learners if FLAGS.only in probe.name]):
         raise unknown("run", FLAGS.only, [probe.name for probe in learners])
-    if in_new_process(_backend) == "cpu" and not FLAGS.allow_cpu:
+    if in_new_process(jax.default_backend) == "cpu" and not FLAGS.allow_cpu:
         raise InputError("JAX finds no accelerator; try make install EXTRAS=dev,cuda or dev,tpu")
     print(f"# {in_new_process(describe_machine)}\n", flush=True)
     failed = _compare(probes)
@@ -77,7 +77,7 @@ def _compare(probes: list[Probe]) -> int:
     first = probes[0]
     twice = [run(first, deterministic=True) for _ in range(2)]
     judge(f"{first.name}, twice with `--deterministic`", twice[0], twice[1], 0)
-    # Rounding changes some picks, so this one only has to give finite figures of the same size.
+    # Rounding changes some picks, so this one only has to give finite figures of the same sign.
     judge(f"{first.name}, with `--products=bfloat16`", run(first, "bfloat16"), filed[first.key], 1)
     header = ("Run", "Largest relative difference", "Allowed", "")
     print(tabulate(lines, header, "github", disable_numparse=True), flush=True)
@@ -95,10 +95,6 @@ def _time(goalzero: str, arl: str) -> Iterator[Row]:
                 if not re.search("out of memory|RESOURCE_EXHAUSTED", str(error), re.IGNORECASE):
                     raise
                 yield Row(name, None, 0, 0, 0, "not timed: it does not fit in the device's memory")
-
-
-def _backend() -> str:
-    return jax.default_backend()
 
 
 def _figures(probe: Probe, execution: Execution) -> Figures:

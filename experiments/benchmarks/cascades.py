@@ -20,10 +20,8 @@ def cascades(graph: str | None = None) -> Iterator[Row]:
     """From the nodes of the most arcs. Without a graph, on a random one of NetHEPT's size."""
     with tempfile.TemporaryDirectory() as folder:
         network = read_network(graph or str(random_graph(folder, 15_000, 32_000)))
-    case, random = (
-        NetworkCase.set_up(network, {"budget": _SEEDS}, None)[0],
-        np.random.default_rng(0),
-    )
+    case, _ = NetworkCase.set_up(network, {"budget": _SEEDS}, None)
+    random = np.random.default_rng(0)
     seeds, first = np.argsort(-np.bincount(case.tails))[:_SEEDS].tolist(), case.first_morning()
 
     def at_once() -> float:
@@ -41,9 +39,8 @@ def cascades(graph: str | None = None) -> Iterator[Row]:
     rows = [_timed("64 to a word", at_once), _timed("day by day", day_by_day)]
     if importlib.util.find_spec("cynetdiff"):
         peer = _timed("in cynetdiff", _cynetdiff(case, seeds))
-        rows = [r.noting(f"{peer.cpu_seconds / r.cpu_seconds:.2f}× cynetdiff") for r in rows] + [
-            peer
-        ]
+        rows = [row.noting(f"{peer.cpu_seconds / row.cpu_seconds:.2f}× cynetdiff") for row in rows]
+        rows.append(peer)
     yield from rows
 
 

@@ -24,10 +24,8 @@ def launch(script: str, *arguments: str, cache: str | None = None) -> subprocess
 
 
 def whole_command(name: str, script: str, *arguments: str, cache: str | None = None) -> Row:
-    metered, start = (
-        [sys.executable, "-c", _METER, *_command(script, arguments)],
-        time.perf_counter(),
-    )
+    metered = [sys.executable, "-c", _METER, *_command(script, arguments)]
+    start = time.perf_counter()
     done = subprocess.run(metered, env=_with(cache), capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"{name} failed:\n{done.stderr}")

@@ -35,9 +35,8 @@ def updates(preset: str, task: str, agent: str, count: int, seeds: int = 1) -> I
     learner = OfflineAgent(config, functools.partial(reached, known.family))
     axis, step = SeedAxis(seeds, "auto", 1), functools.partial(learner.step, updates=count)
     states = jax.jit(axis.map(learner.init))(jax.random.split(jax.random.key(0), seeds), dataset)
-    name = f"{agent}, {preset}: {count} update{'s' * (count > 1)}" + f" of {seeds} seeds" * (
-        seeds > 1
-    )
+    name = f"{agent}, {preset}: {count} update{'s' * (count > 1)}"
+    name += f" of {seeds} seeds" * (seeds > 1)
     row = measure(name, quick_jit(axis.map(step), "arithmetic"), states, dataset)
     row = row.with_share(count_products(axis.map(step), states, dataset))
     if statistics := jax.local_devices()[0].memory_stats():

@@ -46,9 +46,8 @@ class Scorer:
             for start in range(0, episodes, self._batch):
                 worlds = np.arange(start, start + self._batch, dtype=np.int32)
                 batches.append(self._play_batch(worlds, (weights, self._instances, root)))
-                jax.block_until_ready(
-                    batches[-2:-1]
-                )  # the device always has one more batch to play
+                # Waiting for the batch before this one leaves the device one to play meanwhile.
+                jax.block_until_ready(batches[-2:-1])
                 bar.update(min(self._batch, episodes - start))
         return np.concatenate(batches)[:episodes].astype(float)
 
