@@ -31,7 +31,7 @@ from goalzero.learning.low_loss import (
     credit_targets,
     low_loss,
 )
-from goalzero.learning.rehearsed import RehearsedLoss, even_lesson, explore
+from goalzero.learning.rehearsed import RehearsedLoss, even_lesson, explore, paced_lesson
 from goalzero.learning.replay import Choice, Lesson, Pick, Replay
 from goalzero.learning.self_play import blank_game, decide_exploring, even_decision, self_play
 from goalzero.learning.shaping import Shaping, summarise
@@ -44,9 +44,10 @@ from goalzero.learning.training import (
     end_epoch,
     weighted_sum,
 )
+from goalzero.learning.twins import Twins
 from goalzero.networks.layers import Params
 from goalzero.networks.low_level import PickValues
-from goalzero.networks.world_model import WorldModel
+from goalzero.networks.world_model import PACE, WorldModel
 
 
 class GoalZero(ReplayAgent[GoalZeroConfig]):
@@ -70,6 +71,9 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
 
     def policy(self, weights: Weights) -> Policy:
         def policy(key: Array, instance: Instance, state: State) -> Array:
+            if self.config.rehearses and self._has_high_level:
+                search, picks = self._rehearsal(weights, instance).search(key, state)
+                return picks[search.chosen]
             subgoal, budget = self._decide(weights, key, instance, state)
             return self._execute(weights, instance, state, subgoal, budget)
 
@@ -118,6 +122,15 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     def _decide_exploring(
         self, state: TrainState, key: Array, instances: Instance, mornings: State
     ) -> tuple[Choice, Metrics]:
+        if self.config.learns_pace:
+            return map_batch(
+                lambda instance, *rest: paced_lesson(
+                    self._rehearsal(state.weights, instance), *rest
+                ),
+                instances,
+                self._twins(state).paces(),
+                mornings,
+            )
         if self.config.rehearses:
             decide = explore if self._has_high_level else even_lesson
             return map_batch(
@@ -209,6 +222,10 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         under = [functools.partial(self._rehearsal, weights) for weights in (live, slow)]
         return RehearsedLoss(under[0], under[1], self.losses, state.replay, source)
 
+    def _twins(self, state: TrainState) -> Twins:
+        key = jax.random.fold_in(EpochKeys.of(state).play, 1)
+        return Twins(self.config, state.high.weights["params"][PACE], state.epoch, key)
+
     # The phases.
 
     def _play(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
@@ -218,7 +235,12 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
             self.env, self.config, make_picks, decide_all, source, key, state.epoch
         )
         replay = state.replay.add(games)
-        if self.config.agent == "goalzero":
+        if self.config.learns_pace:
+            pace = self._twins(state).improved(games.rewards.sum(axis=1))
+            weights = {"params": state.high.weights["params"] | {PACE: pace}}
+            state = state.replace(high=state.high.replace(weights=weights))
+            metrics |= dict(zip(("pace/cut", "pace/shift", "pace/tilt"), pace, strict=True))
+        elif self.config.agent == "goalzero":
             used = jax.nn.one_hot(games.decisions.subgoal, self.config.subgoals).mean((0, 1))
             metrics |= {f"subgoal/use_{index:02}": part for index, part in enumerate(used)}
         return state.replace(replay=replay, shaping=self._refit(state.shaping, replay)), metrics

@@ -133,6 +133,16 @@ class RehearsalConfig:
 
 
 @settings
+class PaceConfig:
+    """A schedule that twin games learn. It replaces the policy as the prior of a rehearsal."""
+
+    learned: bool = False  # self-play then follows the pace, and does not search
+    noise: Positive = 0.15  # by which twins' paces differ from it, in the first epoch
+    final_noise: Positive = 0.02
+    rate: NonNegative = 0.3  # the first step's size, as a part of the noise
+
+
+@settings
 class BudgetConfig:
     """The budget actor-critic (Section 4.3, Appendix G)."""
 
@@ -198,6 +208,7 @@ class GoalZeroConfig:
     geometry: GeometryConfig = GeometryConfig()
     search: SearchConfig = SearchConfig()
     rehearsal: RehearsalConfig = RehearsalConfig()
+    pace: PaceConfig = PaceConfig()
     budget: BudgetConfig = BudgetConfig()
     low: LowConfig = LowConfig()
 
@@ -210,6 +221,10 @@ class GoalZeroConfig:
     @property
     def rehearses(self) -> bool:
         return self.search.kind == "rehearsal" and self.agent in ("goalzero", "even-learned")
+
+    @property
+    def learns_pace(self) -> bool:
+        return self.rehearses and self.pace.learned and self.agent == "goalzero"
 
     @property
     def subgoals(self) -> int:

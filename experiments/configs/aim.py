@@ -32,6 +32,16 @@ _TUNED = {
     "eval.validation_episodes": 64,
 }
 
+# Twins' returns differ by far more chance than on SOP, so their paces must differ by more too.
+_PACED = shared.PACED | {
+    "pace.noise": 0.3,
+    "pace.final_noise": 0.05,
+    "pace.rate": 0.5,
+    "rehearsal.subgoals": 1,
+    "rehearsal.considered": 3,
+    "search.simulations": 12,
+}
+
 PRESETS: dict[str, Changes] = {
     "tuned": shared.TUNED | _TUNED,
     "paper": _PAPER | shared.PAPER,
@@ -46,7 +56,7 @@ _BY_AGENT = {
     (agent, preset): _LOW_LEVEL
     for agent in ("goalzero", "even-learned", "ws-option")
     for preset in ("paper", "paper-small")
-}
+} | {("goalzero", "tuned"): _PACED}
 
 
 def get_config(

@@ -65,6 +65,18 @@ TUNED: Changes = {
     "eval.every": 20,
 }
 
+# What GoalZero alone adds to `TUNED` on the paper's problems.
+PACED: Changes = {
+    "search.kind": "rehearsal",
+    "pace.learned": True,
+    "rehearsal.value_nats": 5.0,
+    "rehearsal.target_nights": 1,
+    "high.shaping": False,
+    "high.reward_unit": 0.3,
+    "budget.warmup_epochs": 16,
+    "budget.target_rate": 0.2,
+}
+
 SMOKE: Changes = {
     "env.num_nodes": 30,
     "env.horizon": 3,

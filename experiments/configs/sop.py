@@ -5,6 +5,7 @@ from ml_collections import ConfigDict
 from envs import Env
 from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
+from experiments.configs.presets import Changes
 from experiments.configs.variants import build_run
 
 _PAPER = {
@@ -44,8 +45,23 @@ PRESETS = {
     "smoke": shared.SMOKE,
 }
 
+# The day's reward involves no chance, so one night a plan is enough.
+_PACED = shared.PACED | {
+    "rehearsal.differ_in": "opening",
+    "rehearsal.subgoals": 8,
+    "search.simulations": 8,
+    "high.encoder.width": 16,
+    "high.encoder.pooled": True,
+    "high.encoder.standardise": True,
+    "high.updates": 32,
+    "eval.every": 40,
+}
 _AS_ITS_CODE = {"budget.share": "first", "high.errors": "raw"}
-BY_AGENT = {("goalzero", "paper"): _AS_ITS_CODE, ("goalzero", "paper-small"): _AS_ITS_CODE}
+BY_AGENT: dict[tuple[str, str], Changes] = {
+    ("goalzero", "paper"): _AS_ITS_CODE,
+    ("goalzero", "paper-small"): _AS_ITS_CODE,
+    ("goalzero", "tuned"): _PACED,
+}
 RELEASED = {"low.learned": False}
 
 

@@ -15,6 +15,7 @@ VARIANTS: dict[str, Changes] = {
     "B": _NO_GEOMETRY | _NO_PRIOR | {"budget.by_subgoal": False},
     "C": _NO_GEOMETRY,
     "D": {"geometry.fixed_margin": True},
+    "E": {},
     "F": {"search.kind": "dqn"},
     "no-pull": {"geometry.pull_weight": 0.0},
     "no-push": {"geometry.push_weight": 0.0},
@@ -87,6 +88,11 @@ def build_run(
             raise unknown("variant", name, known)
     own = [table.get((agent, preset), {}) for table in (_BY_AGENT, by_agent or {})]
     changes = [known[name] for name in variants]
-    if variants and presets.get(preset, {}).get("search.kind") == "rehearsal":
-        changes.insert(0, {"search.kind": "gumbel"})  # the variants are those of a learned model
+    if variants:  # they are those of a learned model
+        own = [each for each in own if not _rehearses(each)]
+        changes = [{"search.kind": "gumbel"}] * _rehearses(presets.get(preset, {})) + changes
     return build(RunConfig(env=problem), presets, preset, {"agent": agent}, *own, *changes)
+
+
+def _rehearses(changes: Changes) -> bool:
+    return changes.get("search.kind") == "rehearsal"

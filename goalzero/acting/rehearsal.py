@@ -16,6 +16,7 @@ from jax import Array
 from envs.base import NO_PICK, Env, Instance, State
 from envs.support.batching import map_batch
 from goalzero.acting.decisions import LowLevel, Search, budget_logits, execute
+from goalzero.acting.pace import paced_budget
 from goalzero.networks.world_model import WorldModel
 
 
@@ -31,20 +32,21 @@ class Rehearsal:
         """Of the value head."""
         return self.model.config.high.reward_unit * self.env.return_scale(self.instance)
 
-    def search(self, key: Array, state: State, explore: bool = False) -> tuple[Search, State]:
-        """The plans that were considered, and the evening that each leads to."""
+    def search(self, key: Array, state: State, explore: bool = False) -> tuple[Search, Array]:
+        """The plans that were considered, and each one's picks."""
         config = self.model.config
         noise_key, nights_key = jax.random.split(key)
-        chances = self.plan_chances(state)
+        chances = self._near_pace(state) if config.learns_pace else self.plan_chances(state)
         logits = jnp.log(chances) + explore * jax.random.gumbel(noise_key, chances.shape)
         count = min(config.rehearsal.considered, config.search.simulations, chances.size)
         logits, plans = jax.lax.top_k(logits.ravel(), count)
         subgoals, budgets = jnp.unravel_index(plans, chances.shape)
         budgets = jnp.minimum(budgets, state.budget_left)
-        evenings = self._evenings(state, subgoals, budgets)
+        picks = self._picks_of_each(state, subgoals, budgets)
+        evenings = jax.vmap(self.env.pick_all, (None, None, 0))(self.instance, state, picks)
         chosen, nights, totals = self._halve(nights_key, logits, evenings)
         values = self.unit * totals / jnp.maximum(nights, 1)
-        return Search(subgoals, chances.ravel()[plans], nights, values, budgets, chosen), evenings
+        return Search(subgoals, chances.ravel()[plans], nights, values, budgets, chosen), picks
 
     def plan_logits(self, state: State, latent: Array) -> tuple[Array, Array]:
         """The prior over subgoals, and over each one's budgets, [subgoals, max_picks + 1]."""
@@ -60,7 +62,7 @@ class Rehearsal:
         subgoal, budget = self.plan_logits(state, self.encode(state))
         learned = jax.nn.softmax(subgoal)[:, None] * jax.nn.softmax(budget)
         sizes, mix = jnp.arange(budget.shape[1]), self.model.config.search.uniform_mix
-        most = jnp.minimum(self.env.most_picks_today(self.instance, state), state.budget_left)
+        most = self._most_picks(state)
         # It favours budgets near the even one, and both extremes.
         gaps = jnp.where((sizes == 0) | (sizes == most), 2, sizes - self.env.even_budget(state))
         fixed = (sizes <= most) / (1 + gaps**2)
@@ -91,21 +93,27 @@ class Rehearsal:
         low_level = self.low_level(subgoal)
         return execute(self.env, low_level, self.instance, state, budget, exploration, opening)
 
-    def _evenings(self, state: State, subgoals: Array, budgets: Array) -> State:
+    def _most_picks(self, state: State) -> Array:
+        return jnp.minimum(self.env.most_picks_today(self.instance, state), state.budget_left)
+
+    def _near_pace(self, state: State) -> Array:
+        """Like `plan_chances`. Search leaves the pace only for a gain that outweighs this prior."""
+        sizes, most = jnp.arange(self.env.max_picks(self.instance) + 1), self._most_picks(state)
+        gaps = sizes - jnp.minimum(paced_budget(self.env, self.model.pace, state), most)
+        chances = jnp.tile((sizes <= most) / (1 + gaps**2), (self.model.config.subgoals, 1))
+        chances = chances.at[:-1, 0].set(0)
+        return chances / chances.sum()
+
+    def _picks_of_each(self, state: State, subgoals: Array, budgets: Array) -> Array:
         if self.model.config.tells_budget:
-            picks = map_batch(functools.partial(self.picks, state), subgoals, budgets)
-            return jax.vmap(self.env.pick_all, (None, None, 0))(self.instance, state, picks)
+            return map_batch(functools.partial(self.picks, state), subgoals, budgets)
 
         def picks_of(subgoal: Array) -> Array:
             most = jnp.max(jnp.where(subgoals == subgoal, budgets, 0))
             return self.picks(state, subgoal, most)
 
-        def evening(picks: Array, budget: Array) -> State:
-            first = jnp.where(jnp.arange(picks.size) < budget, picks, NO_PICK)
-            return self.env.pick_all(self.instance, state, first)
-
-        picks = map_batch(picks_of, jnp.arange(self.model.config.subgoals))
-        return jax.vmap(evening)(picks[subgoals], budgets)
+        picks = map_batch(picks_of, jnp.arange(self.model.config.subgoals))[subgoals]
+        return jnp.where(jnp.arange(picks.shape[1]) < budgets[:, None], picks, NO_PICK)
 
     def _halve(self, key: Array, logits: Array, evenings: State) -> tuple[Array, Array, Array]:
         """The best plan, and each one's number of nights and the total of their returns.

@@ -10,7 +10,8 @@ from jax import Array
 
 from goalzero.config import OptimiserConfig
 from goalzero.networks.layers import Params
-from goalzero.networks.scales import map_scales
+from goalzero.networks.scales import SCALES
+from goalzero.networks.world_model import PACE
 
 # (weights, target weights, key) -> the loss, and terms to report.
 Loss = Callable[[Params, Params, Array], tuple[Array, dict[str, Array]]]
@@ -54,11 +55,19 @@ class Learner(struct.PyTreeNode):
                 learner.weights, learner.target_weights, key
             )
             steps, state = optimiser.update(gradients, learner.optimiser_state, learner.weights)
-            steps = map_scales(lambda _, step: jnp.zeros_like(step), steps)  # not even decay
-            weights = optax.apply_updates(learner.weights, steps)
+            weights = optax.apply_updates(learner.weights, jax.tree.map_with_path(_allowed, steps))
             targets = optax.incremental_update(weights, learner.target_weights, target_rate)
             return Learner(weights, targets, state), (terms, optax.tree.norm(gradients))
 
         learner, reports = jax.lax.scan(update, self, (keys, target_rates))
         terms, norm = jax.tree.map(jnp.mean, reports)
         return learner, terms, norm
+
+
+def _allowed(path: tuple, step: Array) -> Array:
+    """The scales and the pace are not learned by gradients, so not even decay may move them."""
+    return (
+        jnp.zeros_like(step)
+        if {SCALES, PACE} & {getattr(key, "key", None) for key in path}
+        else step
+    )

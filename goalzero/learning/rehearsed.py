@@ -13,6 +13,7 @@ from jax import Array
 
 from envs.base import NO_PICK, Instance, Instances, State
 from goalzero.acting.decisions import even_choice
+from goalzero.acting.pace import paced_budget
 from goalzero.acting.rehearsal import Rehearsal
 from goalzero.learning.losses import Losses, entropy
 from goalzero.learning.replay import Game, Lesson, Replay, at
@@ -24,7 +25,7 @@ Rehearse = Callable[[Instance], Rehearsal]  # under some weights
 def explore(rehearsal: Rehearsal, key: Array, state: State) -> tuple[Lesson, Metrics]:
     """A detour takes a plan that survived a round, since such plans' values decide a search."""
     search_key, detour_key, rival_key = jax.random.split(key, 3)
-    search, evenings = rehearsal.search(search_key, state, explore=True)
+    search, picks = rehearsal.search(search_key, state, explore=True)
     fewest = search.visits.min(where=search.visits > 0, initial=search.visits.max())
     rivals = (search.visits > fewest) | (search.visits == search.visits.max())
     rival = jax.random.categorical(rival_key, jnp.log(rivals))
@@ -35,7 +36,7 @@ def explore(rehearsal: Rehearsal, key: Array, state: State) -> tuple[Lesson, Met
         search.budgets[played],
         search.subgoals[best],
         search.budgets[best],
-        at(evenings, best),
+        rehearsal.env.pick_all(rehearsal.instance, state, picks[best]),
     )
     visited = search.visits / jnp.maximum(search.visits.sum(), 1)
     return lesson, {"search/entropy": jax.scipy.special.entr(visited).sum()}
@@ -47,6 +48,15 @@ def even_lesson(rehearsal: Rehearsal, key: Array, state: State) -> tuple[Lesson,
     subgoal, budget = even_choice(env, rehearsal.model.config, state)
     picks = rehearsal.picks(state, subgoal, budget)
     return Lesson(subgoal, budget, subgoal, budget, env.pick_all(instance, state, picks)), {}
+
+
+def paced_lesson(rehearsal: Rehearsal, pace: Array, state: State) -> tuple[Lesson, Metrics]:
+    """A twin plays its own `pace`, but the values are those of the agent's."""
+    env, instance = rehearsal.env, rehearsal.instance
+    subgoal = even_choice(env, rehearsal.model.config, state)[0]
+    played, own = (paced_budget(env, each, state) for each in (pace, rehearsal.model.pace))
+    evening = env.pick_all(instance, state, rehearsal.picks(state, subgoal, own))
+    return Lesson(subgoal, played, subgoal, own, evening), {}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,13 +79,17 @@ class RehearsedLoss:
         target = jax.vmap(slow.night, (None, 0))(lesson.best_evening, keys).mean()
         latent = live.encode(state)
         value = live.model.value(latent)
+        terms = {
+            "value": self.losses.value(value, target),
+            "error/value": live.unit * jnp.abs(value - target),
+        }
+        if live.model.config.learns_pace:
+            return terms
         subgoals, budgets = live.plan_logits(state, latent)
         budgets = budgets[lesson.best_subgoal]
-        return {
-            "value": self.losses.value(value, target),
+        return terms | {
             "policy": self.losses.policy(subgoals, jnp.arange(subgoals.size) == lesson.best_subgoal)
             + self.losses.policy(budgets, jnp.arange(budgets.size) == lesson.best_budget),
-            "error/value": live.unit * jnp.abs(value - target),
             "policy/entropy": entropy(subgoals) + entropy(budgets),
         }
 

@@ -32,7 +32,9 @@ def self_play(
 ) -> tuple[Game, Metrics]:
     """Plays `train.games` games in step, so that each day's searches run as one batch."""
     count, epsilon = config.train.games, config.low.epsilon_in(epoch)
-    instance_keys, instances, chances, days_key = draw_worlds(env, source, key, count)
+    instance_keys, instances, chances, days_key = draw_worlds(
+        env, source, key, count, twins=config.learns_pace
+    )
 
     def execute_day(
         key: Array, instance: Instance, chance: Array, morning: State, decision: Choice
@@ -62,13 +64,14 @@ def self_play(
 
 
 def draw_worlds(
-    env: Env, source: Instances, key: Array, count: int
+    env: Env, source: Instances, key: Array, count: int, twins: bool = False
 ) -> tuple[Array, Instance, Array, Array]:
     """The instances' keys, the instances, their chances, and a key to play them with."""
     instance_key, chance_key, play_key = jax.random.split(key, 3)
-    instance_keys = jax.random.split(instance_key, count)
+    worlds = jnp.arange(count) // 2 if twins else slice(None)
+    instance_keys = jax.random.split(instance_key, count)[worlds]
     instances = jax.vmap(source.draw)(instance_keys)
-    chances = jax.vmap(env.draw_chance)(jax.random.split(chance_key, count), instances)
+    chances = jax.vmap(env.draw_chance)(jax.random.split(chance_key, count)[worlds], instances)
     return instance_keys, instances, chances, play_key
 
 

@@ -10,7 +10,7 @@ from jax import Array
 
 from goalzero.networks.layers import Params
 
-_NAME = "observation_scales"
+SCALES = "observation_scales"
 _CONSTANT = 1e-4  # an input that deviates by less than this part of its size does not vary
 
 
@@ -18,7 +18,7 @@ class Standardised(nn.Module):
     @nn.compact
     def __call__(self, graph: jraph.GraphsTuple) -> jraph.GraphsTuple:
         one_graph = jax.tree.map(lambda leaf: leaf[None], graph)
-        scales = jax.lax.stop_gradient(self.param(_NAME, lambda _: measure(one_graph)))
+        scales = jax.lax.stop_gradient(self.param(SCALES, lambda _: measure(one_graph)))
         return graph._replace(
             nodes=(graph.nodes - scales["nodes"][0]) / scales["nodes"][1],
             globals=(graph.globals - scales["globals"][0]) / scales["globals"][1],
@@ -46,6 +46,6 @@ def map_scales(function: Callable[[str, Array], Array], weights: Params) -> Para
     """Replaces each scale among the weights by `function(its name, its value)`."""
 
     def replace(path: tuple, leaf: Array) -> Array:
-        return function(path[-1].key, leaf) if _NAME in jax.tree_util.keystr(path) else leaf
+        return function(path[-1].key, leaf) if SCALES in jax.tree_util.keystr(path) else leaf
 
     return jax.tree.map_with_path(replace, weights)

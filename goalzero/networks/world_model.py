@@ -11,6 +11,7 @@ from goalzero.networks.layers import Mlp, Torso, joint_dense, pool, to_unit_sphe
 from goalzero.networks.scales import Standardised
 
 BUDGET_FEATURES = 4  # of each candidate, from `acting.budgets.budget_features`
+PACE, PACE_SIZE = "pace", 3  # its name among the weights; `acting.pace` says what it holds
 
 
 class Encoder(nn.Module):
@@ -43,6 +44,8 @@ class WorldModel(nn.Module):
             nn.initializers.normal(high.subgoal_size**-0.5),
             (self.config.subgoals, high.subgoal_size),
         )
+        if self.config.learns_pace:
+            self.pace = self.param(PACE, nn.initializers.zeros, (PACE_SIZE,))
         self.dynamics_head = Mlp(high.hidden, high.latent, start_at_zero=False)
         self.reward_head = Mlp(high.hidden, high.reward_bins)
         self.policy_head = Mlp(high.hidden, self.config.subgoals)
@@ -54,9 +57,10 @@ class WorldModel(nn.Module):
     def __call__(self, graph: jraph.GraphsTuple) -> None:
         """Touches every head in use, so that `init` makes all the weights."""
         latent, subgoal = self.encode(graph), jnp.int32(0)
-        self.policy_logits(latent)
         self.value(latent)
-        self.budget_shift(latent, subgoal, jnp.zeros((1, BUDGET_FEATURES)))
+        if not self.config.learns_pace:
+            self.policy_logits(latent)
+            self.budget_shift(latent, subgoal, jnp.zeros((1, BUDGET_FEATURES)))
         if not self.config.rehearses:
             for head in (self.next_latent, self.reward_logits, self.critic):
                 head(latent, subgoal)
