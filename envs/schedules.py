@@ -28,6 +28,11 @@ def normal(env: Rules, state: State) -> Array:
     return state.budget_left
 
 
+def halving(env: Rules, state: State) -> Array:
+    """Half of what is left, rounded up."""
+    return _within_budget(env, state, (state.budget_left + 1) // 2)
+
+
 def _within_budget(env: Rules, state: State, wanted: Array | int) -> Array:
     """The last day takes what is left."""
     today = jnp.minimum(wanted, state.budget_left)

@@ -17,7 +17,7 @@ from envs.instances import Instances, Pool
 from envs.readers.files import read_network
 from envs.readers.network import Network
 from envs.readers.settings import FileSettings, say_what_was_read
-from envs.schedules import average, normal, static
+from envs.schedules import average, halving, normal, static
 from envs.support.validation import Fraction, InputError, NodeCount, Positive, Size, settings
 
 
@@ -35,7 +35,10 @@ class Aim(AimRules):
             for schedule in (average, static, normal)
             for rule in (degree, score)
         }
-        return heuristics | {"mean-field": mean_field(self)}
+        return heuristics | {
+            "mean-field": mean_field(self),
+            "mean-field-halving": mean_field(self, halving),
+        }
 
 
 @settings

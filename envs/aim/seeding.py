@@ -57,11 +57,11 @@ def mean_field_gains(env: AimRules, graph: Graph, state: AimState) -> Array:
     return jax.grad(expected_reach)(jnp.zeros(graph.num_nodes))
 
 
-def mean_field(env: AimRules) -> Policy:
-    """Takes the node of highest mean-field gain and plans again, on the even schedule."""
+def mean_field(env: AimRules, schedule: Schedule | None = None) -> Policy:
+    """Takes the node of highest mean-field gain and plans again, by default on even budgets."""
 
     def policy(key: Array, graph: Graph, state: AimState) -> Array:
-        budget = env.even_budget(state)
+        budget = schedule(env, state) if schedule else env.even_budget(state)
         return pick_greedily(
             env, graph, state, budget, lambda now, _: mean_field_gains(env, graph, now)
         )[1]

@@ -75,6 +75,7 @@ PACED: Changes = {
     "high.reward_unit": 0.3,
     "budget.warmup_epochs": 16,
     "budget.target_rate": 0.2,
+    "eval.every": 40,
 }
 
 SMOKE: Changes = {

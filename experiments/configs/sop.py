@@ -54,7 +54,6 @@ _PACED = shared.PACED | {
     "high.encoder.pooled": True,
     "high.encoder.standardise": True,
     "high.updates": 32,
-    "eval.every": 40,
 }
 _AS_ITS_CODE = {"budget.share": "first", "high.errors": "raw"}
 BY_AGENT: dict[tuple[str, str], Changes] = {

@@ -10,6 +10,7 @@ from experiments.tables.cells import POWER_2500, Cell, merge
 from experiments.tables.exhibits import Exhibit, Table
 from experiments.tables.goalzero_figures import goalzero_figures
 from experiments.tables.goalzero_tables import goalzero_tables
+from experiments.tables.pace_table import pace_table
 from experiments.tables.results import Results
 from experiments.tables.tiers import Tier
 from experiments.tables.timing_table import timing_table
@@ -25,6 +26,7 @@ class Catalogue:
         offline = arl_tables(tier)
         exhibits: list[Exhibit] = [
             timing_table(tier),
+            pace_table(tier),
             *goalzero_tables(tier, real_graph),
             *goalzero_figures(tier, real_graph),
             *offline,

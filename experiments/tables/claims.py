@@ -12,6 +12,7 @@ from experiments.tables.catalogue import Catalogue
 from experiments.tables.exhibits import Entry
 from experiments.tables.formats import show
 from experiments.tables.goalzero_tables import BASELINES, MODEL_BASED, PROBLEMS, settings_of
+from experiments.tables.pace_table import EVEN, NO_SEARCH, WHOLE
 from experiments.tables.results import Results
 from experiments.tables.statistics import Summary, mean_and_error
 from experiments.tables.verdicts import (
@@ -155,15 +156,18 @@ def additions(evidence: Evidence) -> list[list[str]]:
     switched_off = ("GoalZero", "its low level alone")
     tuned = ("GoalZero, tuned", "even-learned, tuned")
 
-    def on_both(table: int | str, pair: tuple[str, str], suffix: str = "") -> list[Comparison]:
-        return evidence.above(table, [pair], [name + suffix for name in PROBLEMS])
+    def on_both(table: int | str, pair: tuple[str, str]) -> list[Comparison]:
+        return evidence.above(table, [pair], list(PROBLEMS))
 
     rows = {
         "Search, over `even-learned` (variant C)": on_both(3, ("C", "even-learned")),
         "The three geometry losses, over search (E against C)": on_both(3, ("E", "C")),
         "Both, over `even-learned`": on_both(3, ("E", "even-learned")),
         "Both, over the same weights under even budgets": on_both("search", switched_off),
-        "Likewise when `tuned`": on_both("search", switched_off, ", tuned"),
+        "The pace of `tuned`, over its weights under even budgets": on_both(
+            "pace", (NO_SEARCH, EVEN)
+        ),
+        "Its search, over that pace": on_both("pace", (WHOLE, NO_SEARCH)),
     }
     for setting in settings_of("aim"):
         rows[f"Both, over `even-learned`, when `tuned` at {setting}"] = [

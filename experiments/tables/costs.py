@@ -14,7 +14,12 @@ _OFFLINE = {
     "plan-smoke": (20, 1),
 }
 _GENETIC = (8, 15)
-_SECONDS_A_NODE = {"mean-field": 6e-5, "beam": 3e-4, "rr-greedy": 4e-4}  # in an episode
+_SECONDS_A_NODE = {
+    "mean-field": 6e-5,
+    "mean-field-halving": 6e-5,
+    "beam": 3e-4,
+    "rr-greedy": 4e-4,
+}  # in an episode
 
 
 def learner_seconds(preset: str, agent: str, nodes: int) -> tuple[float, float]:

@@ -282,11 +282,6 @@ def _costs(tier: Tier) -> list[Table]:
 
 
 def _without_search(tier: Tier) -> Table:
-    columns = {
-        f"{name}{suffix}": (Method(preset=preset), setting)
-        for suffix, preset in (("", ""), (", tuned", "tuned"))
-        for name, setting in PROBLEMS.items()
-    }
     return Table(
         "goalzero-search",
         "Our addition: GoalZero with its high level switched off",
@@ -294,8 +289,8 @@ def _without_search(tier: Tier) -> Table:
         "trained under even budgets too.",
         grid(
             {"GoalZero": "score", "its low level alone": "evenly"},
-            columns,
-            lambda measure, which: Entry(tier.learner(*which), measure),
+            PROBLEMS,
+            lambda measure, setting: Entry(tier.learner(GOALZERO, setting), measure),
         ),
         reference="GoalZero",
     )

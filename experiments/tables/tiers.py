@@ -32,6 +32,7 @@ class Setting:
     budget: int = 70
     nodes: int = _STANDARD_NODES
     graph: str = ""  # POWER_2500, or a generator's name
+    full_test: bool = False  # as many worlds as at N=500
 
     def __str__(self) -> str:
         if self.problem in TIMING:
@@ -165,10 +166,8 @@ class Tier:
             return {"eval.test_episodes": 10 * self.episodes}
         if setting.nodes <= _STANDARD_NODES:
             return {"eval.test_episodes": self.episodes}
-        return {
-            "eval.test_episodes": self.large_episodes,
-            "eval.validation_episodes": max(self.large_episodes // 6, 1),
-        }
+        episodes = self.episodes if setting.full_test else self.large_episodes
+        return {"eval.test_episodes": episodes, "eval.validation_episodes": max(episodes // 6, 1)}
 
 
 @functools.cache
