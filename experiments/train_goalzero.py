@@ -21,7 +21,7 @@ from envs.support.stored_run import StoredRun
 from envs.support.user_code import load_class
 from envs.support.validation import InputError
 from experiments.cli.command import as_main
-from experiments.cli.goalzero_config import read_run_config
+from experiments.cli.goalzero_config import as_first_released, read_run_config
 from experiments.cli.overrides import Overrides
 from experiments.cli.training import describe_score, prepare_run, print_config, training_flags
 from experiments.goalzero_runs.config import RunConfig
@@ -44,6 +44,10 @@ def _train(overrides: Overrides) -> None:
         return
     options = prepare_run(FLAGS, config)
     instances, run = config.env.instances(), StoredRun(options.workdir)
+    first = None if FLAGS.problem else as_first_released(run, FLAGS.config, overrides)
+    if first and first != config:
+        note(f"{run.path} keeps the first release's preset, which is now the variant +v1")
+        config = first
     check_users_problem(config.env, instances)
     if options.init_from and not run.config_file.exists():
         trained_setting(StoredRun(options.init_from), type(config.env))  # refuses another problem's

@@ -5,10 +5,11 @@ import importlib.util
 
 from envs import Env, InputError
 from envs.problems import PROBLEMS, find_problem, make_problem, named_problem, problem_name
+from envs.support.stored_run import StoredRun
 from envs.support.validation import unknown, validate
 from experiments.cli.config_files import call_config_file, own_file, split_spec
 from experiments.cli.overrides import Overrides, apply_overrides
-from experiments.goalzero_runs.config import RunConfig
+from experiments.goalzero_runs.config import RunConfig, stored_config
 
 
 def read_run_config(problem_spec: str | None, spec: str | None, overrides: Overrides) -> RunConfig:
@@ -39,6 +40,20 @@ def read_run_config(problem_spec: str | None, spec: str | None, overrides: Overr
     given = [key.removeprefix("env.") for key in overrides]
     values["env"] = make_problem(type(problem), values["env"], given, "config.env")
     return validate(RunConfig, values)
+
+
+def as_first_released(run: StoredRun, spec: str | None, overrides: Overrides) -> RunConfig | None:
+    """What this command meant in the first release, if that is the run which is stored.
+
+    Presets have changed since, and the same command must still resume such a run.
+    """
+    name, preset = split_spec(spec or "")
+    if name not in PROBLEMS or not run.config_file.exists() or run.recorded_code("problem"):
+        return None
+    first = read_run_config(None, f"{name}:{preset or 'tuned'}+v1", overrides)
+    stored = stored_config(run, None)
+    longer = dataclasses.replace(stored.train, epochs=first.train.epochs)
+    return first if dataclasses.replace(stored, train=longer) == first else None
 
 
 def _nearest(problem: Env) -> str:

@@ -5,8 +5,7 @@ from ml_collections import ConfigDict
 from envs import Env
 from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
-from experiments.configs.presets import Changes
-from experiments.configs.variants import build_run
+from experiments.configs.variants import ByAgent, build_run
 
 _PAPER = {
     "train.games": 24,
@@ -56,7 +55,7 @@ _PACED = shared.PACED | {
     "high.updates": 32,
 }
 _AS_ITS_CODE = {"budget.share": "first", "high.errors": "raw"}
-BY_AGENT: dict[tuple[str, str], Changes] = {
+BY_AGENT: ByAgent = {
     ("goalzero", "paper"): _AS_ITS_CODE,
     ("goalzero", "paper-small"): _AS_ITS_CODE,
     ("goalzero", "tuned"): _PACED,

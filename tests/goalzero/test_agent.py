@@ -26,17 +26,15 @@ from tests.goalzero.training import (
     train,
 )
 
-TUNED = configure(
-    "tuned",
-    {
-        "train.epochs": 60,
-        "high.encoder.reach_hops": 0,
-        "high.reward_unit": 0.3,
-        "low.torso.layers": 0,
-        "low.torso.reach_hops": 0,
-        "low.candidates": 4,
-    },
-)
+_PROBE = {
+    "train.epochs": 60,
+    "high.encoder.reach_hops": 0,
+    "high.reward_unit": 0.3,
+    "low.torso.layers": 0,
+    "low.torso.reach_hops": 0,
+    "low.candidates": 4,
+}
+PACED, TUNED = configure("tuned", _PROBE), configure("tuned+v1", _PROBE)
 
 # B has no prior over budgets. Its actor needs longer, and some runs still settle on a wrong day.
 PATIENT = {"train.epochs": 150, "budget.entropy": 0.5, "budget.warmup_epochs": 15}
@@ -47,8 +45,9 @@ def paper(variant):
 
 
 @pytest.mark.parametrize("market_day", [0, 2])
-def test_the_agent_learns_a_schedule_that_is_far_from_even(market_day):
-    picks, earned = outcome(TUNED, train(TUNED, market_day), market_day)
+@pytest.mark.parametrize("config", [PACED, TUNED], ids=["pace", "learned model"])
+def test_the_agent_learns_a_schedule_that_is_far_from_even(config, market_day):
+    picks, earned = outcome(config, train(config, market_day), market_day)
     assert picks[market_day] > 5.5
     assert earned > 0.9 * BEST_SIX_OF_16
 

@@ -85,8 +85,7 @@ def test_an_opening_passes_over_the_best_nodes_for_the_first_pick_alone():
 
 
 def test_the_control_opens_with_the_best_pick():
-    openings = {"search.kind": "rehearsal", "rehearsal.differ_in": "opening"}
-    env, config = SopConfig(num_nodes=20, horizon=2, budget=4), tuned(sop, **openings)
+    env, config = SopConfig(num_nodes=20, horizon=2, budget=4), tuned(sop)
     weights, instance = noisy_weights(env, config), env.instances().draw(KEY)
     control = make_policy(env, dataclasses.replace(config, agent="even-learned"), weights)
     state, low_level = env.reset(instance), GoalZero(env, config).low_level(weights, jnp.int32(0))
