@@ -7,7 +7,7 @@
 The same command resumes a run. With more epochs or more seeds, it continues a finished one.
 
 Problems: aim, sop, sop-tight, market. Presets: tuned (the default), paper, paper-small, smoke.
-Ablations, as in aim:paper+D: B, C, D, F, no-pull, no-push, no-order, no-prior.
+Ablations, as in aim:paper+D: B, C, D, F, no-pull, no-push, no-order, no-prior, released, v1.
 --config.agent: goalzero, even-learned, ws-option, flat-dqn, flat-muzero, director, ga.
 Any field can be set with --config.KEY=VALUE; --print_config lists them.
 """

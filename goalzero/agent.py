@@ -122,21 +122,15 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
     def _decide_exploring(
         self, state: TrainState, key: Array, instances: Instance, mornings: State
     ) -> tuple[Choice, Metrics]:
-        if self.config.learns_pace:
-            return map_batch(
-                lambda instance, *rest: paced_lesson(
-                    self._rehearsal(state.weights, instance), *rest
-                ),
-                instances,
-                self._twins(state).paces(),
-                mornings,
-            )
         if self.config.rehearses:
             decide = explore if self._has_high_level else even_lesson
+            noises = jax.random.split(key, self.config.train.games)
+            if self.config.learns_pace:
+                decide, noises = paced_lesson, self._twins(state).paces()
             return map_batch(
                 lambda instance, *rest: decide(self._rehearsal(state.weights, instance), *rest),
                 instances,
-                jax.random.split(key, self.config.train.games),
+                noises,
                 mornings,
             )
         if not self._has_high_level:

@@ -96,7 +96,7 @@ def episodes(num_nodes: int) -> Iterator[Row]:
     config = _config("tuned", {"env.num_nodes": num_nodes})
 
     def episode(weights: Weights, key: Array) -> Array:
-        policy = _spending_evenly(config, weights)
+        policy = GoalZero(config.env, config).policy(weights)  # an untrained pace is even
         return play_world(config.env, policy, config.env.instances(), key).rewards
 
     name = f"tuned: an episode at N={num_nodes:,}"

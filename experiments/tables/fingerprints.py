@@ -69,7 +69,9 @@ class Probe:
             figures = {"score": run_cell(self.tiny, seeds, site)[0]["score"]}
             if self.tiny.kind != "planner":
                 last = StoredRun(site.workdir(self.tiny, seeds)).read_records()[-len(seeds)]
-                figures |= {k: v for k, v in last.items() if k.startswith(("loss/", "train/"))}
+                figures |= {
+                    k: v for k, v in last.items() if k.startswith(("loss/", "train/", "pace/"))
+                }
         return figures
 
     def moved_from(self, filed: Figures) -> str:

@@ -31,6 +31,10 @@ PROBLEMS = {"AIM": Setting("aim"), "SOP": Setting("sop")}
 
 _FULL_SIZE = Method(preset="paper")
 _DAYS_AND_BUDGETS = ((10, 50), (10, 60), (10, 70), (20, 10))
+_EARLY_PEAK = (
+    " Under the paper's target, the low level is at its best after about five epochs and then "
+    "declines. WS-option is still asleep then, so it alone cannot be tested on those weights."
+)
 _LARGE = {f"N={nodes}": nodes for nodes in (1000, 1500, 2000, 2500)}
 
 
@@ -98,7 +102,8 @@ def _main(tier: Tier, number: int, problem: str, more_columns: dict[str, Setting
     return Table(
         f"goalzero-{number}",
         f"Table {number}: {problem.upper()} at N=500",
-        "Test returns. The rows and columns without a figure of the paper's are our additions.",
+        "Test returns. The rows and columns without a figure of the paper's are our additions."
+        + _EARLY_PEAK * (problem == "aim"),
         grid(rows, settings_of(problem) | more_columns, functools.partial(_score, tier)),
         reference="GoalZero",
     )
