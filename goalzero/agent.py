@@ -123,6 +123,7 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         self, state: TrainState, key: Array, instances: Instance, mornings: State
     ) -> tuple[Choice, Metrics]:
         if self.config.rehearses:
+            decide: Callable[..., tuple[Lesson, Metrics]]
             decide = explore if self._has_high_level else even_lesson
             noises = jax.random.split(key, self.config.train.games)
             if self.config.learns_pace:
