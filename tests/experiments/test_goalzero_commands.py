@@ -22,12 +22,20 @@ from tests.experiments.helpers import (
 )
 
 SMOKE = ["--config=aim:smoke", "--seeds=0,1"]
+CONTROL = ["--config=sop:smoke", "--config.agent=even-learned", "--seeds=0,1"]
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     workdir = tmp_path_factory.mktemp("aim")
     train_goalzero.main([*SMOKE, "--devices=1", f"--workdir={workdir}"])
+    return workdir
+
+
+@pytest.fixture(scope="module")
+def control(tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("sop")
+    train_goalzero.main([*CONTROL, "--devices=1", f"--workdir={workdir}"])
     return workdir
 
 
@@ -49,10 +57,10 @@ def test_a_seed_alone_on_its_device_gives_the_same_as_among_others(trained, tmp_
     assert_same_run(tmp_path, trained, 1e-3)
 
 
-def test_two_hosts_give_the_same_as_one(trained, tmp_path):
-    results = on_two_hosts("experiments.train_goalzero", *SMOKE, f"--workdir={tmp_path}")
+def test_two_hosts_give_the_same_as_one(control, tmp_path):
+    results = on_two_hosts("experiments.train_goalzero", *CONTROL, f"--workdir={tmp_path}")
     assert [status for status, _ in results] == [0, 0], results
-    assert_same_run(tmp_path, trained, 1e-3)
+    assert_same_run(tmp_path, control, 1e-3)
 
 
 def test_evaluation_repeats_the_test_score_and_pairs_the_differences(trained, capsys):
@@ -69,14 +77,12 @@ def test_a_workdir_plays_on_a_users_graph(trained, tmp_path, capsys):
     assert [result["mean"] for result in results.values()] == [4, 4]
 
 
-def test_the_control_trains_on_sop(tmp_path, capsys):
-    train_goalzero.main(
-        ["--config=sop:smoke", "--config.agent=even-learned", f"--workdir={tmp_path}"]
-    )
+def test_the_control_trains_on_sop(control, capsys):
+    train_goalzero.main([*CONTROL, f"--workdir={control}"])
     assert "even-learned on SOP with limit 1.5, N=30, T=3, K=6" in capsys.readouterr().out
-    assert metrics(tmp_path)[-1]["train/picks"] == 6
+    assert metrics(control)[-1]["train/picks"] == 6
     assert "trained on sop" in refusal(
-        evaluate.main, capsys, "--problem=aim", f"--policies={tmp_path}"
+        evaluate.main, capsys, "--problem=aim", f"--policies={control}"
     )
 
 

@@ -2,17 +2,24 @@
 
 import functools
 
+import chex
 import jax
 import pytest
 
-from envs import Pool, play_world
-from envs.support.batching import map_keys
+from envs import AimConfig, Pool, SopConfig, play_world
+from envs.support.batching import batching, map_keys
 from envs.support.validation import validate
 from experiments.cli.config_files import load_config
 from experiments.configs.goalzero_presets import SMOKE
 from experiments.goalzero_runs.config import RunConfig
 from goalzero import make_agent
-from tests.experiments.accelerators import assert_vmap_equals_loop, stand_in_state
+from tests.experiments.accelerators import (
+    assert_vmap_equals_loop,
+    lowered_for_accelerators,
+    stand_in_state,
+)
+
+pytestmark = pytest.mark.usefixtures("unique_programs")
 
 TINY = SMOKE | {"train_env.pool": 0, "train_env.num_nodes": 0, "budget.warmup_epochs": 0}
 TINY |= {"low.torso.width": 16}  # with fewer units, all are off for several nodes, which then tie
@@ -22,8 +29,8 @@ TINY |= {"low.torso.width": 16}  # with fewer units, all are off for several nod
     ("preset", "agent"),
     [
         ("aim:paper", "goalzero"),
-        ("aim:tuned", "goalzero"),
-        ("sop:tuned", "even-learned"),
+        ("aim:tuned", "even-learned"),
+        ("sop:tuned", "goalzero"),
         ("sop:smoke", "ws-option"),
         ("sop:smoke", "flat-dqn"),
         ("sop:smoke", "flat-muzero"),
@@ -34,9 +41,9 @@ TINY |= {"low.torso.width": 16}  # with fewer units, all are off for several nod
 def test_an_epoch_and_its_validation(preset, agent):
     changes = {key: str(value) for key, value in TINY.items()} | {"agent": agent}
     config = validate(RunConfig, load_config(preset, changes, ["aim", "sop"]))
-    learner, source = make_agent(config.env, config), config.env.instances()
-    if preset != "aim:paper" and agent != "ga":  # each problem's generator is compiled for one
-        source = Pool.generate(jax.random.key(0), source, 4)
+    # A generator would be compiled again for each of its uses, so it has a test of its own.
+    source = Pool.generate(jax.random.key(0), config.env.instances(), 4)
+    learner = make_agent(config.env, config)
 
     def run(state, source):
         play = functools.partial(play_world, config.env, learner.policy(state.weights), source)
@@ -47,3 +54,15 @@ def test_an_epoch_and_its_validation(preset, agent):
     assert_vmap_equals_loop(
         run, learner.starting_from(*stand_in_state(learner.init, source)), source
     )
+
+
+@pytest.mark.parametrize(
+    "env", [AimConfig(num_nodes=30, generator="mixed"), SopConfig(num_nodes=30)]
+)
+def test_a_batch_of_generated_instances(env):
+    jitted, drawn = jax.jit(lambda key: map_keys(env.instances().draw, key, 2)), []
+    for mode in ("loop", "vmap"):
+        with batching(mode):
+            drawn.append(jitted(jax.random.key(0)))
+            lowered_for_accelerators(jitted, jax.random.key(0))
+    chex.assert_trees_all_close(*drawn, rtol=1e-5)
