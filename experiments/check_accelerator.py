@@ -8,7 +8,6 @@ gave in a loop, which results/fingerprints.json holds. The exit status says whet
 """
 
 import json
-import re
 from collections.abc import Iterator
 
 import jax
@@ -20,7 +19,7 @@ from envs.support.validation import InputError, unknown
 from experiments.benchmarks import goalzero_agent, offline_agents
 from experiments.benchmarks.isolation import describe_machine, in_new_process
 from experiments.benchmarks.timing import Row, as_table
-from experiments.cli.command import as_main, define_list, split_list
+from experiments.cli.command import as_main, define_list, is_out_of_memory, split_list
 from experiments.runner.execution import Execution
 from experiments.runner.stopping import RunStopped
 from experiments.tables import fingerprints
@@ -92,7 +91,7 @@ def _time(goalzero: str, arl: str) -> Iterator[Row]:
             try:
                 yield in_new_process(_timed_row, paper, preset, seeds)
             except RuntimeError as error:
-                if not re.search("out of memory|RESOURCE_EXHAUSTED", str(error), re.IGNORECASE):
+                if not is_out_of_memory(error):
                     raise
                 yield Row(name, None, 0, 0, 0, "not timed: it does not fit in the device's memory")
 

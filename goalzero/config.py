@@ -134,7 +134,7 @@ class RehearsalConfig:
 
 @settings
 class PaceConfig:
-    """A schedule that twin games learn. It replaces the policy as the prior of a rehearsal."""
+    """For `search.kind=rehearsal`: a schedule that twin games learn, as the search's prior."""
 
     learned: bool = False  # self-play then follows the pace, and does not search
     noise: Positive = 0.15  # by which twins' paces differ from it, in the first epoch

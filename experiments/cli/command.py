@@ -74,9 +74,14 @@ def _run(
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), _FAILED)
     except (MemoryError, RuntimeError) as error:  # XLA raises the second
-        if not isinstance(error, MemoryError) and "out of memory" not in str(error).lower():
+        if not is_out_of_memory(error):
             raise
         _fail("out of memory; use a smaller size, batch or number of seeds", _FAILED)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    signs = ("out of memory", "resource_exhausted")
+    return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs)
 
 
 def _devices_set(flag_values: flags.FlagValues) -> contextlib.AbstractContextManager:
