@@ -75,7 +75,9 @@ def joint_dense(features: int, first: Array, *others: Array) -> Array:
 
 def pool(nodes: Array) -> Array:
     """[N, F] -> [2 F]"""
-    return jnp.append(nodes.mean(axis=0), nodes.max(axis=0))
+    # The gradient of `max` is NaN if XLA computes `nodes` twice, and rounds them differently.
+    most = jnp.take_along_axis(nodes, nodes.argmax(axis=0)[None], axis=0)
+    return jnp.append(nodes.mean(axis=0), most)
 
 
 def to_unit_sphere(vector: Array) -> Array:
