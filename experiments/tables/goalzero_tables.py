@@ -103,7 +103,7 @@ def _main(tier: Tier, number: int, problem: str, more_columns: dict[str, Setting
         f"goalzero-{number}",
         f"Table {number}: {problem.upper()} at N=500",
         "Test returns. The rows and columns without a figure of the paper's are our additions."
-        + _EARLY_PEAK * (problem == "aim"),
+        + _EARLY_PEAK * (problem == "aim" and tier.preset == "paper-small"),
         grid(rows, settings_of(problem) | more_columns, functools.partial(_score, tier)),
         reference="GoalZero",
     )
