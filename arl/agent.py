@@ -1,23 +1,27 @@
 """The six offline agents as pure functions of one seed (Algorithms 1 and 2)."""
 
 import dataclasses
+import functools
+import math
 
 import jax
 import jax.numpy as jnp
 import optax
 from flax import struct
 from jax import Array
+from jax.flatten_util import ravel_pytree
 
 from arl.config import AgentConfig
 from arl.flat import Flat
 from arl.hierarchical import Hierarchical
 from arl.model import Model, Params
-from arl.sampling import Dataset, Scaler, SuccessRule, draw_rows, gather
+from arl.sampling import Dataset, Rows, Scaler, SuccessRule, draw_rows, gather
 from envs.support.batching import plain_key
 from envs.support.validation import InputError
 
 Metrics = dict[str, Array]
 
+_BATCHES_AT_ONCE = 20  # for one batch alone, the calls that draw it cost more than its numbers
 _CANDIDATES_PER_LANDMARK = 10
 _SQUARES_DECAY = 0.999  # Adam's β₂
 
@@ -80,15 +84,23 @@ class OfflineAgent:
         self, state: TrainState, dataset: Dataset, updates: int = 1
     ) -> tuple[TrainState, Metrics]:
         """Makes `updates` updates, and reports their mean losses and the gradients' norms."""
-        state, metrics = jax.lax.scan(
-            lambda now, _: self._update(now, dataset), state, length=updates
-        )
+        stretch = math.gcd(updates, _BATCHES_AT_ONCE)
+
+        def update_often(state: TrainState, _: None) -> tuple[TrainState, Metrics]:
+            key, keys = jax.lax.scan(
+                lambda key, _: tuple(jax.random.split(key)), state.key, length=stretch
+            )
+            rows = jax.vmap(functools.partial(draw_rows, self.config, dataset))(keys)
+            update = functools.partial(self._update, dataset)
+            return jax.lax.scan(update, state.replace(key=key), rows)
+
+        state, metrics = jax.lax.scan(update_often, state, length=updates // stretch)
         return state, jax.tree.map(jnp.mean, metrics) | _gradient_norms(state.optimiser_state)
 
-    def _update(self, state: TrainState, dataset: Dataset) -> tuple[TrainState, Metrics]:
+    def _update(
+        self, dataset: Dataset, state: TrainState, rows: Rows
+    ) -> tuple[TrainState, Metrics]:
         config, weights = self.config, state.weights
-        key, batch_key = jax.random.split(state.key)
-        rows = draw_rows(config, dataset, batch_key)
         batch = gather(config, self.success_rule, dataset, weights.scaler, rows)
 
         def total_loss(params: Params) -> tuple[Array, Metrics]:
@@ -103,7 +115,7 @@ class OfflineAgent:
         params = optax.apply_updates(weights.params, steps)
         followed = {name: params[name] for name in state.slow_params}
         slow = optax.incremental_update(followed, state.slow_params, config.target_rate)
-        return TrainState(key, weights.replace(params=params), slow, optimiser_state), terms
+        return TrainState(state.key, weights.replace(params=params), slow, optimiser_state), terms
 
     def _model(self, dataset: Dataset) -> Model:
         model = model_class(self.config, self.model)
@@ -118,8 +130,10 @@ class OfflineAgent:
 def _gradient_norms(optimiser_state: optax.OptState) -> Metrics:
     """Each network's root mean square over recent updates. Adam keeps it, so it costs nothing."""
     adam = optimiser_state[0]
-    squares = optax.tree.bias_correction(adam.nu, _SQUARES_DECAY, adam.count)
-    return {f"gradient/{name}": jnp.sqrt(optax.tree.sum(part)) for name, part in squares.items()}
+    # One sum a network, since a kernel for each of its arrays takes long to compile.
+    sums = {name: ravel_pytree(own)[0].sum() for name, own in adam.nu.items()}
+    squares = optax.tree.bias_correction(sums, _SQUARES_DECAY, adam.count)
+    return {f"gradient/{name}": jnp.sqrt(square) for name, square in squares.items()}
 
 
 def spread_out_states(key: Array, dataset: Dataset, scaler: Scaler, count: int) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array
+import scipy  # it loads a submodule when that is first used
 
 from arl.config import GraphSearchConfig
 
@@ -50,8 +50,10 @@ class LandmarkGraph:
         # Dijkstra runs backwards from the goals, which join as nodes with no edges leading out.
         edges = np.zeros((count + len(goals),) * 2)
         edges[:count] = np.hstack([self._edges, self.costs(self.landmarks, goals)])
-        costs, following = csgraph.dijkstra(
-            csr_array(edges.T), indices=count + np.arange(len(goals)), return_predecessors=True
+        costs, following = scipy.sparse.csgraph.dijkstra(
+            scipy.sparse.csr_array(edges.T),
+            indices=count + np.arange(len(goals)),
+            return_predecessors=True,
         )
         return costs[:, :count], np.minimum(following[:, :count], count)
 

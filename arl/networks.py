@@ -6,6 +6,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from arl.config import MlpConfig
+from arl.gelu import gelu
+from envs.support.products import layer_product, row_means, scale_rows
 
 
 class Mlp(nn.Module):
@@ -19,7 +21,7 @@ class Mlp(nn.Module):
     def __call__(self, *inputs: Array) -> Array:
         hidden, product = jnp.concatenate(inputs, axis=-1), None
         for layer in range(self.config.layers):
-            hidden = nn.gelu(_dense(self.config.width, 1.0, product)(hidden))
+            hidden = gelu(_dense(self.config.width, 1.0, product)(hidden))
             if not self.is_actor:
                 product = _NormedProduct(name=f"LayerNorm_{layer}")
         return _dense(self.outputs, 1e-2 if self.is_actor else 1.0, product)(hidden)
@@ -35,10 +37,10 @@ class _NormedProduct(nn.Module):
     def __call__(self, hidden: Array, kernel: Array, *_: object, **__: object) -> Array:
         scale = self.param("scale", nn.initializers.ones, hidden.shape[-1:])
         bias = self.param("bias", nn.initializers.zeros, hidden.shape[-1:])
-        mean, square = (each.mean(axis=-1, keepdims=True) for each in (hidden, hidden**2))
+        variance = jnp.maximum(row_means(hidden * hidden) - row_means(hidden) ** 2, 0)
         scaled = scale[:, None] * kernel
-        normed = hidden * jax.lax.rsqrt(jnp.maximum(square - mean**2, 0) + 1e-6)
-        return normed @ (scaled - scaled.mean(axis=0)) + bias @ kernel
+        product = layer_product(hidden, scaled - scaled.mean(axis=0))
+        return scale_rows(product, jax.lax.rsqrt(variance + 1e-6)) + bias @ kernel
 
 
 class Values(nn.Module):
@@ -77,4 +79,6 @@ def _length(vector: Array) -> Array:
 
 def _dense(features: int, scale: float, product: _NormedProduct | None) -> nn.Dense:
     init = nn.initializers.variance_scaling(scale, "fan_avg", "uniform")
-    return nn.Dense(features, kernel_init=init, dot_general=product and product.__call__)
+    return nn.Dense(
+        features, kernel_init=init, dot_general=product.__call__ if product else layer_product
+    )

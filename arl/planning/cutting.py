@@ -6,7 +6,7 @@ A *scene* is the goal's entries of an observation, in units of their tolerances.
 import dataclasses
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+import scipy  # it loads a submodule when that is first used
 
 from arl.planning.config import OptionConfig
 
@@ -38,7 +38,9 @@ def cut(config: OptionConfig, scenes: np.ndarray, terminals: np.ndarray) -> Span
         may_end = (rows - beginning) % config.fixed_steps == 0
     else:
         moved, rest = (speeds(scenes) > config.still) & ~begins, config.rest_steps
-        lately = maximum_filter1d(moved, rest, mode="constant", origin=(rest - 1) // 2)
+        lately = scipy.ndimage.maximum_filter1d(
+            moved, rest, mode="constant", origin=(rest - 1) // 2
+        )
         may_end = np.roll(lately, 1) & ~lately
     cuts = np.flatnonzero(may_end | begins)
     highest, lowest = (

@@ -2,9 +2,9 @@
 
 import jax
 import numpy as np
+import scipy  # it loads a submodule when that is first used
 from flax import struct
 from jax import Array
-from scipy.sparse.csgraph import connected_components
 
 from arl.planning.angles import find_angles
 from arl.planning.config import PlanConfig
@@ -113,7 +113,7 @@ def _objects(changed: np.ndarray) -> np.ndarray:
     """[J, G] Entries that nearly always change together are one object."""
     both = changed.T.astype(float) @ changed
     either = np.diag(both) + np.diag(both)[:, None] - both
-    count, labels = connected_components(both > _TOGETHER * either)
+    count, labels = scipy.sparse.csgraph.connected_components(both > _TOGETHER * either)
     return labels == np.arange(count)[:, None]
 
 

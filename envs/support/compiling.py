@@ -18,6 +18,8 @@ _CPU_OPTIONS: dict[Kind, dict[str, Any]] = {
     "arithmetic": {
         "xla_cpu_prefer_vector_width": 512,
         "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+        "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
+        "xla_cpu_copy_insertion_use_region_analysis": True,
     },
 }
 

@@ -19,6 +19,7 @@ from experiments.arl_runs.config import RunConfig
 from experiments.benchmarks.commands import launch
 from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure
 from experiments.cli.config_files import load_config
+from experiments.runner.machine import release_free_memory
 from experiments.runner.seeds import SeedAxis
 from experiments.runner.workdir import Workdir
 
@@ -34,7 +35,8 @@ def updates(preset: str, task: str, agent: str, count: int, seeds: int = 1) -> I
     dataset = Dataset.on_device(**_random_rows(100_000, known.observation_size, known.action_size))
     learner = OfflineAgent(config, functools.partial(reached, known.family))
     axis, step = SeedAxis(seeds, "auto", 1), functools.partial(learner.step, updates=count)
-    states = jax.jit(axis.map(learner.init))(jax.random.split(jax.random.key(0), seeds), dataset)
+    states = quick_jit(axis.map(learner.init))(jax.random.split(jax.random.key(0), seeds), dataset)
+    release_free_memory()  # as the runner does before it compiles a phase
     name = f"{agent}, {preset}: {count} update{'s' * (count > 1)}"
     name += f" of {seeds} seeds" * (seeds > 1)
     row = measure(name, quick_jit(axis.map(step), "arithmetic"), states, dataset)

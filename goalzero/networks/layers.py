@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import jraph
 from jax import Array
 
+from envs.support.products import layer_product
 from goalzero.config import TorsoConfig
 
 Params = Any  # a network's weights, as Flax nests them
@@ -67,9 +68,10 @@ class Torso(nn.Module):
 def joint_dense(features: int, first: Array, *others: Array) -> Array:
     """A dense layer over several inputs. Call it inside a compact module."""
     init = nn.initializers.variance_scaling(1 / (1 + len(others)), "fan_in", "uniform")
-    total = nn.Dense(features, kernel_init=init)(first)
+    dense = functools.partial(nn.Dense, features, kernel_init=init, dot_general=layer_product)
+    total = dense()(first)
     for other in others:
-        total = total + nn.Dense(features, use_bias=False, kernel_init=init)(other)
+        total = total + dense(use_bias=False)(other)
     return total
 
 

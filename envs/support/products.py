@@ -1,0 +1,44 @@
+"""Matrix products, in the forms that a CPU computes fastest."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+
+def layer_product(rows: Array, kernel: Array, *_: object, **__: object) -> Array:
+    """`rows @ kernel`. It can serve as a dense layer's `dot_general`."""
+    if rows.ndim != 2 or kernel.shape[1] == 1 or jax.default_backend() != "cpu":
+        return rows @ kernel
+    # The gradient is traced later, when the layer's precision is no longer in force.
+    return _product(jax.config.values["jax_default_matmul_precision"], rows, kernel)
+
+
+def row_means(rows: Array) -> Array:
+    """[..., F] -> [..., 1] As a product it takes a third of the time of `mean`."""
+    size = rows.shape[-1]
+    return jnp.matmul(rows, jnp.full((size, 1), 1 / size, rows.dtype), precision="highest")
+
+
+def scale_rows(rows: Array, gains: Array) -> Array:
+    """[..., F] times [..., 1]. Spread by a product, the gains get their gradient from one too."""
+    return rows * jnp.matmul(gains, jnp.ones((1, rows.shape[-1]), gains.dtype), precision="highest")
+
+
+@functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _product(precision: Any, rows: Array, kernel: Array) -> Array:
+    return jnp.matmul(rows, kernel, precision=precision)
+
+
+@functools.partial(_product.defjvp, symbolic_zeros=True)
+def _product_change(precision: Any, inputs: tuple, changes: tuple) -> tuple[Array, Array]:
+    """XLA's fast kernels take no transposed left side, so the kernel's gradient gets a copy."""
+    rows, kernel = inputs
+    known = [not isinstance(each, jax.custom_derivatives.SymbolicZero) for each in changes]
+    parts = [jnp.matmul(changes[0], kernel, precision=precision)] if known[0] else []
+    if known[1]:
+        columns = jax.lax.optimization_barrier(rows.T)
+        parts.append(jax.lax.dot_general(columns, changes[1], (((0,), (0,)), ((), ())), precision))
+    return _product(precision, rows, kernel), sum(parts[1:], parts[0])
