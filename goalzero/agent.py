@@ -11,6 +11,7 @@ import jraph
 from jax import Array
 
 from envs.base import Instance, Instances, Policy, State
+from envs.instances import Pool, Remembered
 from envs.support.batching import map_batch
 from goalzero.acting.decisions import (
     LowLevel,
@@ -241,6 +242,10 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         return state.replace(replay=replay, shaping=self._refit(state.shaping, replay)), metrics
 
     def _train_high(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        if not (self.config.rehearses or isinstance(source, Pool)):
+            # In every update, the budget actor samples the epoch's own games many times.
+            keys = state.replay.latest(self.config.train.games).instance_key
+            source = Remembered.of(source, keys)
         return self._minimise(state, "high", functools.partial(self.high_loss, state, source))
 
     def _train_low(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:

@@ -38,7 +38,9 @@ class RandomGraphs:
         expected = -math.log1p(-self.mean_degree / n) * n * n
         slots = math.ceil(expected + 6 * math.sqrt(expected))
         # The arrivals of a unit-rate process before time `expected` are Poisson in number.
-        thrown = jnp.cumsum(jax.random.exponential(count_key, (slots,))) < expected
+        # More are drawn than needed, since XLA would otherwise pad them for the sum, which is slow.
+        gaps = jax.random.exponential(count_key, (slots + -slots % 16,))
+        thrown = jnp.cumsum(gaps)[:slots] < expected
         tails, heads = self._throw(ends_key, slots)
         return _simple_graph(n, tails, heads, thrown)
 

@@ -39,6 +39,11 @@ def _product_change(precision: Any, inputs: tuple, changes: tuple) -> tuple[Arra
     known = [not isinstance(each, jax.custom_derivatives.SymbolicZero) for each in changes]
     parts = [jnp.matmul(changes[0], kernel, precision=precision)] if known[0] else []
     if known[1]:
-        columns = jax.lax.optimization_barrier(rows.T)
-        parts.append(jax.lax.dot_general(columns, changes[1], (((0,), (0,)), ((), ())), precision))
+        parts.append(_through_columns(precision, rows, changes[1]))
     return _product(precision, rows, kernel), sum(parts[1:], parts[0])
+
+
+@functools.partial(jax.checkpoint, prevent_cse=False, static_argnums=0)
+def _through_columns(precision: Any, rows: Array, kernel: Array) -> Array:
+    columns = jax.lax.optimization_barrier(rows.T)
+    return jax.lax.dot_general(columns, kernel, (((0,), (0,)), ((), ())), precision)

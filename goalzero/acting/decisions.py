@@ -123,15 +123,21 @@ def execute(
         best = jnp.where(env.legal(instance, state), values, -jnp.inf).argmax()
         return values.at[best].set(_IMPOSSIBLE)
 
-    def score(now: State, picks_left: Array) -> Array:
+    def values(now: State, picks_left: Array) -> Array:
         values = low_level(env.observe(instance, now), picks_left)
-        if opening is not None:
-            values = jax.lax.fori_loop(0, opening * (picks_left == budget), pass_over, values)
-        if exploration is None:
+        if opening is None:
             return values
-        key, epsilon = exploration
-        noise = jax.random.uniform(jax.random.fold_in(key, picks_left), (values.size + 1,))
-        return jnp.where(noise[-1] < epsilon, noise[:-1], values)
+        return jax.lax.fori_loop(0, opening * (picks_left == budget), pass_over, values)
+
+    def score(now: State, picks_left: Array) -> Array:
+        if exploration is None:
+            return values(now, picks_left)
+        (key, epsilon), nodes = exploration, env.legal(instance, now).size
+        noise = jax.random.uniform(jax.random.fold_in(key, picks_left), (nodes + 1,))
+        # A random pick spares the network.
+        return jax.lax.cond(
+            noise[-1] < epsilon, lambda: noise[:-1], lambda: values(now, picks_left)
+        )
 
     return pick_greedily(env, instance, state, budget, score)[1]
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +12,7 @@ from envs.base import Env, Instance, Instances, State
 from envs.support.batching import map_batch, map_keys
 from goalzero.acting.decisions import budget_logits
 from goalzero.config import GoalZeroConfig
+from goalzero.learning.encoding import States, encode_wanted, with_gradient
 from goalzero.learning.losses import Losses, chordal_distance, imagine, n_step_returns
 from goalzero.learning.replay import Decision, at, recall_pick, sample_pick_index
 from goalzero.learning.training import Metrics, TrainState, weighted_sum
@@ -24,6 +24,7 @@ from goalzero.networks.world_model import WorldModel
 class Unroll(struct.PyTreeNode):
     """Consecutive days of a game, in the model's units. Arrays are [days]."""
 
+    instance_key: Array
     instance: Instance
     mornings: State
     decisions: Decision
@@ -73,23 +74,39 @@ class HighLoss:
         fresh_days = map_keys(
             lambda key: self._sample(key, config.train.games, 1), fresh_key, config.budget.batch
         )
-        instances, before, after = map_keys(self._sample_step, pick_key, config.geometry.pull_batch)
-        fresh_mornings = (fresh_days.instance, at(fresh_days.mornings, jnp.s_[:, 0]))
-        first_mornings = (unrolls.instance, at(unrolls.mornings, jnp.s_[:, 0]))
-        steps = (instances, before), (instances, after)
-        if config.budget.apart:  # no gradient comes back, which spares the encoder much work
-            roots, starts, ends = _encode_together(env, model, first_mornings, *steps)
-            (fresh,) = _encode_together(env, frozen, fresh_mornings)
-        else:
-            roots, fresh, starts, ends = _encode_together(
-                env, model, first_mornings, fresh_mornings, *steps
-            )
-        futures = map_batch(functools.partial(_encode_futures, env, frozen), unrolls)
+        steps = map_keys(self._sample_step, pick_key, config.geometry.pull_batch)
+        roots = map_batch(
+            lambda *pair: model.encode(env.observe(*pair)),
+            unrolls.instance,
+            at(unrolls.mornings, jnp.s_[:, 0]),
+        )
+        # Days past the end count in no loss.
+        later = States(unrolls.instance, *at((unrolls.mornings, unrolls.inside), jnp.s_[:, 1:]))
+        futures = encode_wanted(env, frozen, later)
+        fresh = self._encode_days(model, frozen, fresh_days)
         return (
             jax.vmap(functools.partial(self._unroll_terms, model))(unrolls, roots, futures)
             | jax.vmap(functools.partial(self._budget_terms, model, slow))(fresh_days, fresh)
-            | {"pull": jax.vmap(self.losses.pull, (0, 0, None))(starts, ends, config.geometry.cap)}
+            | {"pull": self._pull_terms(model, frozen, steps)}
         )
+
+    def _encode_days(self, model: WorldModel, frozen: WorldModel, days: Unroll) -> Array:
+        """[B, latent] for the budget actor. A day that was drawn twice is encoded once."""
+        names = jnp.append(days.instance_key, days.mornings.day.astype(jnp.uint32), axis=1)
+        first = (names[:, None] == names).all(axis=-1).argmax(axis=1)
+        distinct = States(days.instance, days.mornings, (first == jnp.arange(len(first)))[:, None])
+        encoder = frozen if model.config.budget.apart else model
+        return encode_wanted(self.env, encoder, distinct)[first, 0]
+
+    def _pull_terms(self, model: WorldModel, frozen: WorldModel, steps: States) -> Array:
+        """Nearly all picks move the latent by less than the cap, and so need no backward pass."""
+
+        def pull(pair: Array) -> Array:
+            return self.losses.pull(pair[0], pair[1], model.config.geometry.cap)
+
+        pairs = encode_wanted(self.env, frozen, steps)
+        pulled = jnp.any(jax.vmap(jax.grad(pull))(pairs) != 0, axis=-1)
+        return jax.vmap(pull)(with_gradient(self.env, model, steps._replace(wanted=pulled), pairs))
 
     def _model_free_terms(
         self, model: WorldModel, slow: WorldModel, frozen: WorldModel, key: Array
@@ -188,13 +205,15 @@ class HighLoss:
         config = self.network.config
         return sample_unroll(self.env, config, self.training, self.source, key, latest, length)
 
-    def _sample_step(self, key: Array) -> tuple[Instance, State, State]:
+    def _sample_step(self, key: Array) -> States:
         """An instance, and its states before and after one pick."""
         replay, (game_key, pick_key) = self.training.replay, jax.random.split(key)
         game = replay.sample_game(game_key, replay.capacity)
         instance = self.source.draw(game.instance_key)
         pick = recall_pick(self.env, instance, game, sample_pick_index(pick_key, game))
-        return instance, pick.state, self.env.pick(instance, pick.state, pick.node)
+        after = self.env.pick(instance, pick.state, pick.node)
+        states = jax.tree.map(lambda *both: jnp.stack(both), pick.state, after)
+        return States(instance, states, jnp.ones(2, bool))
 
 
 def sample_unroll(
@@ -217,6 +236,7 @@ def sample_unroll(
     days = jax.random.randint(day_key, (), 0, env.horizon) + jnp.arange(length)
     chosen = jnp.minimum(days, env.horizon - 1)
     return Unroll(
+        instance_key=game.instance_key,
         instance=source.draw(game.instance_key),
         mornings=at(game.mornings, chosen),
         decisions=at(game.decisions, chosen),
@@ -233,24 +253,3 @@ def subgoal_margins(env: Env, model: WorldModel, subgoals: Array) -> Array:
     if geometry.fixed_margin:
         return jnp.full(subgoals.shape, geometry.cap * env.budget / env.horizon)
     return model.margin(subgoals)
-
-
-def _encode_together(env: Env, model: WorldModel, *batches: tuple[Instance, State]) -> list[Array]:
-    """The latents of several batches of (instances, states), so that one encoder is compiled."""
-    joined = jax.tree.map(lambda *leaves: jnp.concatenate(leaves), *batches)
-    ends = itertools.accumulate(len(states.day) for _, states in batches[:-1])
-    latents = map_batch(lambda *pair: model.encode(env.observe(*pair)), *joined)
-    return jnp.split(latents, list(ends))
-
-
-def _encode_futures(env: Env, model: WorldModel, unroll: Unroll) -> Array:
-    """[days − 1, latent] Days past the end count in no loss, so they are spared the encoder."""
-
-    def encode(state: State, inside: Array) -> Array:
-        return jax.lax.cond(
-            inside,
-            lambda: model.encode(env.observe(unroll.instance, state)),
-            lambda: jnp.zeros(model.config.high.latent),
-        )
-
-    return map_batch(encode, *at((unroll.mornings, unroll.inside), jnp.s_[1:]))

@@ -85,6 +85,9 @@ class Replay(struct.PyTreeNode):
         stored = jax.tree.map(lambda old, new: old.at[slots].set(new), self.games, games)
         return Replay(stored, self.added + count)
 
+    def latest(self, count: int) -> Games:
+        return at(self.games, (self.added - 1 - jnp.arange(count)) % self.capacity)
+
     def sample_game(self, key: Array, latest: int) -> Any:
         """One of the `latest` games, uniformly."""
         held = jnp.minimum(self.added, min(latest, self.capacity))

@@ -9,12 +9,15 @@ import jax.numpy as jnp
 import jraph
 from jax import Array
 
+from envs.support.batching import vmaps
 from envs.support.products import layer_product
 from goalzero.config import TorsoConfig
 
 Params = Any  # a network's weights, as Flax nests them
 
 ALL_NODES = slice(None)
+
+_FIT_IN_CACHE = 2**17  # numbers
 
 
 class Mlp(nn.Module):
@@ -99,8 +102,29 @@ def _gather_messages(graph: jraph.GraphsTuple, nodes: Array, two_way: bool = Fal
         forward = jnp.where(receivers < count, receivers, 2 * count)  # padding stays out of range
         senders, receivers = jnp.append(senders, receivers), jnp.append(forward, senders + count)
         weights = jnp.tile(weights, 2)
-    sums = jraph.segment_sum(weights[:, None] * nodes[senders], receivers, (1 + two_way) * count)
+    sums = _sum_messages(nodes, senders, receivers, weights, (1 + two_way) * count)
     return jnp.split(sums, 1 + two_way)
+
+
+def _sum_messages(
+    nodes: Array, senders: Array, receivers: Array, weights: Array, count: int
+) -> Array:
+    """Where the messages would overflow a CPU's cache, it sends a few at a time."""
+    width = nodes.shape[1]
+    if vmaps() or senders.size * width <= _FIT_IN_CACHE:
+        return jraph.segment_sum(weights[:, None] * nodes[senders], receivers, count)
+
+    def send(sums: Array, edges: list[Array]) -> tuple[Array, None]:
+        senders, receivers, weights = edges
+        messages = weights[:, None] * nodes[senders]
+        return sums.at[receivers].add(messages, wrap_negative_indices=False), None
+
+    size = max(_FIT_IN_CACHE // 8 // width, 1)
+    groups = [
+        jnp.pad(each, (0, -each.size % size), constant_values=fill).reshape(-1, size)
+        for each, fill in ((senders, 0), (receivers, count), (weights, 0))
+    ]
+    return jax.lax.scan(send, jnp.zeros((count, width), (weights[0] * nodes[0]).dtype), groups)[0]
 
 
 @functools.partial(jax.jit, static_argnums=1)
