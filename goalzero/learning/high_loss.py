@@ -9,22 +9,25 @@ from flax import struct
 from jax import Array
 
 from envs.base import Env, Instance, Instances, State
+from envs.instances import Drawn
 from envs.support.batching import map_batch, map_keys
 from goalzero.acting.decisions import budget_logits
 from goalzero.config import GoalZeroConfig
-from goalzero.learning.encoding import States, encode_wanted, with_gradient
+from goalzero.learning.encoding import Encoding, States
 from goalzero.learning.losses import Losses, chordal_distance, imagine, n_step_returns
-from goalzero.learning.replay import Decision, at, recall_pick, sample_pick_index
+from goalzero.learning.replay import Decision, Game, at, recall_pick, sample_pick_index
 from goalzero.learning.training import Metrics, TrainState, weighted_sum
 from goalzero.networks import two_hot
 from goalzero.networks.layers import Params
 from goalzero.networks.world_model import WorldModel
 
+# A sample from this holds its instance's key, so that one loop can draw all the instances.
+_KEYS = Drawn(lambda key: key)
+
 
 class Unroll(struct.PyTreeNode):
     """Consecutive days of a game, in the model's units. Arrays are [days]."""
 
-    instance_key: Array
     instance: Instance
     mornings: State
     decisions: Decision
@@ -64,49 +67,48 @@ class HighLoss:
     def _model_terms(
         self, model: WorldModel, slow: WorldModel, frozen: WorldModel, key: Array
     ) -> Metrics:
-        env, config, replay = self.env, model.config, self.training.replay
+        config, replay = model.config, self.training.replay
         unroll_key, pick_key, fresh_key = jax.random.split(key, 3)
+        sample = functools.partial(sample_unroll, self.env, config, self.training, _KEYS)
         unrolls = map_keys(
-            lambda key: self._sample(key, replay.capacity, config.high.unroll + 1),
+            lambda key: sample(key, replay.capacity, config.high.unroll + 1),
             unroll_key,
             config.high.batch,
         )
-        fresh_days = map_keys(
-            lambda key: self._sample(key, config.train.games, 1), fresh_key, config.budget.batch
+        days = map_keys(
+            lambda key: sample(key, config.train.games, 1), fresh_key, config.budget.batch
         )
-        steps = map_keys(self._sample_step, pick_key, config.geometry.pull_batch)
-        roots = map_batch(
-            lambda *pair: model.encode(env.observe(*pair)),
-            unrolls.instance,
-            at(unrolls.mornings, jnp.s_[:, 0]),
-        )
-        # Days past the end count in no loss.
-        later = States(unrolls.instance, *at((unrolls.mornings, unrolls.inside), jnp.s_[:, 1:]))
-        futures = encode_wanted(env, frozen, later)
-        fresh = self._encode_days(model, frozen, fresh_days)
+        games, picks = map_keys(self._sample_pick, pick_key, config.geometry.pull_batch)
+
+        keys = [unrolls.instance, days.instance, games.instance_key]
+        encoding, (of_unrolls, of_days, of_games) = Encoding.of(self.env, self.source, keys)
+        first = _first_like(days)
+        unrolls = unrolls.replace(instance=at(encoding.instances, of_unrolls))
+        days = days.replace(instance=at(encoding.instances, of_days))
+        steps = map_batch(self._step, at(encoding.instances, of_games), games, picks)
+
+        paths = States(of_unrolls, unrolls.mornings, unrolls.inside)
+        mornings = States(of_days, days.mornings, (first == jnp.arange(len(first)))[:, None])
+        pairs = States(of_games, steps, jnp.ones(steps.day.shape, bool))
+        if config.budget.apart:  # no gradient comes back, which spares the encoder much work
+            (roots,) = encoding.every(model, paths.part(slice(1)))
+            futures, fresh, ends = encoding.wanted(
+                frozen, paths.part(slice(1, None)), mornings, pairs
+            )
+        else:
+            roots, fresh = encoding.every(model, paths.part(slice(1)), mornings)
+            futures, ends = encoding.wanted(frozen, paths.part(slice(1, None)), pairs)
+        # Nearly all picks move the latent by less than the cap, and so need no backward pass.
+        pulled = jnp.any(jax.vmap(jax.grad(self._pull))(ends) != 0, axis=-1)
+        ends = encoding.with_gradient(model, pairs._replace(wanted=pulled), ends)
         return (
-            jax.vmap(functools.partial(self._unroll_terms, model))(unrolls, roots, futures)
-            | jax.vmap(functools.partial(self._budget_terms, model, slow))(fresh_days, fresh)
-            | {"pull": self._pull_terms(model, frozen, steps)}
+            jax.vmap(functools.partial(self._unroll_terms, model))(unrolls, roots[:, 0], futures)
+            | jax.vmap(functools.partial(self._budget_terms, model, slow))(days, fresh[first, 0])
+            | {"pull": jax.vmap(self._pull)(ends)}
         )
 
-    def _encode_days(self, model: WorldModel, frozen: WorldModel, days: Unroll) -> Array:
-        """[B, latent] for the budget actor. A day that was drawn twice is encoded once."""
-        names = jnp.append(days.instance_key, days.mornings.day.astype(jnp.uint32), axis=1)
-        first = (names[:, None] == names).all(axis=-1).argmax(axis=1)
-        distinct = States(days.instance, days.mornings, (first == jnp.arange(len(first)))[:, None])
-        encoder = frozen if model.config.budget.apart else model
-        return encode_wanted(self.env, encoder, distinct)[first, 0]
-
-    def _pull_terms(self, model: WorldModel, frozen: WorldModel, steps: States) -> Array:
-        """Nearly all picks move the latent by less than the cap, and so need no backward pass."""
-
-        def pull(pair: Array) -> Array:
-            return self.losses.pull(pair[0], pair[1], model.config.geometry.cap)
-
-        pairs = encode_wanted(self.env, frozen, steps)
-        pulled = jnp.any(jax.vmap(jax.grad(pull))(pairs) != 0, axis=-1)
-        return jax.vmap(pull)(with_gradient(self.env, model, steps._replace(wanted=pulled), pairs))
+    def _pull(self, pair: Array) -> Array:
+        return self.losses.pull(pair[0], pair[1], self.network.config.geometry.cap)
 
     def _model_free_terms(
         self, model: WorldModel, slow: WorldModel, frozen: WorldModel, key: Array
@@ -205,15 +207,22 @@ class HighLoss:
         config = self.network.config
         return sample_unroll(self.env, config, self.training, self.source, key, latest, length)
 
-    def _sample_step(self, key: Array) -> States:
-        """An instance, and its states before and after one pick."""
+    def _sample_pick(self, key: Array) -> tuple[Game, Array]:
         replay, (game_key, pick_key) = self.training.replay, jax.random.split(key)
         game = replay.sample_game(game_key, replay.capacity)
-        instance = self.source.draw(game.instance_key)
-        pick = recall_pick(self.env, instance, game, sample_pick_index(pick_key, game))
+        return game, sample_pick_index(pick_key, game)
+
+    def _step(self, instance: Instance, game: Game, index: Array) -> State:
+        """[2] The states before and after one pick."""
+        pick = recall_pick(self.env, instance, game, index)
         after = self.env.pick(instance, pick.state, pick.node)
-        states = jax.tree.map(lambda *both: jnp.stack(both), pick.state, after)
-        return States(instance, states, jnp.ones(2, bool))
+        return jax.tree.map(lambda *both: jnp.stack(both), pick.state, after)
+
+
+def _first_like(days: Unroll) -> Array:
+    """[B] For each sample, the first one of the same game and day."""
+    names = jnp.append(days.instance, days.mornings.day.astype(days.instance.dtype), axis=1)
+    return (names[:, None] == names).all(axis=-1).argmax(axis=1)
 
 
 def sample_unroll(
@@ -236,7 +245,6 @@ def sample_unroll(
     days = jax.random.randint(day_key, (), 0, env.horizon) + jnp.arange(length)
     chosen = jnp.minimum(days, env.horizon - 1)
     return Unroll(
-        instance_key=game.instance_key,
         instance=source.draw(game.instance_key),
         mornings=at(game.mornings, chosen),
         decisions=at(game.decisions, chosen),
