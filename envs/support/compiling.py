@@ -8,13 +8,16 @@ import jax
 
 Kind = Literal["small kernels", "brief", "arithmetic"]
 
+# These about halve the time to compile GoalZero. They leave a kernel unvectorised if it works in
+# place, so they do not suit wide networks.
+_OLDER_EMITTERS = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 1}
+
 _CPU_OPTIONS: dict[Kind, dict[str, Any]] = {
-    # These about halve the time to compile GoalZero, and cost it little at run time.
-    # They leave tanh unvectorised, so they do not suit networks with GELU.
-    "small kernels": {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1},
+    "small kernels": _OLDER_EMITTERS | {"xla_backend_optimization_level": 1},
     # A third of that time to compile, and eight times as long to run.
-    "brief": {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 0},
-    # For wide networks and GELU. Each result is used while it is still in the cache.
+    "brief": _OLDER_EMITTERS | {"xla_backend_optimization_level": 0},
+    # For wide networks. Each result is used while it is still in the cache, and XLA's library
+    # does only the products, since its sums are slow to start.
     "arithmetic": {
         "xla_cpu_prefer_vector_width": 512,
         "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",

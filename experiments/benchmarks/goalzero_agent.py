@@ -23,7 +23,7 @@ from experiments.cli.config_files import load_config
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job, training_problem
 from experiments.runner.machine import peak_memory_mib
-from experiments.runner.programs import Advance, compile_phase, jit_start
+from experiments.runner.programs import Advance, compile_phases, jit_start
 from experiments.runner.seeds import SeedAxis
 from goalzero import GoalZero, Weights
 from goalzero.acting.decisions import execute
@@ -57,25 +57,29 @@ def epochs(preset: str, seeds: int) -> Iterator[Row]:
     states = jit_start(job, axis)(axis.to_devices(np.arange(seeds, dtype=np.int32)), data)
     states = axis.devices.split(states.replace(epoch=states.epoch + _STEADY_EPOCH))
     rows, title = [], f"{preset}, {seeds} seed{'s' * (seeds > 1)}"
-    for name, phase in zip(_PHASES, job.phases, strict=True):
-        before = time.process_time()
-        advance = compile_phase(job, axis, phase, states, data)
-        compiling = time.process_time() - before
+    before = time.process_time()
+    phases = compile_phases(job, axis, states, data)
+    compiling = time.process_time() - before
+    for name, advance in zip(_PHASES, phases, strict=True):
 
         def run(advance: Advance = advance) -> None:
             nonlocal states
             states, _ = jax.block_until_ready(advance(states, data))
 
-        rows.append(Row(f"{title}: {name}", compiling, *time_calls(run)))
-        if seeds == 1:
+        rows.append(Row(f"{title}: {name}", None, *time_calls(run)))
+        # The high level skips many of its products, so counting them would say nothing.
+        if seeds == 1 and name != _PHASES[1]:
             state = axis.own(states)[0]
             playing = name == _PHASES[0]
             products = (
-                _in_picks(config, state) if playing else count_products(phase, state, job.data)
+                _in_picks(config, state)
+                if playing
+                else count_products(job.phases[-1], state, job.data)
             )
-            yield rows[-1].with_share(products)
-    costs = [(row.compile_cpu_seconds, row.cpu_seconds, row.wall_seconds) for row in rows]
-    yield Row(f"{title}: an epoch", *np.sum(np.array(costs), axis=0).tolist())
+            rows[-1] = rows[-1].with_share(products)
+    yield from rows
+    cpu, wall = np.sum([(row.cpu_seconds, row.wall_seconds) for row in rows], axis=0).tolist()
+    yield Row(f"{title}: an epoch", compiling, cpu, wall)
 
 
 def _in_picks(config: RunConfig, state: TrainState) -> float:
@@ -83,6 +87,7 @@ def _in_picks(config: RunConfig, state: TrainState) -> float:
     env, source = training_problem(config, config.env.instances())
     held = min(int(state.replay.added), state.replay.capacity)
     picks = state.replay.games.durations.sum() / held * config.train.games
+    picks *= 1 - config.low.epsilon_in(state.epoch)  # a random pick spares the network
 
     def one_pick(key: Array) -> Array:
         graph, one = source.draw(key), jnp.int32(1)

@@ -10,6 +10,7 @@ import jax
 
 from experiments.benchmarks.timing import products_per_second
 from experiments.runner import machine
+from experiments.runner.backend import may_have_accelerator
 
 
 def in_new_process(function: Callable, *arguments: Any) -> Any:
@@ -26,5 +27,5 @@ def describe_machine() -> str:
 def _isolate() -> None:
     jax.config.update("jax_enable_compilation_cache", False)
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # some rows start a command
-    if hasattr(os, "sched_setaffinity") and not machine.may_have_accelerator():
+    if hasattr(os, "sched_setaffinity") and not may_have_accelerator():
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])

@@ -1,11 +1,14 @@
 """Spending less time before the work begins."""
 
+import atexit
 import contextlib
 import gc
 import os
 import sys
 import warnings
 from pathlib import Path
+
+from experiments.runner.backend import tune_cpu_compiler
 
 _CACHE_BYTES = 2**30
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -15,7 +18,9 @@ def start_quickly() -> None:
     """Keeps compiled programs between commands. JAX's own environment variables come first."""
     # Tracing makes millions of objects, which the collector would keep walking through.
     gc.freeze()
+    atexit.register(gc.freeze)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    tune_cpu_compiler()
     # The cache only saves time, so the user need not hear that an entry was lost.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111

@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import importlib.util
 import platform
 import resource
 import sys
@@ -20,11 +19,6 @@ def hardware() -> str:
         if line.startswith("model name"):
             return line.partition(":")[2].strip()
     return platform.processor() or platform.machine()
-
-
-def may_have_accelerator() -> bool:
-    """Answers without starting JAX's backend, which fixes its number of threads."""
-    return any(importlib.util.find_spec(plugin) for plugin in ("jax_plugins", "libtpu"))
 
 
 def release_free_memory() -> None:

@@ -18,19 +18,22 @@ def jit_start(job: Job, axis: SeedAxis) -> PyTree:
     return quick_jit(start, "brief" if job.many_small_kernels else "small kernels")
 
 
-def compile_phase(
-    job: Job, axis: SeedAxis, phase: Advance, states: PyTree, data: PyTree
-) -> Advance:
-    """The result writes over the states that it is given."""
+def compile_phases(job: Job, axis: SeedAxis, states: PyTree, data: PyTree) -> list[Advance]:
+    """Each writes over the states that it is given."""
     kind: Kind = "small kernels" if job.many_small_kernels else "arithmetic"
+    options = {"donate_argnums": 0, "out_shardings": axis.devices.sharding}
+    programs = [quick_jit(axis.map(p), kind, **options).lower(states, data) for p in job.phases]
+    # The peak of memory is the compiler's, so the largest goes first, while no other is held.
+    sizes = [len(program.as_text()) for program in programs]
+    for index in sorted(range(len(programs)), key=sizes.__getitem__, reverse=True):
+        release_free_memory()
+        programs[index] = programs[index].compile()
     release_free_memory()
-    jitted = quick_jit(axis.map(phase), kind, donate_argnums=0, out_shardings=axis.devices.sharding)
-    return jitted.lower(states, data).compile()
+    return programs
 
 
 def compile_epoch(job: Job, axis: SeedAxis, states: PyTree, data: PyTree) -> Advance:
-    phases = [compile_phase(job, axis, phase, states, data) for phase in job.phases]
-    release_free_memory()
+    phases = compile_phases(job, axis, states, data)
 
     def advance(states: PyTree, data: PyTree) -> tuple[PyTree, dict[str, jax.Array]]:
         metrics: dict[str, jax.Array] = {}

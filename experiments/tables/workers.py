@@ -15,9 +15,9 @@ import jax
 from envs.support.progress import progress_bar
 from envs.support.validation import InputError
 from experiments.cli.startup import start_quickly
+from experiments.runner.backend import may_have_accelerator
 from experiments.runner.devices import count_cores, make_cpu_devices
 from experiments.runner.execution import Execution
-from experiments.runner.machine import may_have_accelerator
 from experiments.runner.stopping import RunStopped, stop_at_once
 from experiments.tables.cells import Cell
 from experiments.tables.results import Results

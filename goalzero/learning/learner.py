@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import optax
 from flax import struct
 from jax import Array
+from jax.flatten_util import ravel_pytree
 
 from goalzero.config import OptimiserConfig
 from goalzero.networks.layers import Params
@@ -31,7 +32,7 @@ def make_optimiser(
     def groups(weights: Params) -> Params:
         return {"params": {name: str(name in apart) for name in weights["params"]}}
 
-    clip_each = optax.partition({"True": clip, "False": clip}, groups)
+    clip_each = optax.partition(dict.fromkeys(("True", "False"), optax.flatten(clip)), groups)
     return optax.chain(clip_each, optax.flatten(optax.chain(*adam)))
 
 
@@ -57,7 +58,8 @@ class Learner(struct.PyTreeNode):
             steps, state = optimiser.update(gradients, learner.optimiser_state, learner.weights)
             weights = optax.apply_updates(learner.weights, jax.tree.map_with_path(_allowed, steps))
             targets = optax.incremental_update(weights, learner.target_weights, target_rate)
-            return Learner(weights, targets, state), (terms, optax.tree.norm(gradients))
+            norm = optax.tree.norm(ravel_pytree(gradients)[0])
+            return Learner(weights, targets, state), (terms, norm)
 
         learner, reports = jax.lax.scan(update, self, (keys, target_rates))
         terms, norm = jax.tree.map(jnp.mean, reports)
