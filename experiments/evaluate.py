@@ -27,6 +27,7 @@ from experiments.cli.overrides import Overrides, apply_overrides
 from experiments.cli.reading import define_reading_flags
 from experiments.goalzero_runs.players import make_player
 from experiments.goalzero_runs.scoring import describe
+from experiments.runner.backend import tune_cpu_compiler
 from goalzero import GoalZero, make_planners
 from goalzero.policies.table import Kind, find_trained, kind_of, runs_among
 from goalzero.policies.trained import Variants, trained_setting
@@ -52,6 +53,7 @@ _SETTING_FLAGS = ("horizon", "budget", "num_nodes", "generator", "instance", *_R
 
 
 def _evaluate(overrides: Overrides) -> None:
+    tune_cpu_compiler()
     names = split_list(FLAGS.policies)
     if "" in names or len(set(names)) < len(names):
         raise InputError(f"--policies={','.join(names)}: a name is empty or repeated")

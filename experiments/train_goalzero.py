@@ -28,6 +28,7 @@ from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job, training_problem
 from experiments.goalzero_runs.players import make_player
 from experiments.goalzero_runs.scoring import describe
+from experiments.runner.backend import tune_cpu_compiler
 from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
 from goalzero import GoalZero
@@ -38,6 +39,7 @@ flags.DEFINE_string("problem", None, "a problem's name, FILE.py:CLASS or module:
 
 
 def _train(overrides: Overrides) -> None:
+    tune_cpu_compiler()
     config = read_run_config(FLAGS.problem, FLAGS.config, overrides)
     if FLAGS.print_config:
         print_config(config)

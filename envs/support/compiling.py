@@ -1,6 +1,7 @@
 """`jax.jit`, set for what a CPU does best with each kind of program."""
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ Kind = Literal["small kernels", "brief", "arithmetic"]
 
 # These about halve the time to compile GoalZero. They leave a kernel unvectorised if it works in
 # place, so they do not suit wide networks.
-_OLDER_EMITTERS = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 1}
+_OLDER_EMITTERS = {"xla_cpu_use_fusion_emitters": False}
 
 _CPU_OPTIONS: dict[Kind, dict[str, Any]] = {
     "small kernels": _OLDER_EMITTERS | {"xla_backend_optimization_level": 1},
@@ -35,11 +36,17 @@ def quick_jit(function: Callable[..., Any], kind: Kind = "small kernels", **opti
 @functools.cache
 def _accepted(kind: Kind) -> dict[str, Any]:
     """XLA's options come and go, so each is tried first."""
+    # XLA would split a program into 32 parts to compile side by side, and each part costs time.
+    wanted = _CPU_OPTIONS[kind] | {"xla_cpu_parallel_codegen_split_count": count_cores()}
     accepted = {}
-    for name, value in _CPU_OPTIONS[kind].items() if jax.default_backend() == "cpu" else ():
+    for name, value in wanted.items() if jax.default_backend() == "cpu" else ():
         try:
             jax.jit(lambda: 0, compiler_options={name: value}).lower().compile()
         except jax.errors.JaxRuntimeError:
             continue
         accepted[name] = value
     return accepted
+
+
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

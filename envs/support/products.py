@@ -6,11 +6,14 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.custom_derivatives import SymbolicZero
+
+from envs.support.batching import vmaps
 
 
 def layer_product(rows: Array, kernel: Array, *_: object, **__: object) -> Array:
     """`rows @ kernel`. It can serve as a dense layer's `dot_general`."""
-    if rows.ndim != 2 or kernel.shape[1] == 1 or jax.default_backend() != "cpu":
+    if rows.ndim != 2 or kernel.shape[1] == 1 or vmaps():
         return rows @ kernel
     # The gradient is traced later, when the layer's precision is no longer in force.
     return _product(jax.config.values["jax_default_matmul_precision"], rows, kernel)
@@ -34,16 +37,20 @@ def _product(precision: Any, rows: Array, kernel: Array) -> Array:
 
 @functools.partial(_product.defjvp, symbolic_zeros=True)
 def _product_change(precision: Any, inputs: tuple, changes: tuple) -> tuple[Array, Array]:
-    """XLA's fast kernels take no transposed left side, so the kernel's gradient gets a copy."""
-    rows, kernel = inputs
-    known = [not isinstance(each, jax.custom_derivatives.SymbolicZero) for each in changes]
-    parts = [jnp.matmul(changes[0], kernel, precision=precision)] if known[0] else []
-    if known[1]:
-        parts.append(_through_columns(precision, rows, changes[1]))
+    (rows, kernel), (rows_change, kernel_change) = inputs, changes
+    parts = []
+    if not isinstance(rows_change, SymbolicZero):
+        parts.append(jnp.matmul(rows_change, kernel, precision=precision))
+    if not isinstance(kernel_change, SymbolicZero):
+        parts.append(_through_columns(precision, rows, kernel_change))
     return _product(precision, rows, kernel), sum(parts[1:], parts[0])
 
 
 @functools.partial(jax.checkpoint, prevent_cse=False, static_argnums=0)
 def _through_columns(precision: Any, rows: Array, kernel: Array) -> Array:
+    """`rows @ kernel`, whose gradient multiplies by a transposed copy of the rows.
+
+    XLA's fast kernels take no transposed left side. The copy is made in the backward pass.
+    """
     columns = jax.lax.optimization_barrier(rows.T)
     return jax.lax.dot_general(columns, kernel, (((0,), (0,)), ((), ())), precision)

@@ -6,7 +6,6 @@ import sys
 import time
 
 from experiments.benchmarks.timing import Row
-from experiments.runner.backend import CPU_COMPILER_FLAG
 from experiments.runner.machine import to_mib
 
 # A process inherits its parent's peak memory, so a small one stands between.
@@ -34,18 +33,12 @@ def whole_command(name: str, script: str, *arguments: str, cache: str | None = N
     return Row(name, None, float(cpu), wall, to_mib(int(peak)), "the whole command")
 
 
-def users_environment() -> dict[str, str]:
-    """Without the flag that this command has set, from which an earlier commit would gain too."""
-    flags = os.environ.get("XLA_FLAGS", "").replace(CPU_COMPILER_FLAG, "")
-    return os.environ | {"XLA_FLAGS": flags.strip()}
-
-
 def _command(script: str, arguments: tuple[str, ...]) -> list[str]:
     return [sys.executable, "-m", f"experiments.{script}", *arguments]
 
 
 def _with(cache: str | None) -> dict[str, str]:
-    return users_environment() | {
+    return os.environ | {
         "JAX_ENABLE_COMPILATION_CACHE": str(cache is not None),
         "JAX_COMPILATION_CACHE_DIR": cache or "",
     }

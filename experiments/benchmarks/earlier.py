@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 from envs.support.validation import InputError
-from experiments.benchmarks.commands import users_environment
 from experiments.benchmarks.timing import Row
 
 _ROOT = Path(__file__).parents[2]
@@ -23,9 +22,7 @@ def unpack(commit: str, folder: Path) -> None:
 def own_rows(folder: Path, benchmark: str) -> list[Row]:
     """From that commit's own benchmark of the name. Empty if it has none."""
     command = [sys.executable, "-m", "experiments.bench", f"--only={benchmark}", "--json"]
-    done = subprocess.run(
-        command, cwd=folder, env=users_environment(), capture_output=True, text=True
-    )
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if "unknown benchmark" in done.stderr:
         return []
     if done.returncode:

@@ -22,6 +22,7 @@ from experiments.benchmarks.timing import Benchmarks, Row, count_products, measu
 from experiments.cli.config_files import load_config
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job, training_problem
+from experiments.runner.backend import tune_cpu_compiler
 from experiments.runner.machine import peak_memory_mib
 from experiments.runner.programs import Advance, compile_phases, jit_start
 from experiments.runner.seeds import SeedAxis
@@ -160,6 +161,7 @@ def _weights(config: RunConfig) -> Weights:
 
 
 def _config(preset: str, changes: dict[str, int]) -> RunConfig:
+    tune_cpu_compiler()
     overrides = {key: str(value) for key, value in changes.items()}
     return validate(RunConfig, load_config(f"aim:{preset}", overrides, ["aim"]))
 

@@ -8,19 +8,16 @@ import sys
 import warnings
 from pathlib import Path
 
-from experiments.runner.backend import tune_cpu_compiler
-
 _CACHE_BYTES = 2**30
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def start_quickly() -> None:
     """Keeps compiled programs between commands. JAX's own environment variables come first."""
-    # Tracing makes millions of objects, which the collector would keep walking through.
+    # Tracing makes millions of objects, which the collector would walk through, at exit too.
     gc.freeze()
     atexit.register(gc.freeze)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    tune_cpu_compiler()
     # The cache only saves time, so the user need not hear that an entry was lost.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111

@@ -1,4 +1,4 @@
-"""What must be known or set before JAX's backend starts. This does not import JAX."""
+"""What must be known or set before JAX's backend starts."""
 
 import importlib.util
 import os
@@ -17,7 +17,8 @@ def may_have_accelerator() -> bool:
 
 
 def tune_cpu_compiler() -> None:
-    """The user's own extra options come first. A GPU's compiler would obey ours too."""
+    """For GoalZero; ARL is faster without. The user's own extra options come first."""
     flags = os.environ.get("XLA_FLAGS", "")
+    # A GPU's compiler would obey the flag too.
     if "--xla_backend_extra_options" not in flags and not may_have_accelerator():
         os.environ["XLA_FLAGS"] = f"{flags} {CPU_COMPILER_FLAG}"

@@ -8,13 +8,10 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from envs.support.compiling import count_cores
 from experiments.runner.job import PyTree
 
 _SPLIT, _WHOLE = PartitionSpec("devices"), PartitionSpec()
-
-
-def count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def make_cpu_devices(count: int | None) -> None:

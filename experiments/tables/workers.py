@@ -12,11 +12,12 @@ from typing import Any
 
 import jax
 
+from envs.support.compiling import count_cores
 from envs.support.progress import progress_bar
 from envs.support.validation import InputError
 from experiments.cli.startup import start_quickly
-from experiments.runner.backend import may_have_accelerator
-from experiments.runner.devices import count_cores, make_cpu_devices
+from experiments.runner.backend import may_have_accelerator, tune_cpu_compiler
+from experiments.runner.devices import make_cpu_devices
 from experiments.runner.execution import Execution
 from experiments.runner.stopping import RunStopped, stop_at_once
 from experiments.tables.cells import Cell
@@ -99,6 +100,8 @@ def _work(task: Task, results: Path, site: Site, worker: Worker) -> None:
     if worker.cores:
         os.sched_setaffinity(0, worker.cores)
     start_quickly()
+    if task.cell.kind != "arl-train":
+        tune_cpu_compiler()
     if site.crude_compiling:
         jax.config.update("jax_disable_most_optimizations", True)
     make_cpu_devices(min(len(worker.cores), len(task.seeds)) or 1)
