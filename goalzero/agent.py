@@ -192,7 +192,9 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         if self.config.rehearses:
             return self._rehearsal(weights, instance).picks(state, subgoal, budget, exploration)
         low_level = self.low_level(weights, subgoal)
-        return execute(self.env, low_level, instance, state, budget, exploration)
+        return execute(
+            self.env, low_level, instance, state, budget, exploration, config=self.config.low
+        )
 
     def _embed(self, weights: Weights, subgoal: Array) -> Array:
         """Openings all share one low level."""

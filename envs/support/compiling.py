@@ -7,24 +7,26 @@ from typing import Any, Literal
 
 import jax
 
-Kind = Literal["small kernels", "brief", "arithmetic"]
+Kind = Literal["small kernels", "brief", "arithmetic", "small layers"]
 
 # These about halve the time to compile GoalZero. They leave a kernel unvectorised if it works in
 # place, so they do not suit wide networks.
 _OLDER_EMITTERS = {"xla_cpu_use_fusion_emitters": False}
+# For wide networks. Each result is used while it is still in the cache, and is seldom copied.
+_IN_CACHE = {
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+    "xla_cpu_copy_insertion_use_region_analysis": True,
+}
 
 _CPU_OPTIONS: dict[Kind, dict[str, Any]] = {
     "small kernels": _OLDER_EMITTERS | {"xla_backend_optimization_level": 1},
     # A third of that time to compile, and eight times as long to run.
     "brief": _OLDER_EMITTERS | {"xla_backend_optimization_level": 0},
-    # For wide networks. Each result is used while it is still in the cache, and XLA's library
-    # does only the products, since its sums are slow to start.
-    "arithmetic": {
-        "xla_cpu_prefer_vector_width": 512,
-        "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
-        "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
-        "xla_cpu_copy_insertion_use_region_analysis": True,
-    },
+    "arithmetic": _IN_CACHE,
+    # XLA's library does only the products, since it takes longer to start a small sum than to add.
+    "small layers": _IN_CACHE
+    | {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"},
 }
 
 

@@ -10,10 +10,12 @@ from jax.custom_derivatives import SymbolicZero
 
 from envs.support.batching import vmaps
 
+_FEW_INPUTS, _MANY_OUTPUTS = 3, 128
+
 
 def layer_product(rows: Array, kernel: Array, *_: object, **__: object) -> Array:
     """`rows @ kernel`. It can serve as a dense layer's `dot_general`."""
-    if rows.ndim != 2 or kernel.shape[1] == 1 or vmaps():
+    if rows.ndim != 2 or kernel.size == 0 or kernel.shape[1] == 1 or vmaps():
         return rows @ kernel
     # The gradient is traced later, when the layer's precision is no longer in force.
     return _product(jax.config.values["jax_default_matmul_precision"], rows, kernel)
@@ -25,6 +27,11 @@ def row_means(rows: Array) -> Array:
     return jnp.matmul(rows, jnp.full((size, 1), 1 / size, rows.dtype), precision="highest")
 
 
+def column_means(rows: Array) -> Array:
+    """[N, F] -> [F]"""
+    return jnp.matmul(jnp.full(len(rows), 1 / len(rows), rows.dtype), rows, precision="highest")
+
+
 def scale_rows(rows: Array, gains: Array) -> Array:
     """[..., F] times [..., 1]. Spread by a product, the gains get their gradient from one too."""
     return rows * jnp.matmul(gains, jnp.ones((1, rows.shape[-1]), gains.dtype), precision="highest")
@@ -32,6 +39,11 @@ def scale_rows(rows: Array, gains: Array) -> Array:
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
 def _product(precision: Any, rows: Array, kernel: Array) -> Array:
+    inputs, outputs = kernel.shape
+    if inputs <= _FEW_INPUTS and outputs >= _MANY_OUTPUTS:
+        # Written out, it joins the next kernel, and its result is never stored.
+        terms = [rows[:, index, None] * kernel[index] for index in range(inputs)]
+        return sum(terms[1:], terms[0])
     return jnp.matmul(rows, kernel, precision=precision)
 
 

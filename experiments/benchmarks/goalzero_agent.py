@@ -18,17 +18,16 @@ from envs.support.compiling import quick_jit
 from envs.support.stored_run import StoredRun
 from envs.support.validation import Json, validate
 from experiments.benchmarks.commands import launch, whole_command
-from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure, time_calls
+from experiments.benchmarks.timing import Benchmarks, Row, measure, time_calls
 from experiments.cli.config_files import load_config
 from experiments.goalzero_runs.config import RunConfig
-from experiments.goalzero_runs.job import make_job, training_problem
+from experiments.goalzero_runs.job import make_job
 from experiments.runner.backend import tune_cpu_compiler
 from experiments.runner.machine import peak_memory_mib
 from experiments.runner.programs import Advance, compile_phases, jit_start
 from experiments.runner.seeds import SeedAxis
 from goalzero import GoalZero, Weights
 from goalzero.acting.decisions import execute
-from goalzero.learning.training import TrainState
 
 _PHASES = ("self-play", "high-level updates", "low-level updates")
 _PAPERS_SCORE = 324
@@ -68,34 +67,9 @@ def epochs(preset: str, seeds: int) -> Iterator[Row]:
             states, _ = jax.block_until_ready(advance(states, data))
 
         rows.append(Row(f"{title}: {name}", None, *time_calls(run)))
-        # The high level skips many of its products, so counting them would say nothing.
-        if seeds == 1 and name != _PHASES[1]:
-            state = axis.own(states)[0]
-            playing = name == _PHASES[0]
-            products = (
-                _in_picks(config, state)
-                if playing
-                else count_products(job.phases[-1], state, job.data)
-            )
-            rows[-1] = rows[-1].with_share(products)
     yield from rows
     cpu, wall = np.sum([(row.cpu_seconds, row.wall_seconds) for row in rows], axis=0).tolist()
     yield Row(f"{title}: an epoch", compiling, cpu, wall)
-
-
-def _in_picks(config: RunConfig, state: TrainState) -> float:
-    """The products of the low level in an epoch's games. The search's are left out."""
-    env, source = training_problem(config, config.env.instances())
-    held = min(int(state.replay.added), state.replay.capacity)
-    picks = state.replay.games.durations.sum() / held * config.train.games
-    picks *= 1 - config.low.epsilon_in(state.epoch)  # a random pick spares the network
-
-    def one_pick(key: Array) -> Array:
-        graph, one = source.draw(key), jnp.int32(1)
-        low_level = GoalZero(env, config).low_level(state.weights, one)
-        return execute(env, low_level, graph, env.reset(graph), one)
-
-    return float(picks) * count_products(one_pick, jax.random.key(0))
 
 
 def episodes(num_nodes: int) -> Iterator[Row]:

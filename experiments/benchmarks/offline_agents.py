@@ -39,7 +39,7 @@ def updates(preset: str, task: str, agent: str, count: int, seeds: int = 1) -> I
     release_free_memory()  # as the runner does before it compiles a phase
     name = f"{agent}, {preset}: {count} update{'s' * (count > 1)}"
     name += f" of {seeds} seeds" * (seeds > 1)
-    row = measure(name, quick_jit(axis.map(step), "arithmetic"), states, dataset)
+    row = measure(name, quick_jit(axis.map(step), "small layers"), states, dataset)
     row = row.with_share(count_products(axis.map(step), states, dataset))
     if statistics := jax.local_devices()[0].memory_stats():
         row = row.noting(f"{statistics['peak_bytes_in_use'] / 2**20:,.0f} MiB on the device")

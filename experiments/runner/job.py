@@ -7,6 +7,7 @@ from typing import Any
 
 from jax import Array
 
+from envs.support.compiling import Kind
 from envs.support.stored_run import StoredRun
 from envs.support.user_code import Origin
 from envs.support.validation import Json
@@ -43,6 +44,7 @@ class Job:
     start_from: Callable[[PyTree, Callable[[PyTree], PyTree]], PyTree] | None = None
     # A stored run's settings, where the class of `config` cannot read them by itself.
     read_config: Callable[[StoredRun], Settings] | None = None
+    kind_of_phases: Kind = "arithmetic"  # how a CPU compiles them, without `many_small_kernels`
 
 
 @dataclasses.dataclass(frozen=True)

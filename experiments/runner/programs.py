@@ -20,7 +20,7 @@ def jit_start(job: Job, axis: SeedAxis) -> PyTree:
 
 def compile_phases(job: Job, axis: SeedAxis, states: PyTree, data: PyTree) -> list[Advance]:
     """Each writes over the states that it is given."""
-    kind: Kind = "small kernels" if job.many_small_kernels else "arithmetic"
+    kind: Kind = "small kernels" if job.many_small_kernels else job.kind_of_phases
     options = {"donate_argnums": 0, "out_shardings": axis.devices.sharding}
     programs = [quick_jit(axis.map(p), kind, **options).lower(states, data) for p in job.phases]
     # The peak of memory is the compiler's, so the largest goes first, while no other is held.

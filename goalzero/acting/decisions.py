@@ -1,5 +1,6 @@
 """How the agent plays: search chooses a subgoal, the budget head sizes it, the Q-net picks."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,9 +11,10 @@ from jax import Array
 
 from envs.base import Env, Instance, State
 from envs.episodes import pick_greedily
+from envs.support.batching import vmaps
 from goalzero.acting import budgets
 from goalzero.acting.search import Plan, search
-from goalzero.config import GoalZeroConfig
+from goalzero.config import GoalZeroConfig, LowConfig
 from goalzero.networks.layers import Params
 from goalzero.networks.world_model import WorldModel
 
@@ -22,6 +24,7 @@ LowLevel = Callable[..., Array]
 Execute = Callable[..., Array]
 
 _IMPOSSIBLE = -1e30  # a logit; finite, so that entropies and their gradients are too
+_WORTH_COMPILING_TWICE = 2**23  # multiplications in the head
 
 
 class Weights(struct.PyTreeNode):
@@ -105,6 +108,24 @@ def even_choice(env: Env, config: GoalZeroConfig, state: State) -> tuple[Array, 
     return budgets.even_subgoal(config.budget, config.high.subgoals), env.even_budget(state)
 
 
+def legal_values(config: LowConfig | None, of_nodes: Callable[..., Array], legal: Array) -> Array:
+    """[N] `of_nodes()`, at least where `legal`.
+
+    If `config` is a wide network's, its last layers are spared some nodes once enough are illegal.
+    """
+    cost = config.torso.width * config.hidden * legal.size if config else 0
+    if cost < _WORTH_COMPILING_TWICE or vmaps():  # which would run both branches
+        return of_nodes()
+    few = 3 * legal.size // 4
+
+    def among_few() -> Array:
+        (nodes,) = jnp.nonzero(legal, size=few, fill_value=legal.size)
+        values = of_nodes(jnp.minimum(nodes, legal.size - 1))
+        return jnp.zeros(legal.size, values.dtype).at[nodes].set(values, mode="drop")
+
+    return jax.lax.cond(legal.sum() <= few, among_few, of_nodes)
+
+
 def execute(
     env: Env,
     low_level: LowLevel,
@@ -113,10 +134,12 @@ def execute(
     budget: Array,
     exploration: tuple[Array, Array] | None = None,
     opening: Array | None = None,
+    *,
+    config: LowConfig | None = None,
 ) -> Array:
     """[max_picks] The low level's picks for one day: greedy, or ε-greedy given (key, ε).
 
-    The first pick passes over the `opening` best nodes.
+    The first pick passes over the `opening` best nodes. `config` is as in `legal_values`.
     """
 
     def pass_over(_: Array, values: Array) -> Array:
@@ -124,7 +147,8 @@ def execute(
         return values.at[best].set(_IMPOSSIBLE)
 
     def values(now: State, picks_left: Array) -> Array:
-        values = low_level(env.observe(instance, now), picks_left)
+        of_nodes = functools.partial(low_level, env.observe(instance, now), picks_left)
+        values = legal_values(config, of_nodes, env.legal(instance, now))
         if opening is None:
             return values
         return jax.lax.fori_loop(0, opening * (picks_left == budget), pass_over, values)

@@ -1,5 +1,6 @@
 """Phase 3 of Algorithm 1: the low level's loss on samples from replay."""
 
+import functools
 from collections.abc import Callable
 
 import jax
@@ -8,12 +9,12 @@ from jax import Array
 
 from envs.base import Env, Instance, Instances, select
 from envs.support.batching import map_batch
-from goalzero.acting.decisions import LowLevel
+from goalzero.acting.decisions import LowLevel, legal_values
 from goalzero.config import GoalZeroConfig
 from goalzero.learning import losses
 from goalzero.learning.replay import Pick, Replay, recall_pick, sample_pick_index
 
-# A pick -> [N] the target network's values in the state before it.
+# A pick -> [N] the target network's values of the legal nodes, in the state before it.
 TargetValues = Callable[[Pick], Array]
 # The nodes to train on, their targets, and which of them count. Each is [C].
 Targets = tuple[Array, Array, Array]
@@ -41,7 +42,9 @@ def low_loss(
         pick, following = (recall_pick(env, instance, game, i) for i in (index, index + 1))
 
         def target_values(pick: Pick) -> Array:
-            return target_level(pick.subgoal)(env.observe(instance, pick.state), pick.picks_left)
+            graph = env.observe(instance, pick.state)
+            of_nodes = functools.partial(target_level(pick.subgoal), graph, pick.picks_left)
+            return legal_values(low, of_nodes, env.legal(instance, pick.state))
 
         return instance, pick, make_targets(target_values, instance, pick, following, target_key)
 

@@ -119,7 +119,7 @@ def _sum_messages(
         messages = weights[:, None] * nodes[senders]
         return sums.at[receivers].add(messages, wrap_negative_indices=False), None
 
-    size = max(_FIT_IN_CACHE // 8 // width, 1)
+    size = max(_FIT_IN_CACHE // 4 // width, 1)
     groups = [
         jnp.pad(each, (0, -each.size % size), constant_values=fill).reshape(-1, size)
         for each, fill in ((senders, 0), (receivers, count), (weights, 0))

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import jraph
 from jax import Array
 
-from envs.support.products import row_means
+from envs.support.products import column_means
 from goalzero.config import GoalZeroConfig, TorsoConfig
 from goalzero.networks.layers import Mlp, Torso, joint_dense, pool, to_unit_sphere, unit_variance
 from goalzero.networks.scales import Standardised
@@ -25,7 +25,7 @@ class Encoder(nn.Module):
         graph = Standardised()(graph) if self.torso.standardise else graph
         context = graph.globals[0]
         nodes = Torso(self.torso)(graph, context)
-        summary = pool(nodes) if self.torso.pooled else row_means(nodes.T)[:, 0]
+        summary = pool(nodes) if self.torso.pooled else column_means(nodes)
         return to_unit_sphere(joint_dense(self.latent, context, summary)), nodes
 
 
