@@ -121,7 +121,7 @@ def _sum_messages(
 
     size = max(_FIT_IN_CACHE // 4 // width, 1)
     groups = [
-        jnp.pad(each, (0, -each.size % size), constant_values=fill).reshape(-1, size)
+        jnp.append(each, jnp.full(-each.size % size, fill, each.dtype)).reshape(-1, size)
         for each, fill in ((senders, 0), (receivers, count), (weights, 0))
     ]
     return jax.lax.scan(send, jnp.zeros((count, width), (weights[0] * nodes[0]).dtype), groups)[0]
