@@ -9,6 +9,9 @@ import jax
 
 Kind = Literal["small kernels", "brief", "arithmetic", "small layers"]
 
+# In these versions, a CPU multiplies a matrix by a vector three times as fast as it sums its rows.
+FAST_VECTOR_PRODUCTS = jax.__version_info__ < (0, 12)
+
 # These about halve the time to compile GoalZero. They leave a kernel unvectorised if it works in
 # place, so they do not suit wide networks.
 _OLDER_EMITTERS = {"xla_cpu_use_fusion_emitters": False}
@@ -18,15 +21,15 @@ _IN_CACHE = {
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
     "xla_cpu_copy_insertion_use_region_analysis": True,
 }
+# XLA's library takes longer to start a small sum than to add.
+_NO_LIBRARY_SUMS = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
 
 _CPU_OPTIONS: dict[Kind, dict[str, Any]] = {
     "small kernels": _OLDER_EMITTERS | {"xla_backend_optimization_level": 1},
     # A third of that time to compile, and eight times as long to run.
     "brief": _OLDER_EMITTERS | {"xla_backend_optimization_level": 0},
     "arithmetic": _IN_CACHE,
-    # XLA's library does only the products, since it takes longer to start a small sum than to add.
-    "small layers": _IN_CACHE
-    | {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"},
+    "small layers": _IN_CACHE | (_NO_LIBRARY_SUMS if FAST_VECTOR_PRODUCTS else {}),
 }
 
 

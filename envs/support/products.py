@@ -1,4 +1,4 @@
-"""Matrix products, in the forms that a CPU computes fastest."""
+"""Products and means, in the forms that a CPU computes fastest. Under `vmaps` they are plain."""
 
 import functools
 from typing import Any
@@ -9,8 +9,11 @@ from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
 from envs.support.batching import vmaps
+from envs.support.compiling import FAST_VECTOR_PRODUCTS
 
 _FEW_INPUTS, _MANY_OUTPUTS = 3, 128
+
+_exact = functools.partial(jnp.matmul, precision="highest")
 
 
 def layer_product(rows: Array, kernel: Array, *_: object, **__: object) -> Array:
@@ -22,19 +25,28 @@ def layer_product(rows: Array, kernel: Array, *_: object, **__: object) -> Array
 
 
 def row_means(rows: Array) -> Array:
-    """[..., F] -> [..., 1] As a product it takes a third of the time of `mean`."""
-    size = rows.shape[-1]
-    return jnp.matmul(rows, jnp.full((size, 1), 1 / size, rows.dtype), precision="highest")
+    """[..., F] -> [..., 1]"""
+    if not _sums_by_product():
+        return rows.mean(axis=-1, keepdims=True)
+    return _exact(rows, jnp.full((rows.shape[-1], 1), 1 / rows.shape[-1], rows.dtype))
 
 
 def column_means(rows: Array) -> Array:
     """[N, F] -> [F]"""
-    return jnp.matmul(jnp.full(len(rows), 1 / len(rows), rows.dtype), rows, precision="highest")
+    if not _sums_by_product():
+        return rows.mean(axis=0)
+    return _exact(jnp.full(len(rows), 1 / len(rows), rows.dtype), rows)
 
 
 def scale_rows(rows: Array, gains: Array) -> Array:
     """[..., F] times [..., 1]. Spread by a product, the gains get their gradient from one too."""
-    return rows * jnp.matmul(gains, jnp.ones((1, rows.shape[-1]), gains.dtype), precision="highest")
+    if not _sums_by_product():
+        return rows * gains
+    return rows * _exact(gains, jnp.ones((1, rows.shape[-1]), gains.dtype))
+
+
+def _sums_by_product() -> bool:
+    return FAST_VECTOR_PRODUCTS and not vmaps()
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
