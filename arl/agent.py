@@ -87,9 +87,7 @@ class OfflineAgent:
         stretch = math.gcd(updates, _BATCHES_AT_ONCE)
 
         def update_often(state: TrainState, _: None) -> tuple[TrainState, Metrics]:
-            key, keys = jax.lax.scan(
-                lambda key, _: tuple(jax.random.split(key)), state.key, length=stretch
-            )
+            key, keys = jax.lax.scan(_split_off, state.key, length=stretch)
             rows = jax.vmap(functools.partial(draw_rows, self.config, dataset))(keys)
             update = functools.partial(self._update, dataset)
             return jax.lax.scan(update, state.replace(key=key), rows)
@@ -125,6 +123,11 @@ class OfflineAgent:
         rate, final = self.config.learning_rate, self.config.final_rate
         schedule = optax.cosine_decay_schedule(rate, float(self.total_updates), final)
         return optax.adam(schedule, b2=_SQUARES_DECAY)
+
+
+def _split_off(key: Array, _: None) -> tuple[Array, Array]:
+    following, own = jax.random.split(key)
+    return following, own
 
 
 def _gradient_norms(optimiser_state: optax.OptState) -> Metrics:

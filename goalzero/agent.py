@@ -12,7 +12,7 @@ from jax import Array
 
 from envs.base import Instance, Instances, Policy, State
 from envs.instances import Pool, Remembered
-from envs.support.batching import map_batch
+from envs.support.batching import map_batch, vmaps
 from goalzero.acting.decisions import (
     LowLevel,
     Search,
@@ -244,7 +244,9 @@ class GoalZero(ReplayAgent[GoalZeroConfig]):
         return state.replace(replay=replay, shaping=self._refit(state.shaping, replay)), metrics
 
     def _train_high(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        if not (self.config.rehearses or isinstance(source, Pool)):
+        # A variant's own loss gets the very source that it was given.
+        stock = type(self).high_loss is GoalZero.high_loss and not self.config.rehearses
+        if stock and not isinstance(source, Pool) and not vmaps():
             # In every update, the budget actor samples the epoch's own games many times.
             keys = state.replay.latest(self.config.train.games).instance_key
             source = Remembered.of(source, keys)

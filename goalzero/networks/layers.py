@@ -99,8 +99,9 @@ def _gather_messages(graph: jraph.GraphsTuple, nodes: Array, two_way: bool = Fal
     """[N, F] a direction. For each node, its senders' features summed by edge weight."""
     count, weights, senders, receivers = len(nodes), graph.edges, graph.senders, graph.receivers
     if two_way:  # as one sum, since a CPU takes long to compile each
-        forward = jnp.where(receivers < count, receivers, 2 * count)  # padding stays out of range
-        senders, receivers = jnp.append(senders, receivers), jnp.append(forward, senders + count)
+        real = jnp.tile(receivers < count, 2)
+        senders, receivers = jnp.append(senders, receivers), jnp.append(receivers, senders + count)
+        receivers = jnp.where(real, receivers, 2 * count)  # padding stays out of range
         weights = jnp.tile(weights, 2)
     sums = _sum_messages(nodes, senders, receivers, weights, (1 + two_way) * count)
     return jnp.split(sums, 1 + two_way)
