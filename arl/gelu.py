@@ -6,31 +6,35 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-# A minimax fit of (gate - 1/2) / x: a constant, plus a quadratic over a monic cubic in x².
-# The highest power is first. It brings the gate to 0 and 1 at the limit.
-_CONSTANT = 0.0268973363
-_QUADRATIC = (2.85642202, 21.190057, 384.43359)
-_CUBIC = (22.721652, 242.701048, 1033.25954)
-_LIMIT = 5.0
+# A minimax fit of (gate - 1/2) / x: a constant, plus a quadratic over a monic cubic in x², with
+# the highest power first. It is closest in the tails, whose errors LayerNorm can magnify.
+_CONSTANT = 0.0273666151
+_QUADRATIC = (2.80892578, 19.8577948, 373.263224)
+_CUBIC = (21.8509046, 234.304081, 1004.48572)
+_LARGEST_SQUARE = 25.0  # by then the gate is 0 or 1
 
 
 @jax.custom_jvp
 def gelu(x: Array) -> Array:
-    """Within 3e-6 × |x| of `jax.nn.gelu`."""
-    return x * _gate(jnp.clip(x, -_LIMIT, _LIMIT))
+    """Within 5e-6 × |x| of `jax.nn.gelu`."""
+    return x * _gate(x)
 
 
 @gelu.defjvp
 def _gelu_change(inputs: tuple[Array], changes: tuple[Array]) -> tuple[Array, Array]:
     """The formula's own derivative, which is cheaper than the fit's."""
     (x,), (change,) = inputs, changes
-    near = jnp.clip(x, -_LIMIT, _LIMIT)
-    gate = _gate(near)
-    slope = math.sqrt(8 / math.pi) + math.sqrt(8 / math.pi) * 3 * 0.044715 * near * near
-    return x * gate, change * (gate * (1 + (1 - gate) * near * slope))
+    gate, root = _gate(x), math.sqrt(8 / math.pi)
+    slope = root + root * 3 * 0.044715 * _square(x)
+    return x * gate, change * (gate * (1 + (1 - gate) * x * slope))
 
 
 def _gate(x: Array) -> Array:
-    """(1 + tanh(√(2/π) (x + 0.044715 x³))) / 2, within the limit."""
-    (a, b, c), (d, e, f), s = _QUADRATIC, _CUBIC, x * x
-    return 0.5 + x * (_CONSTANT + ((a * s + b) * s + c) / (((s + d) * s + e) * s + f))
+    """(1 + tanh(√(2/π) (x + 0.044715 x³))) / 2"""
+    (a, b, c), (d, e, f), s = _QUADRATIC, _CUBIC, _square(x)
+    fit = _CONSTANT + ((a * s + b) * s + c) / (((s + d) * s + e) * s + f)
+    return jnp.clip(0.5 + x * fit, 0, 1)
+
+
+def _square(x: Array) -> Array:
+    return jnp.minimum(x * x, _LARGEST_SQUARE)

@@ -3,11 +3,14 @@
 import importlib.util
 import os
 
-# LLVM would unroll a loop over 16 features, and then neither compile nor run it quickly. XLA makes
-# one kernel of a loop that touches fewer bytes than the threshold. `jax.jit` can set neither.
+# LLVM would unroll a loop over 16 features, and then neither compile nor run it quickly. Its other
+# copies of a loop's body gain nothing here. XLA makes one kernel of a loop that touches fewer bytes
+# than the threshold. `jax.jit` can set none of this.
 CPU_COMPILER_FLAG = (
     "--xla_backend_extra_options="
-    "-unroll-full-max-count=4,xla_cpu_small_while_loop_byte_threshold=100000"
+    "-unroll-full-max-count=4,-unroll-runtime=0,-unroll-allow-partial=0,"
+    "-force-vector-interleave=1,-enable-epilogue-vectorization=0,"
+    "xla_cpu_small_while_loop_byte_threshold=100000"
 )
 
 

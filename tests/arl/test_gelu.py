@@ -11,5 +11,6 @@ def test_it_is_the_usual_gelu_however_large_the_input():
     slope = np.sqrt(2 / np.pi) * (1 + 3 * 0.044715 * exact**2)
     values, changes = jax.jit(jax.vmap(jax.value_and_grad(gelu)))(x)
     for each in (values, jax.jit(gelu)(x)):
-        assert np.all(np.abs(each - exact * (1 + tanh) / 2) <= 3e-6 * np.abs(exact))
+        assert np.all(np.abs(each - exact * (1 + tanh) / 2) <= 5e-6 * np.abs(exact))
+    assert not np.any([values[x < -5], changes[x < -5]])  # Adam would magnify any rest
     np.testing.assert_allclose(changes, (1 + tanh + exact * (1 - tanh**2) * slope) / 2, atol=1e-4)
