@@ -40,7 +40,9 @@ def _quick_compiling():
     flags = (
         "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1 "
         "--xla_backend_optimization_level=1 --xla_llvm_enable_alias_scope_metadata=false "
-        "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling,xla_cpu_disable_slp_vectorizer"
+        "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling,xla_cpu_disable_slp_vectorizer,"
+        "xla_cpu_small_while_loop_byte_threshold=100000,"
+        "-force-vector-interleave=1,-enable-epilogue-vectorization=0,-fast-isel"
     )
     trial = subprocess.run(
         [sys.executable, "-c", "import jax; jax.jit(lambda: 0)()"],

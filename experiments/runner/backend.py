@@ -3,6 +3,8 @@
 import importlib.util
 import os
 
+import jax
+
 # LLVM would unroll a loop over 16 features, and then neither compile nor run it quickly. Its other
 # copies of a loop's body gain nothing here. XLA makes one kernel of a loop that touches fewer bytes
 # than the threshold. `jax.jit` can set none of this.
@@ -12,6 +14,8 @@ CPU_COMPILER_FLAG = (
     "-force-vector-interleave=1,-enable-epilogue-vectorization=0,"
     "xla_cpu_small_while_loop_byte_threshold=100000"
 )
+# Later versions gain nothing from it, and LLVM exits on an option that it no longer knows.
+FLAG_SUITS_JAX = jax.__version_info__ < (0, 12)
 
 
 def may_have_accelerator() -> bool:
@@ -22,6 +26,6 @@ def may_have_accelerator() -> bool:
 def tune_cpu_compiler() -> None:
     """For GoalZero; ARL is faster without. The user's own extra options come first."""
     flags = os.environ.get("XLA_FLAGS", "")
-    # A GPU's compiler would obey the flag too.
-    if "--xla_backend_extra_options" not in flags and not may_have_accelerator():
+    suits = FLAG_SUITS_JAX and not may_have_accelerator()  # whose compiler would obey it too
+    if suits and "--xla_backend_extra_options" not in flags:
         os.environ["XLA_FLAGS"] = f"{flags} {CPU_COMPILER_FLAG}"

@@ -114,7 +114,7 @@ def legal_values(config: LowConfig | None, of_nodes: Callable[..., Array], legal
     If `config` is a wide network's, its last layers are spared some nodes once enough are illegal.
     """
     cost = config.torso.width * config.hidden * legal.size if config else 0
-    if cost < _WORTH_COMPILING_TWICE or vmaps():  # which would run both branches
+    if cost < _WORTH_COMPILING_TWICE or vmaps():  # a vmap would run both branches
         return of_nodes()
     few = 3 * legal.size // 4
 

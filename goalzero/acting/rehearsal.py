@@ -136,7 +136,7 @@ class Rehearsal:
             plans, turns = order[slots % size], slots // size
             counted = turns < slots.size // size
             keys = jax.vmap(jax.random.fold_in, (None, 0))(key, index * slots.size + turns)
-            returns = map_batch(self.night, jax.tree.map(lambda leaf: leaf[plans], evenings), keys)
+            returns = jax.vmap(self.night)(jax.tree.map(lambda leaf: leaf[plans], evenings), keys)
             nights, totals = nights.at[plans].add(counted), totals.at[plans].add(counted * returns)
             scores = jnp.where(nights == nights.max(), logits + nats * totals, -jnp.inf)
             return (jnp.argsort(-scores), nights, totals), None

@@ -6,6 +6,8 @@ import pytest
 
 from experiments.runner import backend
 
+pytestmark = pytest.mark.skipif(not backend.FLAG_SUITS_JAX, reason="this JAX gets no flag")
+
 
 @pytest.mark.parametrize(
     ("own", "accelerator", "added"),
