@@ -11,8 +11,7 @@ import jax
 CPU_COMPILER_FLAG = (
     "--xla_backend_extra_options="
     "-unroll-full-max-count=4,-unroll-runtime=0,-unroll-allow-partial=0,"
-    "-force-vector-interleave=1,-enable-epilogue-vectorization=0,"
-    "xla_cpu_small_while_loop_byte_threshold=100000"
+    "-enable-epilogue-vectorization=0,xla_cpu_small_while_loop_byte_threshold=100000"
 )
 # Later versions gain nothing from it, and LLVM exits on an option that it no longer knows.
 FLAG_SUITS_JAX = jax.__version_info__ < (0, 12)
