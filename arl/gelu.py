@@ -20,13 +20,13 @@ def gelu(x: Array) -> Array:
     return x * _gate(x)
 
 
-@gelu.defjvp
-def _gelu_change(inputs: tuple[Array], changes: tuple[Array]) -> tuple[Array, Array]:
-    """The formula's own derivative, which is cheaper than the fit's."""
-    (x,), (change,) = inputs, changes
-    gate, root = _gate(x), math.sqrt(8 / math.pi)
-    slope = root + root * 3 * 0.044715 * _square(x)
-    return x * gate, change * (gate * (1 + (1 - gate) * x * slope))
+def _gelu_change(change: Array, value: Array, x: Array) -> Array:
+    """The formula's own derivative. Dividing to get the gate back is cheaper than storing it."""
+    gate, root = jnp.where(x == 0, 0.5, value / jnp.where(x == 0, 1, x)), math.sqrt(8 / math.pi)
+    return change * (gate + value * (1 - gate) * (root + root * 3 * 0.044715 * _square(x)))
+
+
+gelu.defjvps(_gelu_change)
 
 
 def _gate(x: Array) -> Array:

@@ -5,7 +5,7 @@ from arl.gelu import gelu
 
 
 def test_it_is_the_usual_gelu_however_large_the_input():
-    x = np.float32([*np.linspace(-8, 8, 16_001), -1e30, -1e4, 1e4, 1e30])
+    x = np.float32([*np.linspace(-8, 8, 16_001), -1e30, -1e4, 0, 1e-20, 1e4, 1e30])
     exact = np.float64(x)
     tanh = np.tanh(np.sqrt(2 / np.pi) * (exact + 0.044715 * exact**3))
     slope = np.sqrt(2 / np.pi) * (1 + 3 * 0.044715 * exact**2)
