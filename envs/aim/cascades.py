@@ -41,7 +41,8 @@ class Worlds:
             inactive[heads] ^= hit
             spreading = case.mask(heads[hit.any(axis=1)])
         missed = np.bitwise_count(inactive).sum(axis=1) / (WORD * self._words)
-        return float(case.values @ (morning.inactive - missed))
+        # As a product, this would leave BLAS's threads spinning on every other core.
+        return float(np.sum(case.values * (morning.inactive - missed)))
 
     def _coins_of(self, arcs: np.ndarray) -> np.ndarray:
         new = arcs[~self._thrown[arcs]]

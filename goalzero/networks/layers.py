@@ -57,12 +57,13 @@ class Torso(nn.Module):
                 gain * nn.Dense(width, use_bias=False)(nodes) + nn.Dense(width)(context)
             )
         for layer in range(1, self.config.layers + 1):
-            messages = _gather_messages(graph, nodes, self.config.two_way)
+            last = layer == self.config.layers
+            wanted = rows if last else ALL_NODES
+            messages = _messages_to(wanted, graph, nodes, self.config.two_way)
             shared = jnp.append(context, pool(nodes)) if self.config.pooled else context
-            if layer == self.config.layers:
-                if reach and self.config.reach_last:
-                    messages.append(jnp.concatenate(reach, axis=-1))
-                nodes, messages = nodes[rows], [message[rows] for message in messages]
+            if last and reach and self.config.reach_last:
+                messages.append(jnp.concatenate(reach, axis=-1)[rows])
+            nodes = nodes[wanted]
             update = nn.relu(joint_dense(width, shared, nodes, *messages))
             nodes = nodes + update if self.config.residual else update
         return nodes if self.config.layers else nodes[rows]
@@ -92,6 +93,17 @@ def to_unit_sphere(vector: Array) -> Array:
 def unit_variance(unit_vector: Array) -> Array:
     """Initialisers expect inputs whose entries, not whose lengths, are about 1."""
     return unit_vector * unit_vector.shape[-1] ** 0.5
+
+
+def _messages_to(
+    rows: Array | slice, graph: jraph.GraphsTuple, nodes: Array, two_way: bool
+) -> list[Array]:
+    if isinstance(rows, slice) or rows.size > 1 or two_way:
+        return [message[rows] for message in _gather_messages(graph, nodes, two_way)]
+    # Q-learning trains one node of a graph, which needs one row of the adjacency matrix.
+    weights = jnp.where(graph.receivers == rows % len(nodes), graph.edges, 0)
+    adjacency = jraph.segment_sum(weights, graph.senders, len(nodes))
+    return [jnp.matmul(adjacency.reshape(*rows.shape, -1), nodes, precision="highest")]
 
 
 @functools.partial(jax.jit, static_argnums=2)  # so that it is traced once for all layers

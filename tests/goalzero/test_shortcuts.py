@@ -32,6 +32,9 @@ def test_messages_sent_a_few_at_a_time_are_the_adjacency_matrix_times_the_nodes(
     graph = single_graph(nodes, senders, receivers, weights, jnp.zeros(1))
     sums, backward = jax.vjp(lambda nodes: layers._gather_messages(graph, nodes, two_way), nodes)
     np.testing.assert_allclose(sums, [each @ nodes for each in matrices], rtol=1e-4)
+    for rows in jnp.array([[4], [-1]]):
+        to_one = layers._messages_to(rows, graph, jnp.array(nodes), two_way)
+        np.testing.assert_allclose(to_one, [each[rows] for each in sums], rtol=1e-4)
     expected = sum(each.T @ nodes for each in matrices)
     np.testing.assert_allclose(backward([nodes] * len(sums))[0], expected, rtol=1e-4)
 
