@@ -52,9 +52,10 @@ class Values(nn.Module):
 
     @nn.compact
     def __call__(self, *inputs: Array) -> Array:
-        return self.scale * jnp.stack(
-            [Mlp(self.config, 1)(*inputs)[..., 0] for _ in range(self.heads)]
-        )
+        heads = jnp.stack([Mlp(self.config, 1)(*inputs)[..., 0] for _ in range(self.heads)])
+        # XLA stores a product's result. It might compute the heads twice and round them
+        # differently, and the gradient of their minimum would then be NaN.
+        return jnp.tensordot(self.scale * jnp.eye(self.heads), heads, 1, precision="highest")
 
 
 def length_normalise(option: Array) -> Array:

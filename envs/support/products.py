@@ -12,13 +12,14 @@ from envs.support.batching import vmaps
 from envs.support.compiling import FAST_VECTOR_PRODUCTS
 
 _FEW_INPUTS, _MANY_OUTPUTS = 3, 128
+_WIDE_LAYER, _WIDE_SUM = 10, 64  # narrower ones would gain less than they cost to compile
 
 _exact = functools.partial(jnp.matmul, precision="highest")
 
 
 def layer_product(rows: Array, kernel: Array, *_: object, **__: object) -> Array:
     """`rows @ kernel`. It can serve as a dense layer's `dot_general`."""
-    if rows.ndim != 2 or kernel.size == 0 or kernel.shape[1] == 1 or vmaps():
+    if rows.ndim != 2 or kernel.size == 0 or kernel.shape[1] < _WIDE_LAYER or vmaps():
         return rows @ kernel
     # The gradient is traced later, when the layer's precision is no longer in force.
     return _product(jax.config.values["jax_default_matmul_precision"], rows, kernel)
@@ -26,27 +27,27 @@ def layer_product(rows: Array, kernel: Array, *_: object, **__: object) -> Array
 
 def row_means(rows: Array) -> Array:
     """[..., F] -> [..., 1]"""
-    if not _sums_by_product():
+    if not _sums_by_product(rows):
         return rows.mean(axis=-1, keepdims=True)
     return _exact(rows, jnp.full((rows.shape[-1], 1), 1 / rows.shape[-1], rows.dtype))
 
 
 def column_means(rows: Array) -> Array:
     """[N, F] -> [F]"""
-    if not _sums_by_product():
+    if not _sums_by_product(rows):
         return rows.mean(axis=0)
     return _exact(jnp.full(len(rows), 1 / len(rows), rows.dtype), rows)
 
 
 def scale_rows(rows: Array, gains: Array) -> Array:
     """[..., F] times [..., 1]. Spread by a product, the gains get their gradient from one too."""
-    if not _sums_by_product():
+    if not _sums_by_product(rows):
         return rows * gains
     return rows * _exact(gains, jnp.ones((1, rows.shape[-1]), gains.dtype))
 
 
-def _sums_by_product() -> bool:
-    return FAST_VECTOR_PRODUCTS and not vmaps()
+def _sums_by_product(rows: Array) -> bool:
+    return FAST_VECTOR_PRODUCTS and rows.shape[-1] >= _WIDE_SUM and not vmaps()
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))

@@ -16,7 +16,7 @@ def drawn(*shapes):
     return [np.float32(random.normal(size=shape)) for shape in shapes]
 
 
-@pytest.mark.parametrize(("inputs", "outputs"), [(5, 4), (3, 128), (5, 1)])
+@pytest.mark.parametrize(("inputs", "outputs"), [(5, 16), (3, 128), (5, 1)])
 def test_a_layers_product_is_the_plain_one_in_both_modes_of_differentiation(inputs, outputs):
     rows, kernel = arguments = drawn((7, inputs), (inputs, outputs))
 
@@ -34,8 +34,8 @@ def test_a_layers_product_is_the_plain_one_in_both_modes_of_differentiation(inpu
 
 def test_a_layers_gradient_keeps_the_layers_precision():
     layer, (rows, kernel) = (
-        nn.Dense(5, False, dot_general=products.layer_product),
-        drawn((2, 3), (3, 5)),
+        nn.Dense(16, False, dot_general=products.layer_product),
+        drawn((2, 3), (3, 16)),
     )
     step = jax.grad(lambda k, x: (layer.apply({"params": {"kernel": k}}, x) ** 2).sum(), (0, 1))
     with rounding("bfloat16"):
@@ -45,8 +45,8 @@ def test_a_layers_gradient_keeps_the_layers_precision():
 
 @pytest.mark.parametrize("mode", ["loop", "vmap"])
 def test_means_and_scaling(mode):
-    rows = jnp.array([[1.0, 2, 6], [3, 2, 1]])
+    rows = jnp.tile(jnp.array([[1.0, 2, 6], [3, 2, 1]]), 32)
     with batching(mode):
-        np.testing.assert_allclose(products.row_means(rows), [[3], [2]], rtol=1e-6)
-        np.testing.assert_allclose(products.column_means(rows), [2, 2, 3.5])
-        assert products.scale_rows(rows, rows[:, :1]).tolist() == [[1, 2, 6], [9, 6, 3]]
+        np.testing.assert_allclose(products.row_means(rows), [[3], [2]], rtol=1e-5)
+        np.testing.assert_allclose(products.column_means(rows), [2, 2, 3.5] * 32)
+        assert products.scale_rows(rows, rows[:, :1]).tolist() == [[1, 2, 6] * 32, [9, 6, 3] * 32]
