@@ -42,7 +42,10 @@ def _quick_compiling():
         "--xla_backend_optimization_level=1 --xla_llvm_enable_alias_scope_metadata=false "
         "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling,xla_cpu_disable_slp_vectorizer,"
         "xla_cpu_small_while_loop_byte_threshold=100000,"
-        "-force-vector-interleave=1,-enable-epilogue-vectorization=0,-fast-isel"
+        "-force-vector-interleave=1,-enable-epilogue-vectorization=0,-fast-isel,"
+        "-enable-misched=0,-disable-lsr,-disable-cgp,-disable-machine-licm,-disable-machine-cse,"
+        "-disable-machine-sink,-regalloc=fast,-optimize-regalloc=0 "
+        "--xla_llvm_disable_expensive_passes=true"
     )
     trial = subprocess.run(
         [sys.executable, "-c", "import jax; jax.jit(lambda: 0)()"],
