@@ -1,7 +1,7 @@
 """A problem as one record: its rules, what learners need of it, and what it offers the commands."""
 
 import abc
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
@@ -10,11 +10,13 @@ import numpy as np
 from jax import Array
 
 import envs.derived as derived
-from envs.case import Axes, Case
 from envs.episodes import pick_greedily
 from envs.instances import Instances
 from envs.rules import NO_PICK, Instance, InstanceT, Policy, Rules, State, StateT, select
 from envs.support.validation import InputError, settings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 __all__ = ["NO_PICK", "Env", "Instance", "Instances", "Policy", "State", "select", "single_graph"]
 
@@ -58,7 +60,6 @@ class Env(Rules[InstanceT, StateT]):
     # What a problem may offer the commands.
 
     yardstick: ClassVar[str] = "greedy"  # the planner whose score is drawn beside a learning curve
-    case_type: ClassVar[type[Case] | None] = None  # for campaigns on a user's own data
 
     def instances(self) -> Instances:
         """Where the instances to train and to test on come from."""
@@ -98,7 +99,7 @@ class Env(Rules[InstanceT, StateT]):
         """A few words that tell this setting from others, apart from N, T and K."""
         return type(self).__name__
 
-    def draw_instance(self, axes: Axes, instance: InstanceT) -> np.ndarray | None:
+    def draw_instance(self, axes: "Axes", instance: InstanceT) -> np.ndarray | None:
         """Draws the instance, and returns each node's x, y and marker size as [3, N]."""
         return None
 

@@ -17,8 +17,6 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from envs.cases import CASES, read_source
-from envs.readers.labels import normalise
 from envs.readers.options import ReadOptions
 from envs.support.progress import note
 from envs.support.validation import InputError, Json, unknown
@@ -28,6 +26,8 @@ from experiments.cli.campaign_files import CampaignFile
 from experiments.cli.command import as_main, figure_path
 from experiments.cli.plan_flags import FLAGS, given
 from goalzero import Campaign
+from goalzero.campaign.cases import CASES, read_source
+from goalzero.campaign.labels import normalise
 
 
 def _inspect(source: str) -> None:

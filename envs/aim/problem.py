@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from envs.aim.case import NetworkCase
 from envs.aim.drawing import draw_graph
 from envs.aim.generators import GraphKind, RandomGraphs
 from envs.aim.graph import Graph
@@ -26,7 +25,6 @@ class Aim(AimRules):
     """The problem, for graphs that the caller brings."""
 
     yardstick = "average-score"
-    case_type = NetworkCase
     draw_instance = staticmethod(draw_graph)  # type: ignore[assignment]
 
     def planners(self) -> dict[str, Policy]:

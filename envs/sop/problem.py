@@ -10,7 +10,6 @@ from envs.instances import Instances, Pool
 from envs.readers.files import read_places
 from envs.readers.places import Places
 from envs.readers.settings import FileSettings, say_what_was_read
-from envs.sop.case import MapCase
 from envs.sop.city_map import CityMap, RandomMaps, depot_first
 from envs.sop.drawing import draw_map
 from envs.sop.routing import beam, greedy
@@ -22,7 +21,6 @@ from envs.support.validation import InputError, NodeCount, NonNegative, Size, se
 class Sop(SopRules):
     """The problem, for maps that the caller brings."""
 
-    case_type = MapCase
     draw_instance = staticmethod(draw_map)  # type: ignore[assignment]
 
     def planners(self) -> dict[str, Policy]:

@@ -1,4 +1,4 @@
-"""The precision of matrix products."""
+"""The precision of matrix products. docs/accelerators.md states what users may rely on."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -7,30 +7,25 @@ from typing import Any
 import flax.linen as nn
 import jax
 
-PRODUCTS = {"default": None, "float32": "highest", "bfloat16": "BF16_BF16_F32"}
+PRODUCTS = {"default": "default", "float32": "highest", "bfloat16": "BF16_BF16_F32"}
 
+# `with chosen_products("float32"):` sets how dense layers multiply.
 chosen_products = jax.make_user_context("default")
 
 
 @contextlib.contextmanager
-def products(kind: str) -> Iterator[None]:
-    """Dense layers multiply as `kind` says. Their weights, sums and results stay in float32.
+def matmul_precision() -> Iterator[None]:
+    """Dense layers multiply as `chosen_products` says, and all other products are in float32.
 
-    All other products are exact. By default an accelerator would round those too, and they hold
-    rewards, counts and coordinates.
+    By default an accelerator would round those too, and they hold rewards, counts and coordinates.
+    Every public function that computes is decorated with `@matmul_precision()`, and it may nest.
     """
-    # It is always named, or the backward pass would take the setting of the other products.
-    in_layers = PRODUCTS[kind] or jax.config.values["jax_default_matmul_precision"] or "default"
 
     def intercept(call: Callable[..., Any], args: tuple, kwargs: dict, context: Any) -> Any:
         if not isinstance(context.module, nn.Dense):
             return call(*args, **kwargs)
-        with jax.default_matmul_precision(in_layers):
+        with jax.default_matmul_precision(PRODUCTS[chosen_products.value]):
             return call(*args, **kwargs)
 
-    with (
-        chosen_products(kind),
-        jax.default_matmul_precision("highest"),
-        nn.intercept_methods(intercept),
-    ):
+    with jax.default_matmul_precision("highest"), nn.intercept_methods(intercept):
         yield

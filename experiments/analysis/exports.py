@@ -6,9 +6,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from envs.readers.labels import guarded
 from envs.support.validation import InputError, Json
 from experiments.analysis.reports import describe_extra
+from goalzero.campaign.labels import guarded
 
 _TIMES = ("travel", "arrive", "wait", "start", "leave")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

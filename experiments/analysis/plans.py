@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 
 from arl import PlanPolicy
 from arl.planning.pursuit import blame
-from envs.case import plural
 from envs.support.validation import Json
 from experiments.arl_runs.plan_job import CAUSES, Episode
+from goalzero.campaign.case import plural
 
 _MARKS = {"as planned": ("o", "C2"), "missed": ("X", "C3"), "surprised": ("D", "C1")}
 _COLOURS = colormaps["Blues"].with_extremes(under="#c7e9c0")

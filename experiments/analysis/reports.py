@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from envs.case import plural
 from envs.readers.cells import quoted
 from envs.support.validation import Json
+from goalzero.campaign.case import plural
 
 _MOST_SHOWN = 8  # labels in a line of text
 _MOST_UNSERVABLE = 40

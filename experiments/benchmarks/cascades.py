@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from envs.aim.cascades import WORD, Worlds
-from envs.aim.case import NetworkCase
 from envs.readers.files import read_network
 from experiments.benchmarks.own_data import random_graph
 from experiments.benchmarks.timing import Benchmarks, Row, time_calls
+from goalzero.campaign.influence.cascades import WORD, Worlds
+from goalzero.campaign.influence.case import NetworkCase
 
 _CASCADES = 1024
 _SEEDS = 50

@@ -8,10 +8,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from envs.readers.picks import read_list
 from envs.support.files import exclusively, remove_partial_files, write_atomically
 from envs.support.progress import note
 from envs.support.validation import InputError
+from goalzero.campaign.readers.picks import read_list
 
 
 class CampaignFile:

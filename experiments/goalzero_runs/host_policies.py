@@ -11,13 +11,14 @@ from jax import Array
 from envs import NO_PICK, Env, InputError, Instances, Pool, Split, world_key
 from envs.base import Instance, State
 from envs.episodes import count_nodes, open_world
-from envs.readers.labels import Labels
-from envs.readers.picks import read_plan
 from envs.readers.text import naming_errors
 from envs.support.progress import note, progress_bar
 from envs.support.user_code import load_module
-from goalzero.policies.bridge import make_planner
-from goalzero.policies.choice import choose
+from goalzero.campaign.bridge import make_planner
+from goalzero.campaign.cases import case_type
+from goalzero.campaign.choice import choose
+from goalzero.campaign.labels import Labels
+from goalzero.campaign.readers.picks import read_plan
 
 # (instance, state, its own randomness) -> today's nodes, in order.
 HostPolicy = Callable[[Instance, State, np.random.Generator], list[int]]
@@ -56,7 +57,7 @@ def host_returns(
 
 def searching_planner(name: str, env: Env, instances: Instances) -> HostPolicy:
     """What must be chosen by simulation is chosen once, on an instance of the training stream."""
-    kind = env.case_type
+    kind = case_type(env)
     assert kind is not None
     sample = jax.jit(lambda source: source.draw(world_key(Split.TRAIN, 0)))(instances)
     case = kind.from_benchmark(env, sample)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from envs.support.batching import batching
-from envs.support.precision import chosen_products, products
+from envs.support.precision import chosen_products, matmul_precision
 
 _DETERMINISTIC = "--xla_gpu_deterministic_ops=true"
 
@@ -27,5 +27,5 @@ class Execution:
         """`deterministic` counts only before JAX is first used, and then for the whole process."""
         if self.deterministic:
             os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {_DETERMINISTIC}"
-        with batching(self.batching), products(self.products):
+        with batching(self.batching), chosen_products(self.products), matmul_precision():
             yield

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import NonNegativeInt
 
-from envs.case import AUTO, Case, Outcome
-from envs.cases import read_source
 from envs.readers.files import Source
-from envs.readers.labels import LARGEST, Amounts, Label, Labels
 from envs.readers.options import ReadOptions
 from envs.support.validation import InputError, Json, naming_bad_setting, unknown, validate
 from goalzero.campaign import storage
-from goalzero.campaign.report import make_report
-from goalzero.campaign.stage import Stage
-from goalzero.policies.bridge import make_planner
-from goalzero.policies.choice import (
+from goalzero.campaign.bridge import make_planner
+from goalzero.campaign.case import AUTO, Case, Outcome
+from goalzero.campaign.cases import read_source
+from goalzero.campaign.choice import (
     choose,
     explaining_random,
     planning_random,
     with_plan,
 )
+from goalzero.campaign.labels import LARGEST, Amounts, Label, Labels
+from goalzero.campaign.report import make_report
+from goalzero.campaign.stage import Stage
 
 if TYPE_CHECKING:
     from goalzero.agent import GoalZero

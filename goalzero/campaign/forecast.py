@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from envs.case import Case, Days, Morning, Planner
 from envs.support.estimates import Estimate
 from envs.support.progress import progress_bar
 from envs.support.validation import MOST_DAYS, MOST_PICKS, Json
-from goalzero.policies.bridge import make_day_planner
-from goalzero.policies.choice import planning_random, simulate
+from goalzero.campaign.bridge import make_day_planner
+from goalzero.campaign.case import Case, Days, Morning, Planner
+from goalzero.campaign.choice import planning_random, simulate
 
 if TYPE_CHECKING:
     from goalzero.policies.trained import Trained

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from envs.case import Morning
 from envs.support.validation import Json
+from goalzero.campaign.case import Morning
 from goalzero.campaign.forecast import Forecast
 from goalzero.campaign.stage import Stage
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from envs.case import Case, Morning
-from envs.readers.labels import Labels
 from envs.support.validation import Json
-from goalzero.policies.choice import Choice
+from goalzero.campaign.case import Case, Morning
+from goalzero.campaign.choice import Choice
+from goalzero.campaign.labels import Labels
 
 
 class Stage(NamedTuple):

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from envs.cases import CASES
-from envs.readers.labels import Labels
 from envs.support.files import write_atomically
 from envs.support.validation import InputError, Json, naming_bad_setting
+from goalzero.campaign.cases import CASES
+from goalzero.campaign.choice import Choice
+from goalzero.campaign.labels import Labels
 from goalzero.campaign.stage import Stage
-from goalzero.policies.choice import Choice
 
 FORMAT = 2
 

@@ -5,12 +5,13 @@ import enum
 from pathlib import Path
 
 from envs import Env, InputError, Policy
-from envs.case import AUTO
 from envs.derived import random_policy, spend_evenly
 from envs.problems import PROBLEMS, problem_name
 from envs.support.stored_run import StoredRun
 from envs.support.validation import unknown
 from goalzero.agent import GoalZero
+from goalzero.campaign.case import AUTO
+from goalzero.campaign.cases import case_type
 from goalzero.policies.trained import Trained, Variants, load_run, load_shipped, shipped_file
 
 SHIPPED, CONTROL = "goalzero", "even-learned"
@@ -34,7 +35,8 @@ def make_planners(env: Env) -> dict[str, Policy]:
 
 def policy_table(env: Env) -> dict[str, Kind]:
     """The policies that have a fixed name."""
-    searching = [AUTO, *env.case_type.families, *env.case_type.planners] if env.case_type else []
+    case = case_type(env)
+    searching = [AUTO, *case.families, *case.planners] if case else []
     return (
         dict.fromkeys(searching, Kind.SEARCHING)
         | dict.fromkeys([SHIPPED] * shipped_file(env).exists(), Kind.SHIPPED)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from envs.aim.cascades import WORD, Worlds, throw_coins
-from envs.aim.case import NetworkCase
+from goalzero.campaign.influence.cascades import WORD, Worlds, throw_coins
+from goalzero.campaign.influence.case import NetworkCase
 
 
 def test_each_coin_falls_with_its_chance():

@@ -9,10 +9,10 @@ import pytest
 
 from envs import InputError
 from envs.readers.files import read_instance
-from envs.readers.labels import Labels
 from envs.readers.options import MAP_FORMATS, NETWORK_FORMATS, ReadOptions
-from envs.readers.picks import read_list, read_plan
-from envs.readers.travel import read_travel
+from goalzero.campaign.labels import Labels
+from goalzero.campaign.readers.picks import read_list, read_plan
+from goalzero.campaign.readers.travel import read_travel
 from tests.envs.readers.helpers import FILES
 
 ROUNDS = 8 * int(os.environ.get("READER_SEEDS", 6))

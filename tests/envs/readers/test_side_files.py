@@ -6,10 +6,10 @@ import pytest
 from envs import InputError
 from envs.readers import clock
 from envs.readers.files import read_network
-from envs.readers.labels import Labels
-from envs.readers.picks import read_list, read_plan
-from envs.readers.roster import with_roster
-from envs.readers.travel import read_travel
+from goalzero.campaign.labels import Labels
+from goalzero.campaign.readers.picks import read_list, read_plan
+from goalzero.campaign.readers.roster import with_roster
+from goalzero.campaign.readers.travel import read_travel
 from tests.envs.readers.helpers import short, workbook
 
 ROSTER = "name,value,cost,attendance\nAnn,1,70,0.5\nBo,2,30,1\n"

@@ -1,0 +1,1 @@
+"""Campaigns that spread influence on a user's network."""

@@ -1,0 +1,97 @@
+"""The user's names for nodes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from envs.readers.cells import LARGEST, normalise, unused
+from envs.support.validation import InputError, unknown
+from goalzero.campaign.readers.roster import Amounts, Label, read_roster, spelled
+
+__all__ = ["LARGEST", "Amounts", "Label", "Labels", "guarded", "normalise", "unguarded", "updated"]
+
+_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+_MOST_TO_COMPARE = 20_000  # labels, in the search for the nearest
+
+
+class Labels:
+    def __init__(self, names: list[str], encoding: str | None = None) -> None:
+        self.names = names
+        self.encoding = encoding  # of the files that speak of these nodes
+        self.notes: list[str] = []  # on those that were read
+        self._unused: dict[Path, Sequence[str | int]] = {}  # their columns
+        self._indices = {name: index for index, name in enumerate(names)}
+
+    def index(self, label: Label) -> int:
+        if (name := spelled(label, self._indices)) in self._indices:
+            return self._indices[name]
+        alike = [known for known in self.names if known.casefold() == name.casefold()]
+        if alike:
+            raise InputError(f"unknown label {name!r}; did you mean {alike[0]!r}?")
+        nearby = self.names
+        if len(nearby) > _MOST_TO_COMPARE:
+            nearby = [n for n in nearby if n[:2] == name[:2]][:_MOST_TO_COMPARE] or nearby[:9]
+        raise unknown("label", name[:200], nearby, nearest=3)
+
+    def indices(self, labels: Iterable[Label] | str) -> list[int]:
+        """Refuses a repeat. A string is one label."""
+        found: dict[int, None] = {}
+        for label in [labels] if isinstance(labels, str) else labels:
+            if (index := self.index(label)) in found:
+                raise InputError(f"{self.names[index]!r} is given twice")
+            found[index] = None
+        return list(found)
+
+    def named(self, nodes: Iterable[int]) -> list[str]:
+        return [self.names[node] for node in nodes]
+
+    def refuse(self, nodes: Iterable[int], why: str) -> None:
+        """Raises an error that names the first of the nodes, if there is one."""
+        for label in self.named(nodes):
+            raise InputError(f"{label!r} {why}")
+
+    def mask(self, labels: Iterable[Label] | str) -> np.ndarray:
+        return np.isin(np.arange(len(self.names)), self.indices(labels))
+
+    def amounts(self, given: Amounts, wanted: str) -> dict[int, float]:
+        """`wanted` is what the amounts are, and so the name of their column in a file."""
+        roster = read_roster(given, wanted, self._indices, self.encoding)
+        found: dict[int, float] = {}
+        for label, amount, where in roster.entries:
+            try:
+                if (index := self.index(label)) in found:
+                    raise InputError(f"{self.names[index]!r} is given twice")
+            except InputError as error:
+                raise InputError(f"{where}: {error}") from None
+            found[index] = amount
+        self.notes += [note for note in roster.notes if note not in self.notes]
+        if roster.path:
+            self._note_unused(roster.path, roster.unused_columns)
+        return found
+
+    def _note_unused(self, path: Path, columns: Sequence[str | int]) -> None:
+        """One file may serve several options, each of which uses another column."""
+        what, earlier = f"columns of {path.name}", self._unused.get(path, columns)
+        self._unused[path] = [column for column in earlier if column in columns]
+        self.notes = [note for note in self.notes if note not in unused(what, earlier)]
+        self.notes += unused(what, self._unused[path])
+
+
+def updated(amounts: np.ndarray, changes: dict[int, float]) -> np.ndarray:
+    amounts = amounts.copy()
+    amounts[list(changes)] = list(changes.values())
+    return amounts
+
+
+def guarded(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a label as a formula.
+
+    A label that begins with apostrophes gets one more, so that no two labels are written alike.
+    """
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell

@@ -1,0 +1,1 @@
+"""Campaigns that visit places on a user's map."""

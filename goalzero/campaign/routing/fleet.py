@@ -1,0 +1,202 @@
+"""The days left of a journey as PyVRP's problem, with a vehicle for each day."""
+
+import enum
+import math
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyvrp
+from pyvrp import search
+from pyvrp.exceptions import PenaltyBoundWarning
+from pyvrp.stop import MaxIterations
+
+from goalzero.campaign.routing.journey import Journey, JourneyMorning
+from goalzero.campaign.routing.untangling import untangled
+
+Routes = list[list[int]]  # one for each vehicle, of the case's nodes
+
+# PyVRP counts in whole numbers. Legs are rounded up, so that what fits there fits here.
+LONGEST_LEG = 1e8
+_SLACK = 90  # on the limit, for that rounding; less than the case's own tolerance
+_TICKS_A_MINUTE = 60_000
+_LOAD = 10**7  # of a visit, so that one too many weighs about as much as a leg
+_NEIGHBOURS = search.NeighbourhoodParams(num_neighbours=15)
+# The defaults take many thousands of steps to find the right price for breaking a limit.
+_PRICING = pyvrp.PenaltyParams(
+    solutions_between_updates=20,
+    penalty_increase=1.2,
+    target_feasible=0.5,
+    min_penalty=0.01,
+    max_penalty=1e6,
+)
+
+
+class _Depot(enum.IntEnum):
+    START, HOME, HERE, ANYWHERE = range(4)
+
+
+class _Vehicle(NamedTuple):
+    start: _Depot
+    end: _Depot
+    cap: int
+    dearness: int  # of its length
+
+
+class _MostPrizes(pyvrp.IteratedLocalSearchCallbacks):
+    """Keeps the feasible solution with most prizes, which need not be the one of least cost."""
+
+    def __init__(self, empty: pyvrp.Solution) -> None:
+        self.solution, self._rank = empty, (0, 0)
+
+    def on_best(self, best: pyvrp.Solution) -> None:
+        if best.is_feasible() and (rank := (best.prizes(), -best.distance())) > self._rank:
+            self.solution, self._rank = best, rank
+
+    def on_iteration(
+        self, current: object, candidate: pyvrp.Solution, best: object, cost_evaluator: object
+    ) -> None:
+        self.on_best(candidate)
+
+
+class Fleet:
+    """Its locations are the case's places, and one more for a day that may end anywhere."""
+
+    def __init__(self, case: Journey, morning: JourneyMorning, caps: list[int], seed: int) -> None:
+        self._case, self._random = case, pyvrp.RandomNumberGenerator(seed)
+        self._depots = [case.depot, case.home, morning.city, case.profits.size]
+        self.places = np.flatnonzero(morning.unvisited & (morning.profits > 0))
+        self.profits = np.round(morning.profits / morning.profits[self.places].max(), 12)
+        self.lengths = self._matrix(case.distances / case.span * LONGEST_LEG)
+        self._times = np.zeros_like(self.lengths)
+        self._windows: dict[str, np.ndarray] = {}
+        self._limits: dict[str, int] = {}
+        if case.limit is not None:
+            legs = min(case.limit / case.span, case.profits.size + 1)
+            self._limits["max_distance"] = round(legs * LONGEST_LEG) + _SLACK
+        if hours := case.hours:
+            ticks = min(_TICKS_A_MINUTE, max(LONGEST_LEG // hours.shift[1], 1e-7))
+            start, end = (time * ticks for time in hours.shift)
+            self._times = self._matrix(np.minimum(hours.travel * ticks, 2 * end))
+            self.lengths = self._times if case.limit is None else self.lengths
+            self._limits |= {"tw_early": int(_up(start)), "tw_late": int(-_up(-end))}
+            service = _up(np.minimum(hours.duration * ticks, 2 * end))
+            earliest = _up(np.clip(hours.open * ticks, start, 2 * end))
+            latest = -_up(-np.minimum(hours.close * ticks, end)) - service
+            self._windows = {"service_duration": service, "tw_early": earliest, "tw_late": latest}
+            self.places = self.places[(earliest <= latest)[self.places]]
+        self._vehicles = [self._vehicle(morning, day, cap) for day, cap in enumerate(caps)]
+        self._kinds = list(dict.fromkeys(self._vehicles))
+
+    def improve(
+        self, routes: Routes | None, rate: float, steps: int, penalty: float, memory: int
+    ) -> Routes:
+        """The legal routes with most profit that one search meets.
+
+        Args:
+          routes: where it starts, legal or not. None is a random start.
+          rate: the length that a unit of profit is worth.
+          steps: of iterated local search.
+          penalty: the first price of a unit past a limit.
+          memory: how many steps back a worse solution is compared, to be accepted.
+        """
+        data = self._data(rate)
+        local = search.LocalSearch(data, self._random, search.compute_neighbours(data, _NEIGHBOURS))
+        for operator in search.OPERATORS:
+            if operator.supports(data):
+                local.add_operator(operator(data))
+        loads = [penalty] * data.num_load_dimensions
+        prices = pyvrp.PenaltyManager((loads, penalty, penalty), _PRICING)
+        best = _MostPrizes(pyvrp.Solution(data, []))
+        if routes is None:
+            first = pyvrp.Solution.make_random(data, self._random)
+        else:
+            best.on_best(self._solution(data, routes))
+            first = self._solution(data, routes if self._case.hours else self._untangled(routes))
+        if not (first.is_feasible() and first.num_clients()):
+            first = local(first, prices.max_cost_evaluator(), exhaustive=True)
+        best.on_best(first)
+        settings = pyvrp.IteratedLocalSearchParams(history_length=memory, callbacks=best)
+        with warnings.catch_warnings(action="ignore", category=PenaltyBoundWarning):
+            iterated = pyvrp.IteratedLocalSearch(data, prices, local, first, settings)
+            iterated.run(MaxIterations(steps), collect_stats=False)
+        return self._routes(best.solution)
+
+    def length(self, routes: Routes) -> int:
+        return sum(
+            int(self.lengths[s[:-1], s[1:]].sum()) for s in self._stops(routes) if s.size > 2
+        )
+
+    def _untangled(self, routes: Routes) -> Routes:
+        """PyVRP never reverses a part of a route, which long routes need."""
+        return [untangled(stops, self.lengths)[0][1:-1].tolist() for stops in self._stops(routes)]
+
+    def _stops(self, routes: Routes) -> list[np.ndarray]:
+        return [
+            np.array([self._depots[vehicle.start], *route, self._depots[vehicle.end]])
+            for route, vehicle in zip(routes, self._vehicles, strict=True)
+        ]
+
+    def _matrix(self, legs: np.ndarray) -> np.ndarray:
+        whole = np.pad(_up(legs), (0, 1))
+        whole[:-1, -1] = np.where(self._case.near_home, 0, 100 * LONGEST_LEG)
+        np.fill_diagonal(whole, 0)
+        return whole
+
+    def _vehicle(self, morning: JourneyMorning, day: int, cap: int) -> _Vehicle:
+        """If a later day starts wherever the one before ends, the depot stands in for that."""
+        case = self._case
+        start = _Depot.HERE if day == 0 and morning.city != case.depot else _Depot.START
+        homeward = case.home_each_night or day == case.days_left(morning) - 1
+        # Such a guess at a later day must not take the visits that today has room for.
+        dearness = 1 if case.home_each_night or day == 0 else 2
+        end = _Depot.HOME if homeward else _Depot.ANYWHERE
+        return _Vehicle(start, end, min(cap, self.places.size), dearness)
+
+    def _data(self, rate: float) -> pyvrp.ProblemData:
+        capped = any(kind.cap < self.places.size for kind in self._kinds)
+        clients = [
+            pyvrp.Client(
+                place,
+                [_LOAD] * capped,
+                prize=math.ceil(rate * self.profits[place]),
+                required=False,
+                **{name: times[place] for name, times in self._windows.items()},
+            )
+            for place in self.places.tolist()
+        ]
+        kinds = [
+            pyvrp.VehicleType(
+                self._vehicles.count(kind),
+                [kind.cap * _LOAD] * capped,
+                kind.start,
+                kind.end,
+                unit_distance_cost=kind.dearness,
+                **self._limits,  # type: ignore[arg-type]
+            )
+            for kind in self._kinds
+        ]
+        locations = [pyvrp.Location(0, 0)] * len(self.lengths)
+        depots = [pyvrp.Depot(location) for location in self._depots]
+        matrices: list[Any] = [[self.lengths], [self._times]]
+        return pyvrp.ProblemData(locations, clients, depots, kinds, *matrices)
+
+    def _solution(self, data: pyvrp.ProblemData, routes: Routes) -> pyvrp.Solution:
+        used = [
+            pyvrp.Route(data, np.searchsorted(self.places, route).tolist(), self._kinds.index(kind))
+            for route, kind in zip(routes, self._vehicles, strict=True)
+            if route
+        ]
+        return pyvrp.Solution(data, used)
+
+    def _routes(self, solution: pyvrp.Solution) -> Routes:
+        by_kind: dict[_Vehicle, Routes] = {kind: [] for kind in self._kinds}
+        for route in solution.routes():
+            visits = [int(self.places[stop.idx]) for stop in route if stop.is_client()]
+            by_kind[self._kinds[route.vehicle_type()]].append(visits)
+        return [by_kind[kind].pop(0) if by_kind[kind] else [] for kind in self._vehicles]
+
+
+def _up(amounts: np.ndarray | float) -> np.ndarray:
+    """A whole number that came out a little too large stays."""
+    return np.ceil(amounts - 1e-4).astype(np.int64)
