@@ -20,12 +20,13 @@ from typing import Any
 from envs.readers.options import ReadOptions
 from envs.support.progress import note
 from envs.support.validation import InputError, Json, unknown
-from experiments.analysis import exports, reports
 from experiments.cli import plan_flags as groups
 from experiments.cli.campaign_files import CampaignFile
 from experiments.cli.command import as_main, figure_path
 from experiments.cli.plan_flags import FLAGS, given
 from goalzero import Campaign
+from goalzero.campaign import exports
+from goalzero.campaign import text as reports
 from goalzero.campaign.cases import CASES, read_source
 from goalzero.campaign.labels import normalise
 

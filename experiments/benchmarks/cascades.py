@@ -10,7 +10,7 @@ from envs.readers.files import read_network
 from experiments.benchmarks.own_data import random_graph
 from experiments.benchmarks.timing import Benchmarks, Row, time_calls
 from goalzero.campaign.influence.cascades import WORD, Worlds
-from goalzero.campaign.influence.case import NetworkCase
+from goalzero.campaign.influence.case import InfluenceCase
 
 _CASCADES = 1024
 _SEEDS = 50
@@ -20,7 +20,7 @@ def cascades(graph: str | None = None) -> Iterator[Row]:
     """From the nodes of the most arcs. Without a graph, on a random one of NetHEPT's size."""
     with tempfile.TemporaryDirectory() as folder:
         network = read_network(graph or str(random_graph(folder, 15_000, 32_000)))
-    case, _ = NetworkCase.set_up(network, {"budget": _SEEDS}, None)
+    case, _ = InfluenceCase.set_up(network, {"budget": _SEEDS}, None)
     random = np.random.default_rng(0)
     seeds, first = np.argsort(-np.bincount(case.tails))[:_SEEDS].tolist(), case.first_morning()
 
@@ -50,7 +50,7 @@ def _timed(how: str, mean_reach: Callable[[], float]) -> Row:
     return Row(f"{_CASCADES:,} cascades from {_SEEDS} seeds, {how}", None, cpu, wall, remark=remark)
 
 
-def _cynetdiff(case: NetworkCase, seeds: list[int]) -> Callable[[], float]:
+def _cynetdiff(case: InfluenceCase, seeds: list[int]) -> Callable[[], float]:
     from cynetdiff.models import IndependentCascadeModel
     from scipy.sparse import csr_array
 

@@ -14,11 +14,11 @@ from envs.episodes import count_nodes, open_world
 from envs.readers.text import naming_errors
 from envs.support.progress import note, progress_bar
 from envs.support.user_code import load_module
-from goalzero.campaign.bridge import make_planner
 from goalzero.campaign.cases import case_type
-from goalzero.campaign.choice import choose
 from goalzero.campaign.labels import Labels
 from goalzero.campaign.readers.picks import read_plan
+from goalzero.campaign.selection import choose
+from goalzero.campaign.simulation import make_planner
 
 # (instance, state, its own randomness) -> today's nodes, in order.
 HostPolicy = Callable[[Instance, State, np.random.Generator], list[int]]

@@ -12,17 +12,17 @@ from envs.readers.files import Source
 from envs.readers.options import ReadOptions
 from envs.support.validation import InputError, Json, naming_bad_setting, unknown, validate
 from goalzero.campaign import storage
-from goalzero.campaign.bridge import make_planner
 from goalzero.campaign.case import AUTO, Case, Outcome
 from goalzero.campaign.cases import read_source
-from goalzero.campaign.choice import (
+from goalzero.campaign.labels import LARGEST, Amounts, Label, Labels
+from goalzero.campaign.report import make_report
+from goalzero.campaign.selection import (
     choose,
     explaining_random,
     planning_random,
     with_plan,
 )
-from goalzero.campaign.labels import LARGEST, Amounts, Label, Labels
-from goalzero.campaign.report import make_report
+from goalzero.campaign.simulation import make_planner
 from goalzero.campaign.stage import Stage
 
 if TYPE_CHECKING:

@@ -27,7 +27,7 @@ MORE = 0.2  # the part of the money, the budget or the days that a report tries 
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Morning:
+class CaseState:
     """What the states of all cases share."""
 
     day: int  # from 0
@@ -43,7 +43,7 @@ class Morning:
         return self.plan[0] if self.plan else []
 
 
-MorningT = TypeVar("MorningT", bound=Morning)
+MorningT = TypeVar("MorningT", bound=CaseState)
 
 
 class Outcome(NamedTuple):
@@ -91,14 +91,14 @@ class Case(abc.ABC, Generic[MorningT]):
     # The rules.
 
     @abc.abstractmethod
-    def first_morning(self) -> Morning: ...
+    def first_morning(self) -> CaseState: ...
 
     @abc.abstractmethod
     def draw_chance(self, random: np.random.Generator) -> Any:
         """All the chance of one simulation. More days or budget leave its beginning as it is."""
 
     @abc.abstractmethod
-    def simulate_day(self, morning: MorningT, picks: list[int], chance: Any) -> Morning:
+    def simulate_day(self, morning: MorningT, picks: list[int], chance: Any) -> CaseState:
         """The next morning, after legal picks."""
 
     @property
@@ -111,10 +111,10 @@ class Case(abc.ABC, Generic[MorningT]):
         """How many a forecast can afford, if it is still unsure."""
         return self.simulations
 
-    def days_left(self, morning: Morning) -> int:
+    def days_left(self, morning: CaseState) -> int:
         return self.horizon - morning.day
 
-    def most_today(self, morning: Morning) -> int:
+    def most_today(self, morning: CaseState) -> int:
         return min(morning.budget_left, self.daily_cap or morning.budget_left)
 
     def made_legal(self, morning: MorningT, picks: list[int]) -> list[int]:
@@ -138,7 +138,7 @@ class Case(abc.ABC, Generic[MorningT]):
     addition: ClassVar[str]  # the amendment that is a file like the source
     set_up: ClassVar[Callable[..., tuple["Case", Labels]]]  # (source, options, encoding)
     from_benchmark: ClassVar[Callable[..., "Case"]]  # (env, instance)
-    morning_of: ClassVar[Callable[..., Morning]]  # (a benchmark's state)
+    morning_of: ClassVar[Callable[..., CaseState]]  # (a benchmark's state)
     draw_report: ClassVar[Callable[..., None]]  # (axes, report)
 
     @abc.abstractmethod
@@ -157,7 +157,9 @@ class Case(abc.ABC, Generic[MorningT]):
         return False
 
     @abc.abstractmethod
-    def observe(self, morning: MorningT, outcome: Outcome, labels: Labels) -> tuple[Morning, Json]:
+    def observe(
+        self, morning: MorningT, outcome: Outcome, labels: Labels
+    ) -> tuple[CaseState, Json]:
         """The next morning, and what to store of the day beside its picks."""
 
     @abc.abstractmethod
@@ -167,7 +169,7 @@ class Case(abc.ABC, Generic[MorningT]):
         """The case from this morning on, and its labels, whose notes say what was read."""
 
     @abc.abstractmethod
-    def carried(self, morning: MorningT, before: Self) -> Morning:
+    def carried(self, morning: MorningT, before: Self) -> CaseState:
         """A morning of the case before an amendment, as one of this case."""
 
     @abc.abstractmethod
@@ -198,7 +200,7 @@ class Case(abc.ABC, Generic[MorningT]):
     def fields(self) -> Json:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
-    def check_amended(self, morning: Morning) -> None:
+    def check_amended(self, morning: CaseState) -> None:
         """The past must still fit in."""
         if self.horizon < morning.day:
             raise InputError(f"horizon={self.horizon}: day {morning.day} is already observed")

@@ -8,13 +8,13 @@ from envs.readers.options import ReadOptions
 from envs.readers.places import Places
 from envs.support.validation import unknown
 from goalzero.campaign.case import Case
-from goalzero.campaign.influence.case import NetworkCase
-from goalzero.campaign.routing.case import MapCase
+from goalzero.campaign.influence.case import InfluenceCase
+from goalzero.campaign.routing.case import RoutingCase
 
 if TYPE_CHECKING:
     from envs import Env
 
-CASES: dict[str, type[Case]] = {case.problem: case for case in (NetworkCase, MapCase)}
+CASES: dict[str, type[Case]] = {case.problem: case for case in (InfluenceCase, RoutingCase)}
 
 
 def case_type(env: "Env") -> type[Case] | None:

@@ -11,7 +11,7 @@ from envs import NO_PICK, Env
 from envs.problems import PROBLEMS
 from envs.support.compiling import quick_jit
 from goalzero.agents import make_policy
-from goalzero.campaign.case import Benchmark, Case, Days, Morning, Planner
+from goalzero.campaign.case import Benchmark, Case, CaseState, Days, Planner
 from goalzero.policies.table import SHIPPED, make_planners
 from goalzero.policies.trained import Trained, load_shipped
 
@@ -19,7 +19,7 @@ from goalzero.policies.trained import Trained, load_shipped
 def compiled_planner(policy: str | Trained) -> Planner:
     """It sees the nearest benchmark problem, and its picks are cut back to what the case allows."""
 
-    def plan(case: Case, morning: Morning, random: np.random.Generator) -> Days:
+    def plan(case: Case, morning: CaseState, random: np.random.Generator) -> Days:
         env, benchmark = _as_benchmark(case)
         key = random.integers(2**32, size=2, dtype=np.uint32)
         state = jax.tree.map(_narrow, benchmark.state_of(morning))

@@ -10,9 +10,9 @@ import numpy as np
 from envs.support.estimates import Estimate
 from envs.support.progress import progress_bar
 from envs.support.validation import MOST_DAYS, MOST_PICKS, Json
-from goalzero.campaign.bridge import make_day_planner
-from goalzero.campaign.case import Case, Days, Morning, Planner
-from goalzero.campaign.choice import planning_random, simulate
+from goalzero.campaign.case import Case, CaseState, Days, Planner
+from goalzero.campaign.selection import planning_random, simulate
+from goalzero.campaign.simulation import make_day_planner
 
 if TYPE_CHECKING:
     from goalzero.policies.trained import Trained
@@ -26,7 +26,7 @@ class Forecast:
     """Simulations from one morning on. Without a number of runs, it goes on until it is sure."""
 
     def __init__(
-        self, case: Case, morning: Morning, policy: "str | Trained", seed: int, runs: int | None
+        self, case: Case, morning: CaseState, policy: "str | Trained", seed: int, runs: int | None
     ) -> None:
         self._case, self._morning, self._policy, self._seed = case, morning, policy, seed
         # The comparisons are on the same chance, so they need no more than the fewest runs.
@@ -51,11 +51,11 @@ class Forecast:
         rows = np.array([counts, self._scores.mean(axis=0), *band]).T.tolist()
         return [dict(zip(("count", "score", "low", "high"), row, strict=True)) for row in rows]
 
-    def typical(self) -> Iterator[tuple[list[int], Morning]]:
+    def typical(self) -> Iterator[tuple[list[int], CaseState]]:
         """The days of the run whose end is the median."""
         run, first = int(np.argsort(self._scores[:, -1])[self.runs // 2]), self._morning.day
 
-        def again(case: Case, morning: Morning, random: np.random.Generator) -> Days:
+        def again(case: Case, morning: CaseState, random: np.random.Generator) -> Days:
             return [self._picks[run][morning.day - first]]
 
         return simulate(self._case, self._morning, again, self._seed, run)
@@ -81,7 +81,7 @@ class Forecast:
         score = float(self._scores[:, -1].mean()) + lead.mean
         return {"policy": rule, "score": score, "behind": 0.0 - lead.mean, "sem": lead.sem}
 
-    def _lead(self, case: Case, morning: Morning, policy: "str | Trained") -> Estimate:
+    def _lead(self, case: Case, morning: CaseState, policy: "str | Trained") -> Estimate:
         planner, ends = _as_suggested(case, morning, policy, self._seed), []
         for run in progress_bar(
             "comparing", self._paired, "run", iterable=range(self._paired), leave=False, delay=2
@@ -97,7 +97,7 @@ def _is_unsure(scores: list[list[float]]) -> bool:
     return bool(ends.std() / math.sqrt(ends.size) > _PRECISION * abs(ends.mean()))
 
 
-def _as_suggested(case: Case, morning: Morning, policy: "str | Trained", seed: int) -> Planner:
+def _as_suggested(case: Case, morning: CaseState, policy: "str | Trained", seed: int) -> Planner:
     """Today's picks are those that the campaign suggests. Later days search less, if they vary."""
     chancy, first = case.simulations > 1, morning.day
     later = make_day_planner(case, policy, morning if chancy else None)
@@ -106,7 +106,7 @@ def _as_suggested(case: Case, morning: Morning, policy: "str | Trained", seed: i
         plan = make_day_planner(case, policy)(case, morning, planning_random(seed, morning))
     kept = case.keeps_plan(str(policy))
 
-    def planner(case: Case, now: Morning, random: np.random.Generator) -> Days:
+    def planner(case: Case, now: CaseState, random: np.random.Generator) -> Days:
         rest = plan[now.day - first :]
         if now.day == first or (kept and not chancy):
             return rest

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from envs.support.validation import Json
-from goalzero.campaign.case import Morning
+from goalzero.campaign.case import CaseState
 from goalzero.campaign.forecast import Forecast
 from goalzero.campaign.stage import Stage
 
@@ -59,7 +59,7 @@ def make_report(
     )
 
 
-def _facts(stage: Stage, morning: Morning, picks: list[int], after: Morning) -> Json:
+def _facts(stage: Stage, morning: CaseState, picks: list[int], after: CaseState) -> Json:
     case, labels = stage.case, stage.labels
     facts = case.day_facts(morning, picks, labels) | case.accounts(after)
     return {"picks": labels.named(picks)} | facts

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from envs.support.validation import Json
-from goalzero.campaign.case import Case, Morning
-from goalzero.campaign.choice import Choice
+from goalzero.campaign.case import Case, CaseState
 from goalzero.campaign.labels import Labels
+from goalzero.campaign.selection import Choice
 
 
 class Stage(NamedTuple):
@@ -14,6 +14,6 @@ class Stage(NamedTuple):
     case: Case
     labels: Labels
     choice: Choice
-    morning: Morning
+    morning: CaseState
     day: Json | None = None  # the arguments of the `observe` that led here
     amendment: Json | None = None  # or those of the `amend`, with notes on what was read

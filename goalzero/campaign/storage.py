@@ -14,8 +14,8 @@ import numpy as np
 from envs.support.files import write_atomically
 from envs.support.validation import InputError, Json, naming_bad_setting
 from goalzero.campaign.cases import CASES
-from goalzero.campaign.choice import Choice
 from goalzero.campaign.labels import Labels
+from goalzero.campaign.selection import Choice
 from goalzero.campaign.stage import Stage
 
 FORMAT = 2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from goalzero.campaign.influence.spread import Spread, SpreadMorning
+from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 
 WORD = 64
 
@@ -13,14 +13,14 @@ _DIGITS = 12  # binary, of a probability
 class Worlds:
     """Draws of a case's chance. An arc's coins are thrown when it is first tried in any of them."""
 
-    def __init__(self, case: Spread, words: int, random: np.random.Generator) -> None:
+    def __init__(self, case: InfluenceRules, words: int, random: np.random.Generator) -> None:
         self._case, self._words, self._random = case, words, random
         self._by_head = np.argsort(case.heads, kind="stable")
         self._tails, self._heads = case.tails[self._by_head], case.heads[self._by_head]
         self._coins = np.empty((case.tails.size, words), np.uint64)
         self._thrown = np.zeros(case.tails.size, bool)
 
-    def mean_reach(self, morning: SpreadMorning, picks: list[int]) -> float:
+    def mean_reach(self, morning: InfluenceState, picks: list[int]) -> float:
         """The value that is reached by the deadline, if only these are invited."""
         case = self._case
         inactive, active = (

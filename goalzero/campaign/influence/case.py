@@ -11,17 +11,17 @@ from envs.readers.options import ReadOptions
 from envs.support.validation import InputError, Json
 from goalzero.campaign.case import Benchmark, Outcome, case_fields, plural
 from goalzero.campaign.influence import reasons
-from goalzero.campaign.influence.changes import (
+from goalzero.campaign.influence.drawing import draw_spread
+from goalzero.campaign.influence.options import (
     ROSTERS,
     changed,
     check_costs,
     with_people,
     with_ties,
 )
-from goalzero.campaign.influence.drawing import draw_spread
-from goalzero.campaign.influence.inviting import SCHEDULES, rr_greedy
+from goalzero.campaign.influence.rr_greedy import SCHEDULES, rr_greedy
+from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 from goalzero.campaign.influence.simple_rule import value_per_cost
-from goalzero.campaign.influence.spread import Spread, SpreadMorning
 from goalzero.campaign.labels import Labels
 from goalzero.campaign.readers.roster import with_roster
 
@@ -30,7 +30,7 @@ _MOST_NODES, _MOST_WORK = 600, 10**7  # the work is picks times nodes and arcs
 
 
 @case_fields
-class NetworkCase(Spread):
+class InfluenceCase(InfluenceRules):
     source = Network
     options: ClassVar = [*ROSTERS, "money", "reached", "active", "excluded"]
     amendable: ClassVar = [*ROSTERS, "money", "people", "ties", "excluded", "included"]
@@ -57,7 +57,7 @@ class NetworkCase(Spread):
         return case, labels
 
     def amend(
-        self, morning: SpreadMorning, labels: Labels, options: Json, reading: ReadOptions
+        self, morning: InfluenceState, labels: Labels, options: Json, reading: ReadOptions
     ) -> tuple[Self, Labels]:
         fields, labels = with_people(self.fields(), labels, options.pop("people", ()))
         known = Network(labels.names, self.tails, self.heads, self.probabilities, notes=[])
@@ -76,7 +76,7 @@ class NetworkCase(Spread):
         check_costs(case.costs, case.carried(morning, self).open_to_picks, labels)
         return case, labels
 
-    def carried(self, morning: SpreadMorning, before: Self) -> SpreadMorning:
+    def carried(self, morning: InfluenceState, before: Self) -> InfluenceState:
         new = (0, self.values.size - before.values.size)
         inactive = np.pad(morning.inactive, new, constant_values=True)
         return dataclasses.replace(
@@ -95,16 +95,16 @@ class NetworkCase(Spread):
         return cls.set_up(network, {"horizon": env.horizon, "budget": env.budget}, None)[0]
 
     @staticmethod
-    def morning_of(state: Any) -> SpreadMorning:
+    def morning_of(state: Any) -> InfluenceState:
         masks = np.array([state.inactive, state.active, np.zeros_like(state.active)])
-        return SpreadMorning(int(state.day), int(state.budget_left), 0, *masks)
+        return InfluenceState(int(state.day), int(state.budget_left), 0, *masks)
 
     def as_benchmark(self) -> Benchmark:
         from goalzero.campaign.influence.benchmark import as_benchmark  # it imports JAX
 
         return as_benchmark(self)
 
-    def candidates(self, morning: SpreadMorning) -> list[str]:
+    def candidates(self, morning: InfluenceState) -> list[str]:
         order = ["brisk", "even", "early"] if self.money is None else ["front", "brisk", "early"]
         names = [f"rr-greedy-{name}" for name in order[: 3 if self.days_left(morning) > 1 else 1]]
         work = min(self.budget, self.values.size) * self.size
@@ -118,8 +118,8 @@ class NetworkCase(Spread):
         return "attendance" if self.money is None else "money"
 
     def observe(
-        self, morning: SpreadMorning, outcome: Outcome, labels: Labels
-    ) -> tuple[SpreadMorning, Json]:
+        self, morning: InfluenceState, outcome: Outcome, labels: Labels
+    ) -> tuple[InfluenceState, Json]:
         picks, joined, declined, profits = outcome
         if profits:
             raise InputError("profits are for a map; on a network, say who was activated")
@@ -137,7 +137,7 @@ class NetworkCase(Spread):
         stored = {"activated": labels.named(joined), "declined": labels.named(declined)}
         return self.end_day(morning, picks, joined, declined), stored
 
-    def describe(self, morning: SpreadMorning, picks: list[int], labels: Labels) -> str:
+    def describe(self, morning: InfluenceState, picks: list[int], labels: Labels) -> str:
         cost = f", for {self.cost_of(picks):,.12g}" * (self.costs is not None)
         left = morning.budget_left - len(picks)
         if self.money is not None:
@@ -146,14 +146,14 @@ class NetworkCase(Spread):
         return f"{plural(len(picks), 'pick')}{cost}. That leaves {left}."
 
     def explain(
-        self, morning: SpreadMorning, picks: list[int], labels: Labels, random: np.random.Generator
+        self, morning: InfluenceState, picks: list[int], labels: Labels, random: np.random.Generator
     ) -> Json:
         return reasons.explain(self, morning, picks, labels, random)
 
-    def day_facts(self, morning: SpreadMorning, picks: list[int], labels: Labels) -> Json:
+    def day_facts(self, morning: InfluenceState, picks: list[int], labels: Labels) -> Json:
         return {} if self.costs is None else {"costs": self.costs[picks].tolist()}
 
-    def accounts(self, morning: SpreadMorning) -> Json:
+    def accounts(self, morning: InfluenceState) -> Json:
         spent = {} if self.costs is None else {"money_spent": morning.spent}
         return spent | ({} if self.money is None else {"money_left": self.money_left(morning)})
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from envs.support.validation import Json
 from goalzero.campaign.influence.cascades import Worlds
-from goalzero.campaign.influence.covering import Cover
-from goalzero.campaign.influence.reverse_reachable import room_for_members, sample_by_value
-from goalzero.campaign.influence.spread import Spread, SpreadMorning
+from goalzero.campaign.influence.coverage import Cover
+from goalzero.campaign.influence.rr_sets import room_for_members, sample_by_value
+from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 from goalzero.campaign.labels import Labels
 
 _CONFIDENCE = 0.99
@@ -28,8 +28,8 @@ _NOT_COVERED = (
 
 
 def explain(
-    case: Spread,
-    morning: SpreadMorning,
+    case: InfluenceRules,
+    morning: InfluenceState,
     picks: list[int],
     labels: Labels,
     random: np.random.Generator,
@@ -64,7 +64,7 @@ def explain(
 
 
 def _gain(
-    case: Spread, morning: SpreadMorning, picks: list[int], random: np.random.Generator
+    case: InfluenceRules, morning: InfluenceState, picks: list[int], random: np.random.Generator
 ) -> float:
     """With and without the picks, on the same coins. For one choice, that beats the sets."""
     worlds = Worlds(case, int(np.clip(_WORDS_IN_ALL // case.size, 1, _MOST_WORDS)), random)
@@ -72,8 +72,8 @@ def _gain(
 
 
 def _reasons(
-    case: Spread,
-    morning: SpreadMorning,
+    case: InfluenceRules,
+    morning: InfluenceState,
     picks: list[int],
     labels: Labels,
     cover: Cover,
@@ -102,12 +102,14 @@ def _reasons(
     return rows
 
 
-def _reason(case: Spread, labels: Labels, person: int, gain: float) -> Json:
+def _reason(case: InfluenceRules, labels: Labels, person: int, gain: float) -> Json:
     cost = None if case.costs is None else float(case.costs[person])
     return {"node": labels.names[person], "gain": float(gain), "cost": cost}
 
 
-def _most_hits(case: Spread, morning: SpreadMorning, picks: list[int], cover: Cover) -> float:
+def _most_hits(
+    case: InfluenceRules, morning: InfluenceState, picks: list[int], cover: Cover
+) -> float:
     """No choice hits more than some people do, plus a knapsack of what each other would add."""
     room = case.prices[picks].sum() * (1 + 1e-12)
     able, prices = morning.open_to_picks & (case.prices <= room), np.maximum(case.prices, 1e-12)

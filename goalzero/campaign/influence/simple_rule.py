@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from goalzero.campaign.case import Days, Planner
-from goalzero.campaign.influence.spread import Spread, SpreadMorning
+from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 
 
-def value_per_cost(rehearsal: SpreadMorning | None = None) -> Planner:
+def value_per_cost(rehearsal: InfluenceState | None = None) -> Planner:
     """Ranks people by their own and their neighbours' expected value, and spends evenly."""
 
-    def plan(case: Spread, morning: SpreadMorning, random: np.random.Generator) -> Days:
+    def plan(case: InfluenceRules, morning: InfluenceState, random: np.random.Generator) -> Days:
         values, days = case.values * morning.inactive, case.days_left(morning)
         neighbours = np.bincount(case.tails, case.probabilities * values[case.heads], values.size)
         scores = case.turnout * (values + neighbours) * case.can_invite(morning)

@@ -5,13 +5,13 @@ import numpy as np
 from envs.sop.city_map import CityMap, depot_first
 from envs.sop.rules import SopState
 from goalzero.campaign.case import Benchmark
-from goalzero.campaign.routing.journey import Journey, JourneyMorning
+from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 
 _NEIGHBOURS = 8
 _STEEP = 100.0  # the penalty that stands in for a hard limit
 
 
-def as_benchmark(case: Journey) -> Benchmark:
+def as_benchmark(case: RoutingRules) -> Benchmark:
     """Distances become straight lines, and a hard limit becomes a steep penalty."""
     order, unit = depot_first(case.profits.size, case.depot), case.profits.max() or 1.0
     longest = case.profits.size + 1
@@ -19,7 +19,7 @@ def as_benchmark(case: Journey) -> Benchmark:
     penalty = _STEEP if case.penalty is None else case.penalty * case.span / unit
     settings = {"limit": limit, "length_penalty": penalty, "crowding": case.crowding / unit}
 
-    def state_of(now: JourneyMorning) -> SopState:
+    def state_of(now: RoutingState) -> SopState:
         unvisited, city = now.unvisited[order], np.argmax(order == now.city)
         profits = now.profits[order] / unit * unvisited
         fields = (now.day, now.budget_left, profits, unvisited, city, 0.0, 0.0, 0)

@@ -14,11 +14,11 @@ from envs.support.validation import InputError, Json
 from goalzero.campaign.case import Benchmark, Outcome, case_fields, plural
 from goalzero.campaign.labels import Labels, updated
 from goalzero.campaign.routing import reasons
-from goalzero.campaign.routing.changes import BY_PLACE, CLOCK, changed, with_places
 from goalzero.campaign.routing.drawing import draw_routes
-from goalzero.campaign.routing.journey import Journey, JourneyMorning
 from goalzero.campaign.routing.local_search import local_search
-from goalzero.campaign.routing.prize_routes import prize_routes
+from goalzero.campaign.routing.options import BY_PLACE, CLOCK, changed, with_places
+from goalzero.campaign.routing.pyvrp_planner import prize_routes
+from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 from goalzero.campaign.routing.simple_rule import prize_per_minute
 
 _RULES = ("limit", "penalty", "drift", "crowding", "home_each_night")
@@ -26,7 +26,7 @@ _LARGE = 600  # places, above which `auto` leaves out the slower planners
 
 
 @case_fields
-class MapCase(Journey):
+class RoutingCase(RoutingRules):
     source = Places
     options: ClassVar = ["depot", "end", "profits", "excluded", "hours", *CLOCK, *_RULES]
     amendable: ClassVar = ["places", "profits", "excluded", "included", *CLOCK, *_RULES]
@@ -67,7 +67,7 @@ class MapCase(Journey):
         return cls(**unlimited | fields), labels
 
     def amend(
-        self, morning: JourneyMorning, labels: Labels, options: Json, reading: ReadOptions
+        self, morning: RoutingState, labels: Labels, options: Json, reading: ReadOptions
     ) -> tuple[Self, Labels]:
         fields = self.fields() | {"profits": morning.profits}
         if "places" in options:
@@ -85,7 +85,7 @@ class MapCase(Journey):
             raise InputError(f"that would leave no way home from {place}")
         return case, labels
 
-    def carried(self, morning: JourneyMorning, before: Self) -> JourneyMorning:
+    def carried(self, morning: RoutingState, before: Self) -> RoutingState:
         unvisited = self.visitable
         unvisited[list(morning.visited)] = False
         return dataclasses.replace(
@@ -113,16 +113,16 @@ class MapCase(Journey):
         )
 
     @staticmethod
-    def morning_of(state: Any) -> JourneyMorning:
+    def morning_of(state: Any) -> RoutingState:
         places = np.asarray(state.profits, float), np.asarray(state.unvisited), int(state.city)
-        return JourneyMorning(int(state.day), int(state.budget_left), 0, *places)
+        return RoutingState(int(state.day), int(state.budget_left), 0, *places)
 
     def as_benchmark(self) -> Benchmark:
         from goalzero.campaign.routing.benchmark import as_benchmark  # it imports JAX
 
         return as_benchmark(self)
 
-    def candidates(self, morning: JourneyMorning) -> list[str]:
+    def candidates(self, morning: RoutingState) -> list[str]:
         one_day = self.days_left(morning) == 1
         fixed_ends = one_day or (self.home_each_night and not self.budget_binds(morning))
         if self.ignored_by("local-search") or (
@@ -143,8 +143,8 @@ class MapCase(Journey):
         return policy == "pyvrp" and (self.home_each_night or self.horizon == 1)
 
     def observe(
-        self, morning: JourneyMorning, outcome: Outcome, labels: Labels
-    ) -> tuple[JourneyMorning, Json]:
+        self, morning: RoutingState, outcome: Outcome, labels: Labels
+    ) -> tuple[RoutingState, Json]:
         picks, joined, declined, profits = outcome
         if joined or declined:
             raise InputError("activated and declined are for a network; leave skipped places out")
@@ -159,7 +159,7 @@ class MapCase(Journey):
             dataclasses.replace(morning, profits=news, settled=settled), picks
         ), stored
 
-    def describe(self, morning: JourneyMorning, picks: list[int], labels: Labels) -> str:
+    def describe(self, morning: RoutingState, picks: list[int], labels: Labels) -> str:
         day = self.day_facts(morning, picks, labels)
         text = f"{plural(len(picks), 'place')}, from {day['stops'][0]} to {day['stops'][-1]}"
         if self.hours:
@@ -173,18 +173,18 @@ class MapCase(Journey):
         return f"{text}; a length of {day['length']:,.6g}, {relation} {limit}"
 
     def explain(
-        self, morning: JourneyMorning, picks: list[int], labels: Labels, random: np.random.Generator
+        self, morning: RoutingState, picks: list[int], labels: Labels, random: np.random.Generator
     ) -> Json:
         rows = reasons.reasons(self, morning, picks, labels)
         unit = "minutes" if self.hours else "length"
         day = self.day_facts(morning, picks, labels)
         return day | {"reasons": rows, "gain": sum(row["gain"] for row in rows), "cost_unit": unit}
 
-    def day_facts(self, morning: JourneyMorning, picks: list[int], labels: Labels) -> Json:
+    def day_facts(self, morning: RoutingState, picks: list[int], labels: Labels) -> Json:
         gains = {"gains": morning.profits[picks].tolist()}
         return reasons.timetable(self, morning, picks, labels) | gains
 
-    def outlook(self, morning: JourneyMorning, labels: Labels) -> Json:
+    def outlook(self, morning: RoutingState, labels: Labels) -> Json:
         hopeless = reasons.unservable(self, morning) if self.days_left(morning) else []
         return {"unservable": labels.named(hopeless)}
 

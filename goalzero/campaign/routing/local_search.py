@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from goalzero.campaign.case import Days, Planner
-from goalzero.campaign.routing.journey import Journey, JourneyMorning
-from goalzero.campaign.routing.untangling import untangled
+from goalzero.campaign.routing.rules import RoutingRules, RoutingState
+from goalzero.campaign.routing.two_opt import two_opt
 
 _WORK = 600_000_000  # entries of arrays, for a whole journey: some seconds
 _WORK_A_STEP = 10_000  # the fixed cost of NumPy's calls, in the same unit
@@ -34,10 +34,10 @@ class _Tour(NamedTuple):
     days: np.ndarray
 
 
-def local_search(rehearsal: JourneyMorning | None = None) -> Planner:
+def local_search(rehearsal: RoutingState | None = None) -> Planner:
     effort = 0.08 if rehearsal else 1.0
 
-    def plan(case: Journey, morning: JourneyMorning, random: np.random.Generator) -> Days:
+    def plan(case: RoutingRules, morning: RoutingState, random: np.random.Generator) -> Days:
         if not (case.most_today(morning) and morning.unvisited.any()):
             return [[]]
         stops, days = _Search(case, morning, random).run(effort)
@@ -48,7 +48,9 @@ def local_search(rehearsal: JourneyMorning | None = None) -> Planner:
 
 
 class _Search:
-    def __init__(self, case: Journey, morning: JourneyMorning, random: np.random.Generator) -> None:
+    def __init__(
+        self, case: RoutingRules, morning: RoutingState, random: np.random.Generator
+    ) -> None:
         self.case, self.morning, self.random = case, morning, random
         self.days, self.work = case.days_left(morning), 0
         unit = morning.profits[morning.unvisited].max() or 1.0
@@ -240,6 +242,6 @@ class _Search:
         return legs, np.arange(legs.size) - legs
 
     def _untangle(self, tour: _Tour) -> _Tour:
-        stops, reversals = untangled(tour.stops, self.distances, tour.days)
+        stops, reversals = two_opt(tour.stops, self.distances, tour.days)
         self.work += (reversals + 1) * (_WORK_A_STEP // 3 + stops.size**2 // 3)
         return _Tour(stops, tour.days) if reversals else tour

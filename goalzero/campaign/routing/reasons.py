@@ -5,10 +5,10 @@ import numpy as np
 from envs.readers.clock import as_clock
 from envs.support.validation import Json
 from goalzero.campaign.labels import Labels
-from goalzero.campaign.routing.journey import Journey, JourneyMorning
+from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 
 
-def timetable(case: Journey, morning: JourneyMorning, picks: list[int], labels: Labels) -> Json:
+def timetable(case: RoutingRules, morning: RoutingState, picks: list[int], labels: Labels) -> Json:
     """The day's stops and length, and its times if it has a clock."""
     stops = case.stops(morning, picks)
     facts: Json = {"stops": labels.named(stops), "length": case.length(morning, picks)}
@@ -31,7 +31,9 @@ def timetable(case: Journey, morning: JourneyMorning, picks: list[int], labels: 
     return facts | {"timetable": rows, "minutes": minutes, "late": late}
 
 
-def reasons(case: Journey, morning: JourneyMorning, picks: list[int], labels: Labels) -> list[Json]:
+def reasons(
+    case: RoutingRules, morning: RoutingState, picks: list[int], labels: Labels
+) -> list[Json]:
     """A visit costs what the day would save without it, in minutes if there is a clock.
 
     Its next best choice is the richest place that fits in its stead and is in no planned route.
@@ -59,7 +61,7 @@ def reasons(case: Journey, morning: JourneyMorning, picks: list[int], labels: La
     return rows
 
 
-def unservable(case: Journey, morning: JourneyMorning) -> list[int]:
+def unservable(case: RoutingRules, morning: RoutingState) -> list[int]:
     """The places that no legal route can visit, even one that serves them alone."""
     hours, able = case.hours, np.ones(case.profits.size, bool)
     days = 1 if case.home_each_night else case.days_left(morning)

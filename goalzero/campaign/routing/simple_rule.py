@@ -3,13 +3,13 @@
 import numpy as np
 
 from goalzero.campaign.case import Days, Planner
-from goalzero.campaign.routing.journey import Journey, JourneyMorning
+from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 
 
-def prize_per_minute(rehearsal: JourneyMorning | None = None) -> Planner:
+def prize_per_minute(rehearsal: RoutingState | None = None) -> Planner:
     """The minutes are those of travel, waiting and the visit. Without a clock, length counts."""
 
-    def plan(case: Journey, morning: JourneyMorning, random: np.random.Generator) -> Days:
+    def plan(case: RoutingRules, morning: RoutingState, random: np.random.Generator) -> Days:
         hours, free, picks = case.hours, morning.unvisited.copy(), []  # type: ignore[var-annotated]
         here, now, length = morning.city, hours.shift[0] if hours else 0.0, 0.0
         homeward = case.ends_at_home(morning)

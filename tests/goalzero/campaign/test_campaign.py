@@ -7,7 +7,7 @@ import pytest
 
 from envs import InputError
 from goalzero import Campaign
-from goalzero.campaign.choice import _judge
+from goalzero.campaign.selection import _judge
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 

@@ -7,15 +7,15 @@ import pytest
 
 from envs import NO_PICK, AimConfig, SopConfig
 from goalzero.campaign.cases import case_type
-from goalzero.campaign.choice import simulate
-from goalzero.campaign.influence.covering import Cover
-from goalzero.campaign.influence.inviting import rr_greedy
-from goalzero.campaign.influence.reverse_reachable import sample_by_value, sample_sets
-from goalzero.campaign.influence.spread import Chance
-from goalzero.campaign.influence.stock import Stock
-from goalzero.campaign.routing.case import MapCase
+from goalzero.campaign.influence.coverage import Cover
+from goalzero.campaign.influence.rr_cache import RRSetCache
+from goalzero.campaign.influence.rr_greedy import rr_greedy
+from goalzero.campaign.influence.rr_sets import sample_by_value, sample_sets
+from goalzero.campaign.influence.rules import Chance
+from goalzero.campaign.routing.case import RoutingCase
 from goalzero.campaign.routing.local_search import local_search
-from goalzero.campaign.routing.prize_routes import prize_routes
+from goalzero.campaign.routing.pyvrp_planner import prize_routes
+from goalzero.campaign.selection import simulate
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_reverse_reachable_sets_estimate_what_a_seed_adds():
     )
     start = model.first_morning()
     earlier = dataclasses.replace(start, inactive=np.ones(12, bool), active=np.zeros(12, bool))
-    fresh, stocked = sample_sets(model, start, random), Stock(model, earlier).sets_on(start, 3)
+    fresh, stocked = sample_sets(model, start, random), RRSetCache(model, earlier).sets_on(start, 3)
     estimates = [
         Cover(fresh, model.turnout).gains * 10 / fresh.roots.size,
         Cover(stocked, model.turnout).gains * 12 / stocked.roots.size,
@@ -124,7 +124,7 @@ def test_the_planners_find_the_best_journey_on_a_small_map(planner, rules):
     random = np.random.default_rng(2)
     positions = random.random((7, 2))
     distances = np.linalg.norm(positions[:, None] - positions, axis=-1)
-    model = MapCase(
+    model = RoutingCase(
         distances=distances, positions=positions, profits=random.random(7), **{"budget": 6} | rules
     )
 

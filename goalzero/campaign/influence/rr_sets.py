@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goalzero.campaign.influence.spread import Spread, SpreadMorning
+from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 
 _SETS_A_ROOT = 24
 _PRICED_SETS_A_ROOT = 200  # cheap people's small gains must be told apart too
@@ -48,19 +48,21 @@ class Sets(NamedTuple):
     inside: np.ndarray  # [M] false for a member who no longer counts
 
     @classmethod
-    def of(cls, case: Spread, keys: np.ndarray, weights: np.ndarray, roots: np.ndarray) -> "Sets":
+    def of(
+        cls, case: InfluenceRules, keys: np.ndarray, weights: np.ndarray, roots: np.ndarray
+    ) -> "Sets":
         members = Members(keys, roots.size, case.values.size)
         return cls(members, weights, roots, np.ones(keys.size, bool))
 
 
-def sample_sets(case: Spread, morning: SpreadMorning, random: np.random.Generator) -> Sets:
+def sample_sets(case: InfluenceRules, morning: InfluenceState, random: np.random.Generator) -> Sets:
     """Each set weighs as much as its root is worth."""
     roots, keys, covered, _ = sample_keys(case, morning, random, share=1.0)
     return Sets.of(case, keys, case.values[roots] * ~covered, roots)
 
 
 def sample_by_value(
-    case: Spread, morning: SpreadMorning, count: int, random: np.random.Generator
+    case: InfluenceRules, morning: InfluenceState, count: int, random: np.random.Generator
 ) -> Sets:
     """Independent sets of weight 0 or 1, with roots drawn by value, one from each stratum."""
     totals = np.cumsum(case.values * morning.inactive)
@@ -70,7 +72,7 @@ def sample_by_value(
     return Sets.of(case, keys, 1.0 * ~covered, roots)
 
 
-def room_for_members(case: Spread) -> int:
+def room_for_members(case: InfluenceRules) -> int:
     return max(_MOST_MEMBERS, _MEMBERS_A_NODE * case.values.size)
 
 
@@ -88,8 +90,8 @@ def starts_of(groups: np.ndarray, count: int) -> np.ndarray:
 
 
 def sample_keys(
-    case: Spread,
-    morning: SpreadMorning,
+    case: InfluenceRules,
+    morning: InfluenceState,
     random: np.random.Generator,
     share: float,
     keep_arcs: bool = False,
@@ -113,8 +115,8 @@ def sample_keys(
 
 
 def _grow(
-    case: Spread,
-    morning: SpreadMorning,
+    case: InfluenceRules,
+    morning: InfluenceState,
     roots: np.ndarray,
     random: np.random.Generator,
     keep_arcs: bool = False,
@@ -162,7 +164,7 @@ class _ByHead(NamedTuple):
 class _ArcsInto:
     """Throws the coins of all arcs into some nodes, without visiting each unlikely arc."""
 
-    def __init__(self, case: Spread) -> None:
+    def __init__(self, case: InfluenceRules) -> None:
         size, likely = case.values.size, case.probabilities > _LIKELY
 
         def by_head(chosen: np.ndarray, numbers: np.ndarray) -> _ByHead:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from goalzero.campaign.influence.cascades import WORD, Worlds, throw_coins
-from goalzero.campaign.influence.case import NetworkCase
+from goalzero.campaign.influence.case import InfluenceCase
 
 
 def test_each_coin_falls_with_its_chance():
@@ -16,7 +16,7 @@ def test_each_coin_falls_with_its_chance():
 def test_the_mean_reach_of_a_diamond(days, turnout, reach):
     # Node 3 is worth 10. Each of its two ways opens with chance 1/4, so one does with 7/16.
     nobody = np.zeros(4, bool)
-    case = NetworkCase(
+    case = InfluenceCase(
         horizon=days,
         budget=1,
         tails=np.array([0, 0, 1, 2]),

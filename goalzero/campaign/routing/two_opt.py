@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def untangled(
+def two_opt(
     stops: np.ndarray, distances: np.ndarray, days: np.ndarray | None = None
 ) -> tuple[np.ndarray, int]:
     """The stops, with the same ends, and the number of reversals. Each of `days` keeps its last."""

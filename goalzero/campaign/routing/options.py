@@ -1,4 +1,4 @@
-"""What a user says about a map, at the start or later, as the fields of a `Journey`."""
+"""What a user says about a map, at the start or later, as the fields of a `RoutingRules`."""
 
 from typing import Any
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from envs.support.progress import progress_bar
-from goalzero.campaign.bridge import make_day_planner
-from goalzero.campaign.case import AUTO, Case, Morning, Planner, plural
+from goalzero.campaign.case import AUTO, Case, CaseState, Planner, plural
+from goalzero.campaign.simulation import make_day_planner
 
 _SURE = 2.5  # standard errors by which a rival must beat the favourite
 _HOPE = 1.5  # a rival drops out once even this many more would not be enough
@@ -21,7 +21,7 @@ class Choice(NamedTuple):
     reason: str
 
 
-def choose(case: Case, policy: str, seed: int, morning: Morning | None = None) -> Choice:
+def choose(case: Case, policy: str, seed: int, morning: CaseState | None = None) -> Choice:
     """Resolves `auto` or a family's name to one policy. Other names stand as they are."""
     if policy != AUTO and policy not in case.families:
         return Choice(policy, "as asked")
@@ -30,7 +30,7 @@ def choose(case: Case, policy: str, seed: int, morning: Morning | None = None) -
     if len(names) == 1 or not (start.budget_left and case.days_left(start)):
         return Choice(names[0], "there is nothing to compare it with here")
 
-    def score(name: str, run: int, rehearsal: Morning | None) -> float:
+    def score(name: str, run: int, rehearsal: CaseState | None) -> float:
         *_, (_, end) = simulate(case, start, make_day_planner(case, name, rehearsal), seed, run)
         return end.score
 
@@ -52,8 +52,8 @@ def choose(case: Case, policy: str, seed: int, morning: Morning | None = None) -
 
 
 def simulate(
-    case: Case, morning: Morning, planner: Planner, seed: int, run: int
-) -> Iterator[tuple[list[int], Morning]]:
+    case: Case, morning: CaseState, planner: Planner, seed: int, run: int
+) -> Iterator[tuple[list[int], CaseState]]:
     """Each day's picks and the morning after. All planners meet the same chance in a run."""
     chance = case.draw_chance(np.random.default_rng([seed, _CHANCE, run]))
     while morning.day < case.horizon:
@@ -63,7 +63,7 @@ def simulate(
         yield picks, morning
 
 
-def with_plan(case: Case, morning: Any, policy: str, seed: int) -> Morning:
+def with_plan(case: Case, morning: Any, policy: str, seed: int) -> CaseState:
     """The morning with a plan for all the days left, if the policy makes such plans."""
     if morning.settled or not (case.keeps_plan(policy) and case.days_left(morning)):
         return morning
@@ -71,12 +71,12 @@ def with_plan(case: Case, morning: Any, policy: str, seed: int) -> Morning:
     return dataclasses.replace(morning, plan=plan, settled=True)
 
 
-def planning_random(seed: int, morning: Morning, run: int = 0) -> np.random.Generator:
+def planning_random(seed: int, morning: CaseState, run: int = 0) -> np.random.Generator:
     """Real days use the randomness of run 0, so a forecast without chance is the plan itself."""
     return np.random.default_rng([seed, _PLANNING, run, morning.day])
 
 
-def explaining_random(seed: int, morning: Morning) -> np.random.Generator:
+def explaining_random(seed: int, morning: CaseState) -> np.random.Generator:
     """A certificate holds only on samples that had no part in the choice."""
     return np.random.default_rng([seed, _EXPLAINING, morning.day])
 

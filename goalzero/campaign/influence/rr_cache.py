@@ -4,20 +4,20 @@ import dataclasses
 
 import numpy as np
 
-from goalzero.campaign.influence.reverse_reachable import Members, Sets, sample_keys
-from goalzero.campaign.influence.spread import Spread, SpreadMorning
+from goalzero.campaign.influence.rr_sets import Members, Sets, sample_keys
+from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 
 _FAR = 2**14  # hops, for a member who has no way to its root
 
 
-class Stock:
+class RRSetCache:
     """It keeps the arcs that succeeded within each set.
 
     A later morning's sets are those members who still have a way to their root, past nobody who
     has been reached. Most keep their shortest way, so that is tried first, a whole level at once.
     """
 
-    def __init__(self, case: Spread, morning: SpreadMorning) -> None:
+    def __init__(self, case: InfluenceRules, morning: InfluenceState) -> None:
         size, nobody = case.values.size, np.zeros_like(morning.active)
         calm = dataclasses.replace(
             morning, inactive=morning.inactive | morning.active, active=nobody
@@ -37,7 +37,7 @@ class Stock:
         levels = (np.flatnonzero(self._hops == hop) for hop in range(1, self._hops.max() + 1))
         self._levels = [(level, parents[level]) for level in levels]
 
-    def sets_on(self, morning: SpreadMorning, days_left: int) -> Sets:
+    def sets_on(self, morning: InfluenceState, days_left: int) -> Sets:
         usable = morning.inactive.take(self._members.nodes) & (self._hops <= days_left)
         direct = usable.copy()
         for level, parents in self._levels[:days_left]:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from envs.support.validation import Json, NonNegative
-from goalzero.campaign.case import MORE, Case, Morning, case_fields
+from goalzero.campaign.case import MORE, Case, CaseState, case_fields
 
 _WORK = 400_000  # simulations times nodes and arcs
 _FEWEST, _MOST = 6, 48
@@ -17,7 +17,7 @@ _DIGITS = 12  # of a sum of money, so that 0.1 and 0.2 fit into 0.3
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class SpreadMorning(Morning):
+class InfluenceState(CaseState):
     inactive: np.ndarray  # [N]
     active: np.ndarray  # [N] those who spread today
     barred: np.ndarray  # [N] they may be reached, but not picked
@@ -34,7 +34,7 @@ class Chance(NamedTuple):
 
 
 @case_fields
-class Spread(Case[SpreadMorning]):
+class InfluenceRules(Case[InfluenceState]):
     problem = "aim"
 
     tails: np.ndarray  # [E]
@@ -49,9 +49,9 @@ class Spread(Case[SpreadMorning]):
     attendance: np.ndarray | None = None  # [N] the chance that an invited person takes part
     by_in_degree: bool | None = None  # whether the probabilities are 1 / in-degree, if known
 
-    def first_morning(self) -> SpreadMorning:
+    def first_morning(self) -> InfluenceState:
         inactive = ~(self.reached | self.active)
-        return SpreadMorning(
+        return InfluenceState(
             day=0,
             budget_left=int(inactive.sum()) if self.uncapped else self.budget,
             score=0.0,
@@ -65,8 +65,8 @@ class Spread(Case[SpreadMorning]):
         return Chance(arcs, random.random(self.values.size) < self.turnout)
 
     def simulate_day(
-        self, morning: SpreadMorning, picks: list[int], chance: Chance
-    ) -> SpreadMorning:
+        self, morning: InfluenceState, picks: list[int], chance: Chance
+    ) -> InfluenceState:
         came = [pick for pick in picks if chance.willing[pick]]
         declined = [pick for pick in picks if not chance.willing[pick]]
         spreading = morning.active | self.mask(came)
@@ -75,12 +75,12 @@ class Spread(Case[SpreadMorning]):
         return self.end_day(morning, came, joined, declined)
 
     def end_day(
-        self, morning: SpreadMorning, picks: list[int], joined: list[int], declined: list[int]
-    ) -> SpreadMorning:
+        self, morning: InfluenceState, picks: list[int], joined: list[int], declined: list[int]
+    ) -> InfluenceState:
         """Asking someone who declines uses up a pick, and costs as much as any."""
         won, asked = self.mask(picks + joined), picks + declined
         inactive = morning.inactive & ~won
-        return SpreadMorning(
+        return InfluenceState(
             day=morning.day + 1,
             budget_left=int(inactive.sum()) if self.uncapped else morning.budget_left - len(asked),
             score=morning.score + float(self.values[won].sum()),
@@ -94,21 +94,21 @@ class Spread(Case[SpreadMorning]):
     def cost_of(self, asked: list[int]) -> float:
         return 0.0 if self.costs is None else _rounded(math.fsum(self.costs[asked]))
 
-    def money_left(self, morning: SpreadMorning, asked: list[int] | None = None) -> float:
+    def money_left(self, morning: InfluenceState, asked: list[int] | None = None) -> float:
         """After also inviting `asked`. It is negative if they cost too much."""
         if self.money is None:
             return math.inf
         left = self.money - morning.spent - self.cost_of(asked or [])
         return round(left, _DIGITS - math.ceil(math.log10(self.money or 1))) + 0.0
 
-    def can_invite(self, morning: SpreadMorning, asked: list[int] | None = None) -> np.ndarray:
+    def can_invite(self, morning: InfluenceState, asked: list[int] | None = None) -> np.ndarray:
         """[N] Who could be afforded after `asked`."""
         able = morning.open_to_picks & (morning.budget_left > 0)
         if self.money is None:
             return able
         return able & (self.prices <= self.money_left(morning, asked) + 1e-14 * self.money)
 
-    def extras(self, morning: SpreadMorning) -> list[Json]:
+    def extras(self, morning: InfluenceState) -> list[Json]:
         money = [{"money": _rounded(MORE * self.money)}] if self.money else []
         return money + super().extras(morning)
 

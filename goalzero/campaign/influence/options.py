@@ -1,4 +1,4 @@
-"""What a user says about a network, at the start or later, as the fields of a `Spread`."""
+"""What a user says about a network, at the start or later, as the fields of a `InfluenceRules`."""
 
 from collections.abc import Iterable
 from pathlib import Path

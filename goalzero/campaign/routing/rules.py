@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from envs.support.validation import InputError, Json, NonNegative, Positive
-from goalzero.campaign.case import Case, Morning, case_fields
+from goalzero.campaign.case import Case, CaseState, case_fields
 from goalzero.campaign.routing.hours import Hours
 
 _SIMULATIONS = 6
@@ -16,7 +16,7 @@ _MORE_MINUTES = 60
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class JourneyMorning(Morning):
+class RoutingState(CaseState):
     profits: np.ndarray  # [N]
     unvisited: np.ndarray  # [N] never the depot, the end or an excluded place
     city: int  # where the day starts
@@ -24,7 +24,7 @@ class JourneyMorning(Morning):
 
 
 @case_fields
-class Journey(Case[JourneyMorning]):
+class RoutingRules(Case[RoutingState]):
     """A day starts where the last one ended, and the last ends at home.
 
     With `home_each_night`, every day starts at the depot and ends at home instead.
@@ -79,8 +79,8 @@ class Journey(Case[JourneyMorning]):
         places[[self.depot, self.home]] = False
         return places
 
-    def first_morning(self) -> JourneyMorning:
-        return JourneyMorning(
+    def first_morning(self) -> RoutingState:
+        return RoutingState(
             day=0,
             budget_left=self.budget,
             score=float(self.profits[self.depot]),
@@ -93,20 +93,20 @@ class Journey(Case[JourneyMorning]):
         return random.uniform(-self.drift, self.drift, (self.horizon, self.profits.size))
 
     def simulate_day(
-        self, morning: JourneyMorning, picks: list[int], chance: np.ndarray
-    ) -> JourneyMorning:
+        self, morning: RoutingState, picks: list[int], chance: np.ndarray
+    ) -> RoutingState:
         following = self.end_day(morning, picks)
         if not self.drift:
             return following
         drifted = np.maximum(morning.profits + chance[morning.day], self.profit_floor)
         return dataclasses.replace(following, profits=drifted, settled=False)
 
-    def end_day(self, morning: JourneyMorning, picks: list[int]) -> JourneyMorning:
+    def end_day(self, morning: RoutingState, picks: list[int]) -> RoutingState:
         unvisited = morning.unvisited.copy()
         unvisited[picks] = False
         reward = morning.profits[picks].sum() - self.crowding * max(len(picks) - 1, 0) ** 2
         reward -= (self.penalty or 0) * self.excess(self.length(morning, picks))
-        return JourneyMorning(
+        return RoutingState(
             day=morning.day + 1,
             budget_left=morning.budget_left - len(picks),
             score=morning.score + float(reward),
@@ -119,13 +119,13 @@ class Journey(Case[JourneyMorning]):
             visited=morning.visited | {*picks},
         )
 
-    def ends_at_home(self, morning: JourneyMorning) -> bool:
+    def ends_at_home(self, morning: RoutingState) -> bool:
         return self.home_each_night or self.days_left(morning) == 1
 
-    def stops(self, morning: JourneyMorning, picks: list[int]) -> list[int]:
+    def stops(self, morning: RoutingState, picks: list[int]) -> list[int]:
         return [morning.city, *picks, *[self.home] * self.ends_at_home(morning)]
 
-    def length(self, morning: JourneyMorning, picks: list[int]) -> float:
+    def length(self, morning: RoutingState, picks: list[int]) -> float:
         stops = self.stops(morning, picks)
         return float(self.distances[stops[:-1], stops[1:]].sum())
 
@@ -136,7 +136,7 @@ class Journey(Case[JourneyMorning]):
     def excess(self, length: float) -> float:
         return 0.0 if self.limit is None or self.within_limit(length) else length - self.limit
 
-    def fits(self, morning: JourneyMorning, picks: list[int]) -> bool:
+    def fits(self, morning: RoutingState, picks: list[int]) -> bool:
         """Whether today's route keeps a hard limit and all hours."""
         on_time = not (self.hours and self.hours.late(self.stops(morning, picks), len(picks)))
         return on_time and self.length(morning, picks) <= self.hard_limit
@@ -149,7 +149,7 @@ class Journey(Case[JourneyMorning]):
             near &= hours.within_shift(hours.shift[0] + hours.travel[:, self.home])
         return near
 
-    def way_home(self, morning: JourneyMorning) -> list[int] | None:
+    def way_home(self, morning: RoutingState) -> list[int] | None:
         """The fewest places, one a day, through which home is in reach."""
         before, frontier = {morning.city: morning.city}, [morning.city]
         for _ in range(min(self.days_left(morning), morning.budget_left + 1)):
@@ -168,7 +168,7 @@ class Journey(Case[JourneyMorning]):
             before = steps | before
         return None
 
-    def made_legal(self, morning: JourneyMorning, picks: list[int]) -> list[int]:
+    def made_legal(self, morning: RoutingState, picks: list[int]) -> list[int]:
         """The longest beginning of the picks that fits, today and on the way home."""
         picks = picks[: self.most_today(morning)]
         for end in range(len(picks), -1, -1):
@@ -179,10 +179,10 @@ class Journey(Case[JourneyMorning]):
                 return picks[:end]
         return [] if self.home_each_night else (self.way_home(morning) or [])[:1]
 
-    def budget_binds(self, morning: JourneyMorning) -> bool:
+    def budget_binds(self, morning: RoutingState) -> bool:
         return bool(morning.budget_left < morning.unvisited.sum())
 
-    def extras(self, morning: JourneyMorning) -> list[Json]:
+    def extras(self, morning: RoutingState) -> list[Json]:
         return super().extras(morning) + [{"minutes": _MORE_MINUTES}] * bool(self.hours)
 
     def extended(self, budget: int = 0, days: int = 0, minutes: float = 0) -> Self:

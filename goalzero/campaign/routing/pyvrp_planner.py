@@ -3,14 +3,16 @@
 import numpy as np
 
 from goalzero.campaign.case import Days, Planner
-from goalzero.campaign.routing.journey import Journey, JourneyMorning
+from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 
 
-def prize_routes(rehearsal: JourneyMorning | None = None) -> Planner:
+def prize_routes(rehearsal: RoutingState | None = None) -> Planner:
     """It plans every day left, or today alone where tomorrow starts wherever today ends."""
 
-    def plan(case: Journey, morning: JourneyMorning, random: np.random.Generator) -> Days:
-        from goalzero.campaign.routing.racing import Race  # PyVRP takes a while to import
+    def plan(case: RoutingRules, morning: RoutingState, random: np.random.Generator) -> Days:
+        from goalzero.campaign.routing.prize_weights import (
+            PrizeWeightSearch,  # PyVRP takes a while to import
+        )
 
         wanted = int((morning.unvisited & (morning.profits > 0)).sum())
         if not (cap := min(case.most_today(morning), wanted)):
@@ -18,7 +20,9 @@ def prize_routes(rehearsal: JourneyMorning | None = None) -> Planner:
         days, budget = min(case.days_left(morning), wanted), morning.budget_left
 
         def solve(caps: list[int]) -> list[list[int]]:
-            return Race(case, morning, caps, random).run(list(morning.plan), quick=bool(rehearsal))
+            return PrizeWeightSearch(case, morning, caps, random).run(
+                list(morning.plan), quick=bool(rehearsal)
+            )
 
         routes = solve([cap] * min(days, budget))
         choices = [_pruned(case, morning, routes)]
@@ -40,7 +44,7 @@ def prize_routes(rehearsal: JourneyMorning | None = None) -> Planner:
     return plan
 
 
-def _pruned(case: Journey, morning: JourneyMorning, routes: list[list[int]]) -> list[list[int]]:
+def _pruned(case: RoutingRules, morning: RoutingState, routes: list[list[int]]) -> list[list[int]]:
     """Without the poorest visits that pass the budget, or that bring less than they crowd."""
     routes = [list(route) for route in routes]
     while visits := [(route, place) for route in routes for place in route]:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from goalzero.campaign.influence.reverse_reachable import Sets
+from goalzero.campaign.influence.rr_sets import Sets
 
 
 class Cover:

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from goalzero.campaign.case import Case, Morning, Planner
+from goalzero.campaign.case import Case, CaseState, Planner
 
 if TYPE_CHECKING:
     from goalzero.policies.trained import Trained
 
 
 def make_day_planner(
-    case: Case, policy: "str | Trained", rehearsal: Morning | None = None
+    case: Case, policy: "str | Trained", rehearsal: CaseState | None = None
 ) -> Planner:
     """In simulations, which begin on the morning `rehearsal`, the planners search less."""
     if policy in case.planners:
@@ -24,7 +24,7 @@ def make_day_planner(
 
 def make_planner(
     case: Case, policy: "str | Trained"
-) -> Callable[[Case, Morning, np.random.Generator], list[int]]:
+) -> Callable[[Case, CaseState, np.random.Generator], list[int]]:
     """Today's picks alone."""
     planner = make_day_planner(case, policy)
     return lambda case, morning, random: planner(case, morning, random)[0]

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from envs.support.validation import InputError, Json
-from experiments.analysis.reports import describe_extra
 from goalzero.campaign.labels import guarded
+from goalzero.campaign.text import describe_extra
 
 _TIMES = ("travel", "arrive", "wait", "start", "leave")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

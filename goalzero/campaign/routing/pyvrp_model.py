@@ -11,8 +11,8 @@ from pyvrp import search
 from pyvrp.exceptions import PenaltyBoundWarning
 from pyvrp.stop import MaxIterations
 
-from goalzero.campaign.routing.journey import Journey, JourneyMorning
-from goalzero.campaign.routing.untangling import untangled
+from goalzero.campaign.routing.rules import RoutingRules, RoutingState
+from goalzero.campaign.routing.two_opt import two_opt
 
 Routes = list[list[int]]  # one for each vehicle, of the case's nodes
 
@@ -62,7 +62,9 @@ class _MostPrizes(pyvrp.IteratedLocalSearchCallbacks):
 class Fleet:
     """Its locations are the case's places, and one more for a day that may end anywhere."""
 
-    def __init__(self, case: Journey, morning: JourneyMorning, caps: list[int], seed: int) -> None:
+    def __init__(
+        self, case: RoutingRules, morning: RoutingState, caps: list[int], seed: int
+    ) -> None:
         self._case, self._random = case, pyvrp.RandomNumberGenerator(seed)
         self._depots = [case.depot, case.home, morning.city, case.profits.size]
         self.places = np.flatnonzero(morning.unvisited & (morning.profits > 0))
@@ -129,7 +131,7 @@ class Fleet:
 
     def _untangled(self, routes: Routes) -> Routes:
         """PyVRP never reverses a part of a route, which long routes need."""
-        return [untangled(stops, self.lengths)[0][1:-1].tolist() for stops in self._stops(routes)]
+        return [two_opt(stops, self.lengths)[0][1:-1].tolist() for stops in self._stops(routes)]
 
     def _stops(self, routes: Routes) -> list[np.ndarray]:
         return [
@@ -143,7 +145,7 @@ class Fleet:
         np.fill_diagonal(whole, 0)
         return whole
 
-    def _vehicle(self, morning: JourneyMorning, day: int, cap: int) -> _Vehicle:
+    def _vehicle(self, morning: RoutingState, day: int, cap: int) -> _Vehicle:
         """If a later day starts wherever the one before ends, the depot stands in for that."""
         case = self._case
         start = _Depot.HERE if day == 0 and morning.city != case.depot else _Depot.START

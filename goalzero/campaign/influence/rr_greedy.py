@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from goalzero.campaign.case import Days, Planner
-from goalzero.campaign.influence.covering import Cover
-from goalzero.campaign.influence.reverse_reachable import Sets, sample_sets
-from goalzero.campaign.influence.spread import Spread, SpreadMorning
-from goalzero.campaign.influence.stock import Stock
+from goalzero.campaign.influence.coverage import Cover
+from goalzero.campaign.influence.rr_cache import RRSetCache
+from goalzero.campaign.influence.rr_sets import Sets, sample_sets
+from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 
 
 class _Schedule(NamedTuple):
@@ -21,7 +21,7 @@ class _Schedule(NamedTuple):
     opening: float  # the least part of the money or the budget that day 1 spends
     span: float  # the part of the horizon over which the rest is spent evenly
 
-    def part_today(self, case: Spread, morning: SpreadMorning) -> float:
+    def part_today(self, case: InfluenceRules, morning: InfluenceState) -> float:
         """Of what is left."""
         days = max(_round_up(self.span * case.horizon) - morning.day, 1)
         return max(1 / days, self.opening * (morning.day == 0))
@@ -36,11 +36,11 @@ SCHEDULES = {
 
 _LAST_PICKS = 4  # whose gain for their cost stands for what money is worth
 
-_stock = functools.lru_cache(maxsize=1)(Stock)
+_stock = functools.lru_cache(maxsize=1)(RRSetCache)
 
 
-def rr_greedy(schedule: str, rehearsal: SpreadMorning | None = None) -> Planner:
-    def plan(case: Spread, morning: SpreadMorning, random: np.random.Generator) -> Days:
+def rr_greedy(schedule: str, rehearsal: InfluenceState | None = None) -> Planner:
+    def plan(case: InfluenceRules, morning: InfluenceState, random: np.random.Generator) -> Days:
         if not case.can_invite(morning).any() or not case.values[morning.inactive].any():
             return [[]]
         if rehearsal:
@@ -57,7 +57,7 @@ def rr_greedy(schedule: str, rehearsal: SpreadMorning | None = None) -> Planner:
     return plan
 
 
-def _spend(case: Spread, morning: SpreadMorning, sets: Sets, part: float) -> list[int]:
+def _spend(case: InfluenceRules, morning: InfluenceState, sets: Sets, part: float) -> list[int]:
     """Chooses as if all the money went today, and then invites the first part of that choice."""
     cap, days = case.most_today(morning), case.days_left(morning)
     room = min(morning.budget_left, cap * days)  # for picks, over all the days left
@@ -82,7 +82,7 @@ def _spend(case: Spread, morning: SpreadMorning, sets: Sets, part: float) -> lis
 
 
 def _best_choice(
-    case: Spread, morning: SpreadMorning, cover: Cover, room: int
+    case: InfluenceRules, morning: InfluenceState, cover: Cover, room: int
 ) -> tuple[np.ndarray, list[tuple[int, float]]]:
     """The prices by which to rank people, and those whom the money then buys, with their gains."""
 
@@ -98,7 +98,9 @@ def _best_choice(
     return max(options, key=lambda option: _total(option[1]))
 
 
-def _net_of_bargains(case: Spread, morning: SpreadMorning, sets: Sets, worth: np.ndarray) -> Sets:
+def _net_of_bargains(
+    case: InfluenceRules, morning: InfluenceState, sets: Sets, worth: np.ndarray
+) -> Sets:
     """Reaching someone who could be had cheaply on the last day saves only what that would cost.
 
     `worth` [N] is what the price of each invitation would gain elsewhere, in the sets' weights.
@@ -108,7 +110,7 @@ def _net_of_bargains(case: Spread, morning: SpreadMorning, sets: Sets, worth: np
     return sets._replace(weights=np.maximum(sets.weights - 0.99 * bargains[sets.roots], 0))
 
 
-def _cover(case: Spread, sets: Sets) -> Cover:
+def _cover(case: InfluenceRules, sets: Sets) -> Cover:
     """Someone who is in no set still has a value. But no money goes on one who is sure to join."""
     least = 1e-6 * case.values
     if case.money is not None:
@@ -117,7 +119,7 @@ def _cover(case: Spread, sets: Sets) -> Cover:
 
 
 def _greedily(
-    case: Spread, morning: SpreadMorning, cover: Cover, prices: np.ndarray
+    case: InfluenceRules, morning: InfluenceState, cover: Cover, prices: np.ndarray
 ) -> Iterator[tuple[int, float]]:
     """People and their gains, by gain for price, while the money lasts and they add anything."""
     appeal, picks = case.can_invite(morning) / prices, []

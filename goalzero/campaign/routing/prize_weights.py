@@ -12,8 +12,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from envs.support.progress import progress_bar
-from goalzero.campaign.routing.fleet import LONGEST_LEG, Fleet, Routes
-from goalzero.campaign.routing.journey import Journey, JourneyMorning
+from goalzero.campaign.routing.pyvrp_model import LONGEST_LEG, Fleet, Routes
+from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 
 _WEIGHTS = (1.25, 1.6, 2.0)  # of the prizes collected, over the length travelled for them
 _WEIGHTS_WITH_HOURS = (2.5, 4.0, 6.0)  # visits take time too, which the length leaves out
@@ -21,9 +21,13 @@ _GROWTH = 1.5  # of the steps, each time that half of the racers drop out
 _MOST_PRIZES = 1e14  # in all, which keeps PyVRP's sums from overflowing
 
 
-class Race:
+class PrizeWeightSearch:
     def __init__(
-        self, case: Journey, morning: JourneyMorning, caps: list[int], random: np.random.Generator
+        self,
+        case: RoutingRules,
+        morning: RoutingState,
+        caps: list[int],
+        random: np.random.Generator,
     ) -> None:
         self._fleet = Fleet(case, morning, caps, int(random.integers(2**31)))
         self._city, self._days, self._random = morning.city, len(caps), random
