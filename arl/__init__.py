@@ -5,8 +5,8 @@ from arl.config import AgentConfig
 from arl.flat import Flat
 from arl.hierarchical import Hierarchical
 from arl.model import Model
-from arl.planning.config import PlanConfig
-from arl.planning.policy import PlanPolicy
+from arl.option_search.config import PlanConfig
+from arl.option_search.policy import PlanPolicy
 from arl.policy import Policy
 from arl.sampling import Batch, Dataset
 

@@ -33,6 +33,7 @@ from experiments.analysis.plans import draw_outcomes, draw_plans
 from experiments.arl_runs.config import NO_TASK, PlanRunConfig, RunConfig, config_class
 from experiments.arl_runs.data import find_dataset
 from experiments.arl_runs.job import make_job
+from experiments.arl_runs.loading import load_arl, load_plan
 from experiments.arl_runs.plan_job import make_plan_job, play_episodes
 from experiments.cli.command import as_main
 from experiments.cli.config_files import load_config
@@ -41,7 +42,6 @@ from experiments.cli.training import describe_score, prepare_run, print_config, 
 from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
 from experiments.runner.workdir import PICTURES, Workdir
-from experiments.trained import load_arl, load_plan
 
 FLAGS = training_flags()
 flags.DEFINE_string(

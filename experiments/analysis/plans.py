@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from arl import PlanPolicy
-from arl.planning.pursuit import blame
+from arl.option_search.replanning import failure_cause
 from envs.support.validation import Json
 from experiments.arl_runs.plan_job import CAUSES, Episode
 from goalzero.campaign.case import plural
@@ -21,19 +21,21 @@ _COLOURS = colormaps["Blues"].with_extremes(under="#c7e9c0")
 
 def draw_plans(figure: Figure, policy: PlanPolicy, episodes: list[Episode], title: str) -> None:
     """A row for each episode, and in it a band for each object's distance from its goal."""
-    known, panels = policy.weights.repertoire, figure.subplots(len(episodes), 2, squeeze=False)
+    structure, panels = policy.weights.repertoire, figure.subplots(len(episodes), 2, squeeze=False)
     plans = [episode.attempts[0].plan for episode in episodes]
-    foreseen = [known.distances(plan.scenes, plan.goal) for plan in plans]
-    scale = Normalize(1, max(2, *(float(own.max()) for own in foreseen)))
+    predicted = [structure.distances(plan.scenes, plan.goal) for plan in plans]
+    scale = Normalize(1, max(2, *(float(own.max()) for own in predicted)))
     for number, (episode, (left, right)) in enumerate(zip(episodes, panels, strict=True)):
         plan, rollout = plans[number], episode.rollout
-        _draw_bands(left, foreseen[number], scale)
+        _draw_bands(left, predicted[number], scale)
         left.set_title(f"the first plan: {plural(len(plan.options), 'option')}", fontsize="medium")
         left.set_ylabel(f"goal {number + 1}\nobject")
         bands = _draw_bands(
-            right, known.distances(known.scene(rollout.observations), plan.goal), scale
+            right, structure.distances(structure.scene(rollout.observations), plan.goal), scale
         )
-        ending = "reached" if rollout.success else f"failed by the {blame(episode.attempts)}"
+        ending = (
+            "reached" if rollout.success else f"failed by the {failure_cause(episode.attempts)}"
+        )
         right.set_title(f"what happened: {ending}", fontsize="medium")
         for attempt, following in zip(episode.attempts, episode.attempts[1:], strict=False):
             marker, colour = _MARKS[attempt.outcome]

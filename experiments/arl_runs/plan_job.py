@@ -10,9 +10,9 @@ import jax
 import numpy as np
 
 from arl import PlanPolicy
-from arl.planning.agent import PlanAgent, PlanState, PlanWeights
-from arl.planning.discovery import discover
-from arl.planning.pursuit import Attempt, Cause, Pursuit, blame
+from arl.option_search.agent import PlanAgent, PlanState, PlanWeights
+from arl.option_search.discovery import discover
+from arl.option_search.replanning import Attempt, Cause, Replanner, failure_cause
 from envs.ogbench.dataset import read_dataset
 from envs.ogbench.evaluation import Evaluator, GoalPolicy, Rollout
 from envs.ogbench.goals import TEST_GOALS
@@ -48,10 +48,10 @@ def make_plan_job(
     if users_env:
         users_env.check(provenance["observation_size"], provenance["action_size"])
     experience = discover(config, rule, data.observations, data.actions, data.terminals)
-    known = experience.repertoire
+    structure = experience.repertoire
     note(
-        f"The data holds {len(experience.kinds):,} options of {len(known.kinds)} kinds, "
-        f"which move {len(known.objects)} objects."
+        f"The data holds {len(experience.kinds):,} options of {len(structure.kinds)} kinds, "
+        f"which move {len(structure.objects)} objects."
     )
     agent = PlanAgent(config, config.train.epochs * config.train.updates)
     evaluator = Evaluator(arena, config.eval.max_steps)
@@ -75,7 +75,7 @@ def make_plan_job(
     def start_from(state: PlanState, read: Callable[[dict], dict]) -> PlanState:
         """The weights mean nothing under other objects, kinds and units."""
         stored = read(vars(state.weights))
-        pairs = zip(*map(jax.tree.leaves, (stored["repertoire"], known)), strict=True)
+        pairs = zip(*map(jax.tree.leaves, (stored["repertoire"], structure)), strict=True)
         if not all(np.allclose(np.asarray(theirs), np.asarray(ours)) for theirs, ours in pairs):
             raise InputError("--init_from needs a run on the same data, cut into the same options")
         return state.replace(weights=PlanWeights(**stored))
@@ -104,18 +104,18 @@ def play_episodes(
     policy: PlanPolicy, roll_out: Callable[[GoalPolicy], Iterator[Rollout]], count: int
 ) -> list[Episode]:
     """Each rollout, with the plans that were made during it."""
-    pursuits: list[Pursuit] = []
+    replanners: list[Replanner] = []
 
     def pursue(goals: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         episodes = policy.pursue(goals)
-        pursuits.extend(episodes.pursuits)
+        replanners.extend(episodes.replanners)
         return episodes
 
     rollouts = list(with_progress(roll_out(pursue), count))
     # An episode that has ended stays in its batch, where it goes on making plans.
     return [
-        Episode(rollout, pursuit.attempts_before(len(rollout.observations) - 1))
-        for rollout, pursuit in zip(rollouts, pursuits, strict=True)
+        Episode(rollout, replanner.attempts_before(len(rollout.observations) - 1))
+        for rollout, replanner in zip(rollouts, replanners, strict=True)
     ]
 
 
@@ -125,7 +125,7 @@ def _percent(episodes: list[Episode]) -> np.ndarray:
 
 def _diagnosis(episodes: list[Episode]) -> Json:
     """The episodes that each part is blamed for, in percent, and the CPU time of decisions."""
-    causes = [None if one.rollout.success else blame(one.attempts) for one in episodes]
+    causes = [None if one.rollout.success else failure_cause(one.attempts) for one in episodes]
     first = [one.attempts[0].seconds for one in episodes]
     seconds = [attempt.seconds for one in episodes for attempt in one.attempts]
     return {

@@ -13,12 +13,12 @@ import mctx
 import numpy as np
 from jax import Array
 
-from arl.planning.agent import PlanAgent
-from arl.planning.config import LowLevelConfig, OptionModelConfig, PlanConfig
-from arl.planning.discovery import discover
-from arl.planning.menu import Menu
-from arl.planning.plans import STEP_COST, remaining
-from arl.planning.search import Task, search
+from arl.option_search.agent import PlanAgent
+from arl.option_search.candidates import CandidateOptions
+from arl.option_search.config import LowLevelConfig, OptionModelConfig, PlanConfig
+from arl.option_search.discovery import discover
+from arl.option_search.plans import STEP_COST, remaining
+from arl.option_search.search import SearchProblem, search
 from experiments.benchmarks.timing import Benchmarks, Row
 
 _SHAPE = (4, 5)
@@ -31,15 +31,18 @@ _CONFIG = PlanConfig(
 
 
 def option_search() -> Iterator[Row]:
-    menu = _learned_menu()
-    levels = np.asarray(menu.weights.repertoire.levels)
+    candidates = _learned_candidates()
+    levels = np.asarray(candidates.weights.repertoire.levels)
     bits = np.random.default_rng(1).integers(2, size=(_GOALS, 2, len(levels)))
-    doubts = np.zeros(len(menu.kinds))
-    tasks = [Task(*levels[np.arange(len(levels)), pair], _MARGIN, doubts) for pair in bits]  # type: ignore[call-arg]
-    planners: dict[str, Callable[[Task], bool]] = {
-        "best-first": lambda task: search(menu, task, _CONFIG.search.nodes).reaches_goal,
-        "Gumbel, 128 simulations a press": functools.partial(_by_gumbel, menu, 128),
-        "Gumbel, 1,024 simulations a press": functools.partial(_by_gumbel, menu, 1024),
+    retry_risks = np.zeros(len(candidates.kinds))
+    pairs = levels[np.arange(len(levels)), bits]
+    tasks = [SearchProblem(start, goal, _MARGIN, retry_risks) for start, goal in pairs]
+    planners: dict[str, Callable[[SearchProblem], bool]] = {
+        "best-first": lambda problem: (
+            search(candidates, problem, _CONFIG.search.nodes).reaches_goal
+        ),
+        "Gumbel, 128 simulations a press": functools.partial(_by_gumbel, candidates, 128),
+        "Gumbel, 1,024 simulations a press": functools.partial(_by_gumbel, candidates, 1024),
     }
     for name, solves in planners.items():
         solves(tasks[0])  # compiles
@@ -49,7 +52,7 @@ def option_search() -> Iterator[Row]:
         yield Row(f"a random goal: {name}", None, cpu, wall, remark=f"{solved} of {_GOALS} solved")
 
 
-def _learned_menu() -> Menu:
+def _learned_candidates() -> CandidateOptions:
     """An observation is the lights, and then the place of the finger."""
     places = np.indices(_SHAPE).reshape(2, -1).T
     toggles = np.abs(places[:, None] - places).sum(axis=-1) <= 1
@@ -65,13 +68,15 @@ def _learned_menu() -> Menu:
     )
     agent = PlanAgent(_CONFIG, _UPDATES)
     train = jax.jit(lambda key, data: agent.step(agent.init(key, data), data, _UPDATES)[0])
-    return Menu.of(_CONFIG, train(jax.random.key(0), data).weights)
+    return CandidateOptions.of(_CONFIG, train(jax.random.key(0), data).weights)
 
 
-def _by_gumbel(menu: Menu, simulations: int, task: Task) -> bool:
-    scene = task.scene
+def _by_gumbel(candidates: CandidateOptions, simulations: int, problem: SearchProblem) -> bool:
+    scene = problem.scene
     for decision in range(_MOST_DECISIONS):
-        scene, left = _decide(menu, simulations, jax.random.key(decision), scene, task.goal)
+        scene, left = _decide(
+            candidates, simulations, jax.random.key(decision), scene, problem.goal
+        )
         if left == 0:
             return True
     return False
@@ -79,19 +84,19 @@ def _by_gumbel(menu: Menu, simulations: int, task: Task) -> bool:
 
 @functools.partial(jax.jit, static_argnums=1)
 def _decide(
-    menu: Menu, simulations: int, key: Array, scene: Array, goal: Array
+    candidates: CandidateOptions, simulations: int, key: Array, scene: Array, goal: Array
 ) -> tuple[Array, Array]:
     """The scene after the option that mctx chooses, and what is then left to do."""
-    options = jnp.arange(len(menu.kinds))
+    options = jnp.arange(len(candidates.kinds))
 
     def value(scenes: Array) -> Array:
-        return -remaining(menu, scenes, goal, _MARGIN)
+        return -remaining(candidates, scenes, goal, _MARGIN)
 
     def prior(scene: Array) -> Array:
-        return value(jax.vmap(menu.outcome, (None, 0, None))(scene, options, goal))[None]
+        return value(jax.vmap(candidates.outcome, (None, 0, None))(scene, options, goal))[None]
 
     def take(_params: None, _key: Array, option: Array, scenes: Array) -> tuple:
-        after = menu.outcome(scenes[0], option[0], goal)
+        after = candidates.outcome(scenes[0], option[0], goal)
         now = value(after[None])
         goes_on = (now < 0).astype(float)
         return mctx.RecurrentFnOutput(
@@ -104,7 +109,7 @@ def _decide(
     chosen = mctx.gumbel_muzero_policy(
         None, key, root, take, simulations, max_num_considered_actions=len(options)
     )
-    after = menu.outcome(scene, chosen.action[0], goal)
+    after = candidates.outcome(scene, chosen.action[0], goal)
     return after, -value(after)
 
 

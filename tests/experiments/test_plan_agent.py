@@ -8,7 +8,7 @@ import pytest
 from envs import InputError
 from experiments import train_arl
 from experiments.trained import load_arl, load_plan
-from tests.arl.planning.worlds import lamps
+from tests.arl.option_search.worlds import lamps
 from tests.experiments.helpers import FIXTURES, ROOT, assert_same_run, metrics, refusal, summary
 
 LAMPS = ROOT / "docs/examples/lamps.py"

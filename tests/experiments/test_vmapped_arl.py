@@ -9,10 +9,11 @@ import pytest
 import arl.policy
 from arl import AgentConfig, Dataset, OfflineAgent
 from arl.config import MlpConfig
-from arl.planning import menu, plans, policy, search
-from arl.planning.agent import PlanAgent
+from arl.option_search import candidates as candidates
+from arl.option_search import plans, policy, search
+from arl.option_search.agent import PlanAgent
 from experiments.trained import load_plan
-from tests.arl.planning import worlds
+from tests.arl.option_search import worlds
 from tests.experiments.accelerators import (
     assert_vmap_equals_loop,
     lowered_for_accelerators,
@@ -57,7 +58,7 @@ def test_each_program_of_planning_and_acting_is_lowered(monkeypatch):
         return jitted(*arguments)
 
     programs = []
-    for module in (menu, plans, policy, search):
+    for module in (candidates, plans, policy, search):
         for name, value in vars(module).items():
             if isinstance(value, jax.stages.Wrapped):
                 programs.append(value)

@@ -13,7 +13,7 @@ from flax import struct
 from jax import Array
 
 
-class Repertoire(struct.PyTreeNode):
+class OptionStructure(struct.PyTreeNode):
     goal_entries: Array  # [G] indices into an observation
     body_entries: Array  # [B] likewise
     centre: Array  # [D]
@@ -52,7 +52,7 @@ class Repertoire(struct.PyTreeNode):
         """[J, F] Where each object is, in the frame's coordinates."""
         return jax.vmap(self.contact, (None, 0))(scene, self.usual_kind)
 
-    def twist(self, observation: Array, kind: Array) -> Array:
+    def relative_angle(self, observation: Array, kind: Array) -> Array:
         """[8] The angle between body and object, with the multiples that a symmetry may need."""
         x, y = jnp.where(self.angles[kind] >= 0, observation[self.angles[kind]], 0).T
         multiples = jnp.cumprod(jnp.full(4, (x[0] + 1j * y[0]) * (x[1] - 1j * y[1])))
@@ -63,6 +63,6 @@ class Repertoire(struct.PyTreeNode):
         return ((scenes - others) ** 2 @ self.objects.T) ** 0.5
 
 
-def magnified(gap: Array) -> Array:
+def at_three_scales(gap: Array) -> Array:
     """[..., F] -> [..., 3F] A gap at three scales, since its last part decides a grasp."""
     return jnp.concatenate([gap, jnp.tanh(4 * gap), jnp.tanh(12 * gap)], axis=-1)

@@ -8,21 +8,21 @@ import dataclasses
 import numpy as np
 import scipy  # it loads a submodule when that is first used
 
-from arl.planning.config import OptionConfig
+from arl.option_search.config import OptionConfig
 
 CHANGE = 0.5  # an entry that has swept over more than this has changed
 
 
 @dataclasses.dataclass(frozen=True)
-class Spans:
+class Segments:
     """The options in a dataset. One's last row is the first of the next."""
 
     first: np.ndarray  # [options]
     last: np.ndarray  # [options]
     changed: np.ndarray  # [options, G]
 
-    def take(self, chosen: np.ndarray) -> "Spans":
-        return Spans(self.first[chosen], self.last[chosen], self.changed[chosen])
+    def take(self, chosen: np.ndarray) -> "Segments":
+        return Segments(self.first[chosen], self.last[chosen], self.changed[chosen])
 
 
 def speeds(scenes: np.ndarray) -> np.ndarray:
@@ -30,7 +30,7 @@ def speeds(scenes: np.ndarray) -> np.ndarray:
     return np.abs(np.diff(scenes, axis=0, prepend=scenes[:1])).max(axis=1)
 
 
-def cut(config: OptionConfig, scenes: np.ndarray, terminals: np.ndarray) -> Spans:
+def segment(config: OptionConfig, scenes: np.ndarray, terminals: np.ndarray) -> Segments:
     """A stretch in which nothing changes becomes the beginning of the option after it."""
     rows, begins = np.arange(len(scenes)), np.roll(terminals, 1)
     beginning = np.maximum.accumulate(rows * begins)  # of each row's episode
@@ -51,7 +51,7 @@ def cut(config: OptionConfig, scenes: np.ndarray, terminals: np.ndarray) -> Span
     ends_option = changed.any(axis=1) & ~begins[cuts[1:]]
     last = cuts[1:][ends_option]
     first = np.maximum(np.append(0, last)[:-1], beginning[last])
-    return Spans(first, last, changed[ends_option])
+    return Segments(first, last, changed[ends_option])
 
 
 def has_ended(config: OptionConfig, scenes: np.ndarray) -> bool:

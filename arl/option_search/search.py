@@ -11,8 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from arl.planning.menu import Menu
-from arl.planning.plans import STEP_COST, Plan, remaining, replay, risk_of, shorten
+from arl.option_search.candidates import CandidateOptions
+from arl.option_search.plans import STEP_COST, Plan, remaining, replay, risk_of, shorten
 
 _AT_ONCE = 64  # nodes
 _LARGEST_FRONTIER = 8192
@@ -22,18 +22,18 @@ _CELL = 0.25  # scenes that agree to within this are the same node
 
 
 @dataclasses.dataclass(frozen=True)
-class Task:
+class SearchProblem:
     """What one search is asked."""
 
     scene: np.ndarray  # [G]
     goal: np.ndarray  # [G]
     margin: float  # an object is at its goal within this many tolerances
-    doubts: np.ndarray  # [O] extra risk of each first option, from its failures here
+    retry_risks: np.ndarray  # [O] extra risk of each first option, from its failures here
 
 
-def search(menu: Menu, task: Task, most_nodes: int) -> Plan:
+def search(candidates: CandidateOptions, problem: SearchProblem, most_nodes: int) -> Plan:
     """The safest plan that was found. If none reaches the goal, the one that comes nearest."""
-    tree = _Tree(menu, task, most_nodes)
+    tree = _Tree(candidates, problem, most_nodes)
     frontier = tree.children(np.array([0]))
     while len(frontier) and tree.size < most_nodes:
         order = np.argsort(frontier["rank"], kind="stable")[:_LARGEST_FRONTIER]
@@ -46,62 +46,69 @@ def search(menu: Menu, task: Task, most_nodes: int) -> Plan:
             most_nodes = min(most_nodes, tree.size + _SECOND_THOUGHTS)
             frontier = frontier[frontier["rank"] - frontier["left"] < tree.cost[best] - _SAFE]
     end = tree.solution or 1 + int(np.argmin((tree.cost + tree.left)[1 : max(tree.size, 2)]))
-    plan = replay(menu, task.scene, task.goal, task.margin, tree.path(end))
-    plan = shorten(menu, plan, task.doubts) if plan.reaches_goal else plan
+    plan = replay(candidates, problem.scene, problem.goal, problem.margin, tree.path(end))
+    plan = shorten(candidates, plan, problem.retry_risks) if plan.reaches_goal else plan
     return dataclasses.replace(plan, nodes=tree.size)
 
 
-def look_one_ahead(menu: Menu, task: Task) -> Plan:
+def look_one_ahead(candidates: CandidateOptions, problem: SearchProblem) -> Plan:
     """No search: the option whose outcome ranks best."""
-    tree = _Tree(menu, task, len(menu.kinds))
+    tree = _Tree(candidates, problem, len(candidates.kinds))
     children = tree.children(np.array([0]))
     for first in range(0, len(children), _AT_ONCE):
         tree.add(children[first : first + _AT_ONCE])
     best = 1 + int(np.argmin((tree.cost + tree.left)[1 : max(tree.size, 2)]))
-    return replay(menu, task.scene, task.goal, task.margin, tree.path(best))
+    return replay(candidates, problem.scene, problem.goal, problem.margin, tree.path(best))
 
 
 class _Tree:
     """The nodes that were taken up. Node 0 is the root."""
 
-    def __init__(self, menu: Menu, task: Task, most_nodes: int) -> None:
-        self._menu, self._task, room = menu, task, most_nodes + _AT_ONCE + 1
-        size = len(task.scene)
+    def __init__(
+        self, candidates: CandidateOptions, problem: SearchProblem, most_nodes: int
+    ) -> None:
+        self._candidates, self._problem, room = candidates, problem, most_nodes + _AT_ONCE + 1
+        size = len(problem.scene)
         self._scenes = np.zeros((room, size), np.float32)
         self._parents, self._options = np.zeros((2, room), int)
         self.cost, self.left = np.zeros((2, room))  # of the path so far; objects not yet at goal
-        self._scenes[0], self.size, self.solution = task.scene, 1, 0
+        self._scenes[0], self.size, self.solution = problem.scene, 1, 0
         self._mixer = np.random.default_rng(0).integers(2**62, size=size)
-        self._cheapest = {int(self._cells(task.scene)): -np.inf}
+        self._cheapest = {int(self._cells(problem.scene)): -np.inf}
         fields = [("parent", int), ("option", int), ("cell", int), ("left", float), ("rank", float)]
         self._child = np.dtype(fields)
 
     def children(self, nodes: np.ndarray) -> np.ndarray:
-        task = self._task
+        problem = self._problem
         scenes, left = (
             np.asarray(part)[: len(nodes)]
-            for part in _expand(self._menu, _padded(self._scenes[nodes]), task.goal, task.margin)
+            for part in _expand(
+                self._candidates, _padded(self._scenes[nodes]), problem.goal, problem.margin
+            )
         )
         found: np.ndarray = np.empty(left.shape, self._child)
         found["parent"], found["option"] = nodes[:, None], np.arange(left.shape[1])
         # A solution has a cell of its own, since it may lie very near to the root.
         found["cell"], found["left"] = self._cells(scenes) + (left == 0), left
-        cost = self.cost[found["parent"]] + STEP_COST + task.doubts * (found["parent"] == 0)
+        cost = self.cost[found["parent"]] + STEP_COST + problem.retry_risks * (found["parent"] == 0)
         found["rank"] = cost + left
         found, cost = found.ravel(), cost.ravel()
-        known = [self._cheapest.get(cell, np.inf) for cell in found["cell"].tolist()]
-        return found[cost + 0.5 < known]
+        cheapest = [self._cheapest.get(cell, np.inf) for cell in found["cell"].tolist()]
+        return found[cost + 0.5 < cheapest]
 
     def add(self, children: np.ndarray) -> np.ndarray:
         """Takes up those that are new or much cheaper than before. Returns the ones to expand."""
         parents, options = children["parent"], children["option"]
-        scenes, chances = (
+        scenes, probabilities = (
             np.asarray(part)[: len(children)]
             for part in _judge(
-                self._menu, _padded(self._scenes[parents]), _padded(options), self._task.goal
+                self._candidates,
+                _padded(self._scenes[parents]),
+                _padded(options),
+                self._problem.goal,
             )
         )
-        costs, first = children["rank"] - children["left"] + risk_of(chances), self.size
+        costs, first = children["rank"] - children["left"] + risk_of(probabilities), self.size
         for index in np.argsort(costs, kind="stable"):
             cell, node = int(children["cell"][index]), self.size
             if costs[index] + 0.5 < self._cheapest.get(cell, np.inf):
@@ -133,14 +140,20 @@ def _padded(rows: np.ndarray) -> np.ndarray:
 
 
 @jax.jit
-def _expand(menu: Menu, scenes: Array, goal: Array, margin: float) -> tuple[Array, Array]:
+def _expand(
+    candidates: CandidateOptions, scenes: Array, goal: Array, margin: float
+) -> tuple[Array, Array]:
     """[nodes, O, G] every outcome, and [nodes, O] what is left to do after it."""
-    each_option = jax.vmap(menu.outcome, (None, 0, None))
-    outcomes = jax.vmap(each_option, (0, None, None))(scenes, jnp.arange(len(menu.kinds)), goal)
-    return outcomes, remaining(menu, outcomes, goal, margin)
+    each_option = jax.vmap(candidates.outcome, (None, 0, None))
+    outcomes = jax.vmap(each_option, (0, None, None))(
+        scenes, jnp.arange(len(candidates.kinds)), goal
+    )
+    return outcomes, remaining(candidates, outcomes, goal, margin)
 
 
 @jax.jit
-def _judge(menu: Menu, scenes: Array, options: Array, goal: Array) -> tuple[Array, Array]:
-    outcomes = jax.vmap(menu.outcome, (0, 0, None))(scenes, options, goal)
-    return outcomes, jax.vmap(menu.chance)(scenes, options, outcomes)
+def _judge(
+    candidates: CandidateOptions, scenes: Array, options: Array, goal: Array
+) -> tuple[Array, Array]:
+    outcomes = jax.vmap(candidates.outcome, (0, 0, None))(scenes, options, goal)
+    return outcomes, jax.vmap(candidates.probability)(scenes, options, outcomes)

@@ -6,12 +6,12 @@ import scipy  # it loads a submodule when that is first used
 from flax import struct
 from jax import Array
 
-from arl.planning.angles import find_angles
-from arl.planning.config import PlanConfig
-from arl.planning.contacts import fit_contacts
-from arl.planning.cutting import Spans, cut, speeds
-from arl.planning.goal_entries import find_tolerances
-from arl.planning.repertoire import Repertoire
+from arl.option_search.angles import find_angles
+from arl.option_search.config import PlanConfig
+from arl.option_search.contacts import fit_contacts
+from arl.option_search.segmentation import Segments, segment, speeds
+from arl.option_search.structure import OptionStructure
+from arl.option_search.tolerances import find_tolerances
 from arl.sampling import SuccessRule
 from envs.support.validation import InputError
 
@@ -25,10 +25,10 @@ _ALWAYS = 0.8
 _FAST = 5  # times `still`
 
 
-class Experience(struct.PyTreeNode):
+class OptionDataset(struct.PyTreeNode):
     """A dataset, cut into E options."""
 
-    repertoire: Repertoire
+    repertoire: OptionStructure
     observations: Array  # [rows, D]
     actions: Array  # [rows, A]
     kinds: Array  # [E]
@@ -44,24 +44,24 @@ def discover(
     observations: np.ndarray,
     actions: np.ndarray,
     terminals: np.ndarray,
-) -> Experience:
+) -> OptionDataset:
     """`terminals` is true on each episode's last row. The result depends on no seed."""
     tolerances = find_tolerances(rule, observations)
     is_goal, centre, deviation = np.isfinite(tolerances), *_moments(observations)
     unit = np.where(is_goal, tolerances, np.where(deviation > 0, deviation, 1))
     scenes = (observations[:, is_goal] - centre[is_goal]) / unit[is_goal]
-    spans = cut(config.options, scenes, np.asarray(terminals, bool))
-    objects = _objects(spans.changed)
-    kinds, spans, kind_of = _kinds(spans, objects)
-    if (spans.last - spans.first).sum() < _LEAST_COVERED * len(scenes):
+    segments = segment(config.options, scenes, np.asarray(terminals, bool))
+    objects = _objects(segments.changed)
+    kinds, segments, kind_of = _kinds(segments, objects)
+    if (segments.last - segments.first).sum() < _LEAST_COVERED * len(scenes):
         raise _too_few_options(config)
 
     each_kind = [kind_of == kind for kind in range(len(kinds))]
-    lengths = np.array([np.median((spans.last - spans.first)[own]) for own in each_kind])
-    earliest = spans.last - np.ceil(_LONGEST * lengths[kind_of]).astype(int)
-    rows, owners = _rows_between(np.maximum(spans.first, earliest), spans.last)
-    body = np.flatnonzero(~is_goal & (deviation > 0) & _is_body(observations, spans, deviation))
-    before, after = scenes[spans.first], scenes[spans.last]
+    lengths = np.array([np.median((segments.last - segments.first)[own]) for own in each_kind])
+    earliest = segments.last - np.ceil(_LONGEST * lengths[kind_of]).astype(int)
+    rows, owners = _rows_between(np.maximum(segments.first, earliest), segments.last)
+    body = np.flatnonzero(~is_goal & (deviation > 0) & _is_body(observations, segments, deviation))
+    before, after = scenes[segments.first], scenes[segments.last]
     levels, is_discrete = _levels(np.concatenate([before, after]))
     spread = np.maximum(scenes.std(axis=0), 1)
     usual_kind = np.argmax((objects @ kinds.T) * np.bincount(kind_of), axis=1)
@@ -97,8 +97,8 @@ def discover(
         is_carried=np.linalg.norm(own_slopes, axis=1) * spread > 0.1,
         angles=find_angles(observations, body, rows[moving], kind_of[owners[moving]], len(kinds)),
     )
-    arrays = (observations, actions, kind_of, spans.first, spans.last, rows, owners)
-    return jax.device_put(Experience(Repertoire(**repertoire), *arrays))  # type: ignore[arg-type]
+    arrays = (observations, actions, kind_of, segments.first, segments.last, rows, owners)
+    return jax.device_put(OptionDataset(OptionStructure(**repertoire), *arrays))  # type: ignore[arg-type]
 
 
 def _moments(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -117,10 +117,10 @@ def _objects(changed: np.ndarray) -> np.ndarray:
     return labels == np.arange(count)[:, None]
 
 
-def _kinds(spans: Spans, objects: np.ndarray) -> tuple[np.ndarray, Spans, np.ndarray]:
+def _kinds(segments: Segments, objects: np.ndarray) -> tuple[np.ndarray, Segments, np.ndarray]:
     """[K, G] The kinds that are no rare accident, their options, and the kind of each of those."""
     kinds, kind_of, counts = np.unique(
-        spans.changed @ objects.T @ objects, axis=0, return_inverse=True, return_counts=True
+        segments.changed @ objects.T @ objects, axis=0, return_inverse=True, return_counts=True
     )
     kept = counts >= _FEWEST_EXAMPLES
     if kept.sum() > _MOST_KINDS:
@@ -128,7 +128,7 @@ def _kinds(spans: Spans, objects: np.ndarray) -> tuple[np.ndarray, Spans, np.nda
             f"the data has {kept.sum()} kinds of option, and the most is {_MOST_KINDS}; "
             "use an agent that does not plan, such as --config=arl:cpu"
         )
-    return kinds[kept], spans.take(kept[kind_of]), (kept.cumsum() - 1)[kind_of[kept[kind_of]]]
+    return kinds[kept], segments.take(kept[kind_of]), (kept.cumsum() - 1)[kind_of[kept[kind_of]]]
 
 
 def _too_few_options(config: PlanConfig) -> InputError:
@@ -146,12 +146,12 @@ def _rows_between(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.n
     return last[owners] - (np.cumsum(last - first)[owners] - np.arange(len(owners))), owners
 
 
-def _is_body(observations: np.ndarray, spans: Spans, deviation: np.ndarray) -> np.ndarray:
+def _is_body(observations: np.ndarray, segments: Segments, deviation: np.ndarray) -> np.ndarray:
     """[D] An entry that moves only in some options belongs to an object, as its angle does.
 
     One that moves in none describes the episode, so the low level sees that too.
     """
-    bounds = np.stack([spans.first, spans.last], axis=1).ravel()
+    bounds = np.stack([segments.first, segments.last], axis=1).ravel()
     swept = np.maximum.reduceat(observations, bounds) - np.minimum.reduceat(observations, bounds)
     share = np.mean(swept[::2] > 0.2 * deviation, axis=0)
     return (share > _ALWAYS) | (share == 0)

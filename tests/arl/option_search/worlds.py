@@ -1,4 +1,4 @@
-"""Toy worlds whose rules are known, and the agent `plan` trained on their play."""
+"""Toy worlds whose rules are structure, and the agent `plan` trained on their play."""
 
 import functools
 import runpy
@@ -9,9 +9,9 @@ import jax
 import numpy as np
 
 from arl import PlanConfig
-from arl.planning.agent import PlanAgent
-from arl.planning.config import LowLevelConfig, OptionModelConfig
-from arl.planning.discovery import discover
+from arl.option_search.agent import PlanAgent
+from arl.option_search.config import LowLevelConfig, OptionModelConfig
+from arl.option_search.discovery import discover
 
 lamps = types.SimpleNamespace(
     **runpy.run_path(str(Path(__file__).parents[3] / "docs/examples/lamps.py"))

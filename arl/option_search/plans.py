@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from arl.planning.menu import Menu
+from arl.option_search.candidates import CandidateOptions
 
 STEP_COST = 0.02  # beside 1 for an object that is not at its goal
 
@@ -19,9 +19,9 @@ _SHORTEST_PADDING = 32
 class Plan:
     """L options, from `scenes[0]` toward `goal`. Scenes are in tolerances of the success rule."""
 
-    options: list[int]  # places in the menu
+    options: list[int]  # places in the candidates
     scenes: np.ndarray  # [L + 1, G]
-    chances: np.ndarray  # [L]
+    probabilities: np.ndarray  # [L]
     goal: np.ndarray  # [G]
     margin: float
     reaches_goal: bool
@@ -29,36 +29,42 @@ class Plan:
 
     @property
     def risk(self) -> float:
-        return float(risk_of(self.chances).sum())
+        return float(risk_of(self.probabilities).sum())
 
 
-def risk_of(chances: np.ndarray) -> np.ndarray:
-    """Good chances cost next to nothing, or the model's noise would add up along a plan."""
-    return -np.log(np.maximum(chances, 1e-9)) * (1 - chances) ** 2
+def risk_of(probabilities: np.ndarray) -> np.ndarray:
+    """Good probabilities cost next to nothing, or the model's noise would add up along a plan."""
+    return -np.log(np.maximum(probabilities, 1e-9)) * (1 - probabilities) ** 2
 
 
-def remaining(menu: Menu, scenes: Array, goal: Array, margin: float) -> Array:
+def remaining(candidates: CandidateOptions, scenes: Array, goal: Array, margin: float) -> Array:
     """[...] The objects that are not at their goal. Nearer ones count for a little less."""
-    distances = menu.weights.repertoire.distances(scenes, goal)
+    distances = candidates.weights.repertoire.distances(scenes, goal)
     return jnp.sum((distances > margin) * (1 + 0.01 * distances), axis=-1)
 
 
 def replay(
-    menu: Menu, scene: np.ndarray, goal: np.ndarray, margin: float, options: list[int]
+    candidates: CandidateOptions,
+    scene: np.ndarray,
+    goal: np.ndarray,
+    margin: float,
+    options: list[int],
 ) -> Plan:
     count = len(options)
-    scenes, chances, left = map(np.asarray, _foresee(menu, scene, goal, margin, _padded(options)))
-    return Plan(options, scenes[: count + 1], chances[:count], goal, margin, bool(left == 0))
+    scenes, probabilities, left = map(
+        np.asarray, _foresee(candidates, scene, goal, margin, _padded(options))
+    )
+    return Plan(options, scenes[: count + 1], probabilities[:count], goal, margin, bool(left == 0))
 
 
-def shorten(menu: Menu, plan: Plan, doubts: np.ndarray) -> Plan:
+def shorten(candidates: CandidateOptions, plan: Plan, retry_risks: np.ndarray) -> Plan:
     """Leaves out one option, or two of the same, as long as the model finds the rest as good."""
 
     def cost(plan: Plan) -> float:
-        return plan.risk + doubts[plan.options[0]] + STEP_COST * len(plan.options)
+        return plan.risk + retry_risks[plan.options[0]] + STEP_COST * len(plan.options)
 
     while len(plan.options) > 1:
-        options, start = _padded(plan.options), (menu, plan.scenes[0], plan.goal, plan.margin)
+        options, start = _padded(plan.options), (candidates, plan.scenes[0], plan.goal, plan.margin)
         index = np.arange(len(options))
         repeats = np.triu(options[:, None] == options, 1)
         again = np.where(repeats.any(axis=1), repeats.argmax(axis=1), index)
@@ -81,9 +87,11 @@ def _padded(options: list[int]) -> np.ndarray:
     return np.array(options + [_NOTHING] * (length - len(options)))
 
 
-def _follow(menu: Menu, scene: Array, goal: Array, options: Array) -> tuple[Array, Array]:
+def _follow(
+    candidates: CandidateOptions, scene: Array, goal: Array, options: Array
+) -> tuple[Array, Array]:
     def take(now: Array, option: Array) -> tuple[Array, Array]:
-        after = jnp.where(option == _NOTHING, now, menu.outcome(now, option, goal))
+        after = jnp.where(option == _NOTHING, now, candidates.outcome(now, option, goal))
         return after, after
 
     return jax.lax.scan(take, scene, options)
@@ -91,15 +99,17 @@ def _follow(menu: Menu, scene: Array, goal: Array, options: Array) -> tuple[Arra
 
 @jax.jit
 def _foresee(
-    menu: Menu, scene: Array, goal: Array, margin: float, options: Array
+    candidates: CandidateOptions, scene: Array, goal: Array, margin: float, options: Array
 ) -> tuple[Array, Array, Array]:
-    end, outcomes = _follow(menu, scene, goal, options)
+    end, outcomes = _follow(candidates, scene, goal, options)
     scenes = jnp.vstack([scene, outcomes])
-    chances = jax.vmap(menu.chance)(scenes[:-1], options, outcomes)
-    return scenes, chances, remaining(menu, end, goal, margin)
+    probabilities = jax.vmap(candidates.probability)(scenes[:-1], options, outcomes)
+    return scenes, probabilities, remaining(candidates, end, goal, margin)
 
 
 @jax.jit
-def _left_after(menu: Menu, scene: Array, goal: Array, margin: float, trials: Array) -> Array:
-    ends = jax.vmap(lambda options: _follow(menu, scene, goal, options)[0])(trials)
-    return remaining(menu, ends, goal, margin)
+def _left_after(
+    candidates: CandidateOptions, scene: Array, goal: Array, margin: float, trials: Array
+) -> Array:
+    ends = jax.vmap(lambda options: _follow(candidates, scene, goal, options)[0])(trials)
+    return remaining(candidates, ends, goal, margin)

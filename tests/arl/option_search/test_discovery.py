@@ -4,13 +4,13 @@ import jax
 import numpy as np
 import pytest
 
-from arl.planning.agent import PlanAgent
-from arl.planning.config import OptionConfig
-from arl.planning.cutting import cut, has_ended
-from arl.planning.goal_entries import find_tolerances
+from arl.option_search.agent import PlanAgent
+from arl.option_search.config import OptionConfig
+from arl.option_search.segmentation import has_ended, segment
+from arl.option_search.tolerances import find_tolerances
 from envs import InputError
-from tests.arl.planning import worlds
-from tests.arl.planning.worlds import DOOR, HAND, HAND_ANGLE, LOCK, PUCK_ANGLE, PUCKS
+from tests.arl.option_search import worlds
+from tests.arl.option_search.worlds import DOOR, HAND, HAND_ANGLE, LOCK, PUCK_ANGLE, PUCKS
 
 RESTS = OptionConfig(rest_steps=2)
 #                   row 0  1  2  3  4  5  6  7  8  9  10 11
@@ -19,9 +19,9 @@ TERMINALS = np.isin(np.arange(12), [10, 11])
 
 
 def test_options_end_once_a_change_has_come_to_rest_and_never_span_episodes():
-    spans = cut(RESTS, SCENES, TERMINALS)
-    assert (spans.first.tolist(), spans.last.tolist()) == ([0, 5], [5, 9])
-    assert spans.changed.tolist() == [[True, False], [False, True]]
+    segments = segment(RESTS, SCENES, TERMINALS)
+    assert (segments.first.tolist(), segments.last.tolist()) == ([0, 5], [5, 9])
+    assert segments.changed.tolist() == [[True, False], [False, True]]
 
 
 def test_acting_ends_an_option_where_the_data_is_cut():
@@ -29,8 +29,8 @@ def test_acting_ends_an_option_where_the_data_is_cut():
 
 
 def test_fixed_steps_ignore_rests():
-    spans = cut(OptionConfig(fixed_steps=2), SCENES, TERMINALS)
-    assert (spans.first.tolist(), spans.last.tolist()) == ([0, 2, 4], [2, 4, 8])
+    segments = segment(OptionConfig(fixed_steps=2), SCENES, TERMINALS)
+    assert (segments.first.tolist(), segments.last.tolist()) == ([0, 2, 4], [2, 4, 8])
 
 
 def test_tolerances_come_from_questioning_the_rule():
@@ -54,7 +54,7 @@ def test_a_constant_rule_is_refused(verdict, message):
 def test_objects_frame_and_angles_are_found_in_any_order_of_the_entries(seed):
     order, play = np.random.default_rng(seed).permutation(12), worlds.yard_play(200)
     back = np.argsort(order)
-    known = worlds.experience(
+    structure = worlds.experience(
         lambda *pair: worlds.yard_reached(*(rows[..., back] for rows in pair)),
         play | {"observations": play["observations"][:, order]},
     ).repertoire
@@ -62,15 +62,15 @@ def test_objects_frame_and_angles_are_found_in_any_order_of_the_entries(seed):
     def named(entries):
         return sorted(order[np.asarray(entries)].tolist())
 
-    assert sorted(named(known.goal_entries[own]) for own in known.objects) == [
+    assert sorted(named(structure.goal_entries[own]) for own in structure.objects) == [
         *PUCKS,
         [LOCK],
         [DOOR],
     ]
-    assert named(known.body_entries) == HAND + HAND_ANGLE
-    assert named(known.body_entries[known.frame]) == HAND
-    for own, angles in zip(known.kinds, known.angles, strict=True):
-        if named(known.goal_entries[own]) == PUCKS[0]:
+    assert named(structure.body_entries) == HAND + HAND_ANGLE
+    assert named(structure.body_entries[structure.frame]) == HAND
+    for own, angles in zip(structure.kinds, structure.angles, strict=True):
+        if named(structure.goal_entries[own]) == PUCKS[0]:
             assert list(map(named, angles)) == [HAND_ANGLE, PUCK_ANGLE]
         else:
             assert (angles == -1).all()

@@ -4,8 +4,8 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 
-from arl.planning.config import OptionModelConfig
-from arl.planning.repertoire import Repertoire, magnified
+from arl.option_search.config import OptionModelConfig
+from arl.option_search.structure import OptionStructure, at_three_scales
 
 _FREE_ABOVE = 0.5  # an error of the effect, in tolerances
 EFFECT_GAIN = 10.0  # tables need larger steps than networks, and share their optimiser
@@ -21,27 +21,29 @@ class Effects(nn.Module):
     """
 
     @nn.compact
-    def __call__(self, known: Repertoire, scene: Array, kind: Array) -> tuple[Array, Array]:
+    def __call__(
+        self, structure: OptionStructure, scene: Array, kind: Array
+    ) -> tuple[Array, Array]:
         def table(name: str, *shape: int) -> Array:
-            whole = self.param(name, nn.initializers.zeros, (*known.kinds.shape, *shape))
+            whole = self.param(name, nn.initializers.zeros, (*structure.kinds.shape, *shape))
             return EFFECT_GAIN * whole[kind]
 
-        own, size = known.kinds[kind], len(scene)
-        steps = table("steps", known.levels.shape[1])
-        others = scene * (own & ~known.is_discrete) / known.spread
-        change = jnp.sum(_interpolation(known, scene) * steps, axis=-1)
+        own, size = structure.kinds[kind], len(scene)
+        steps = table("steps", structure.levels.shape[1])
+        others = scene * (own & ~structure.is_discrete) / structure.spread
+        change = jnp.sum(_interpolation(structure, scene) * steps, axis=-1)
         change += table("couplings", size) @ others
         error = SMALLEST_ERROR + jnp.exp(table("errors"))
-        return scene + own * change * known.spread, own * error
+        return scene + own * change * structure.spread, own * error
 
 
-def _interpolation(known: Repertoire, scene: Array) -> Array:
+def _interpolation(structure: OptionStructure, scene: Array) -> Array:
     """[G, L] The weight of each level in an entry's value."""
-    levels = known.levels
+    levels = structure.levels
     gaps = jnp.abs(jnp.clip(scene, levels.min(axis=1), levels.max(axis=1))[:, None] - levels)
     between = nn.relu(1 - gaps / (jnp.abs(levels[:, 1:2] - levels[:, :1]) + 1e-6))
     nearest = nn.one_hot(gaps.argmin(axis=1), levels.shape[1])
-    return jnp.where(known.is_discrete[:, None], nearest, between)
+    return jnp.where(structure.is_discrete[:, None], nearest, between)
 
 
 def is_free(errors: Array) -> Array:
@@ -49,7 +51,7 @@ def is_free(errors: Array) -> Array:
     return errors.max(axis=-1) > _FREE_ABOVE
 
 
-class Conditions(nn.Module):
+class Preconditions(nn.Module):
     """(scene [G], kind, target [G]) -> the log of the chance that the option can be taken.
 
     Each object is asked on its own. Any may forbid the option, as a lock does or a cube on top,
@@ -59,25 +61,29 @@ class Conditions(nn.Module):
     config: OptionModelConfig
 
     @nn.compact
-    def __call__(self, known: Repertoire, scene: Array, kind: Array, target: Array) -> Array:
-        count, own = len(known.objects), known.kinds[kind]
-        start, end = known.contact(scene, kind), known.contact(target, kind)
-        places = known.contacts(scene)
-        shown = ~known.is_carried / known.spread
+    def __call__(
+        self, structure: OptionStructure, scene: Array, kind: Array, target: Array
+    ) -> Array:
+        count, own = len(structure.objects), structure.kinds[kind]
+        start, end = structure.contact(scene, kind), structure.contact(target, kind)
+        places = structure.contacts(scene)
+        shown = ~structure.is_carried / structure.spread
         # Of the option's own entries only a chosen target is shown to all objects. Otherwise a
         # rare combination of lights would look like a forbidden one.
         chosen = (target != scene) * shown
-        option = [start, end, (chosen * target) @ known.slots]
-        option.append(magnified((chosen * (target - scene)) @ known.slots))
-        pairs = self.param("pairs", nn.initializers.zeros, (len(known.kinds), count, _PAIR_SIZE))
+        option = [start, end, (chosen * target) @ structure.slots]
+        option.append(at_three_scales((chosen * (target - scene)) @ structure.slots))
+        pairs = self.param(
+            "pairs", nn.initializers.zeros, (len(structure.kinds), count, _PAIR_SIZE)
+        )
         hidden = jnp.column_stack(
             [
                 jnp.tile(jnp.concatenate(option), (count, 1)),
                 places,
                 _nearness(places - start),
                 _nearness(places - end),
-                (known.objects * shown * scene) @ known.slots,
-                known.objects @ own,
+                (structure.objects * shown * scene) @ structure.slots,
+                structure.objects @ own,
                 pairs[kind],
             ]
         )

@@ -10,12 +10,12 @@ from flax import struct
 from jax import Array
 
 from arl.model import Params
-from arl.planning.config import LowLevelConfig, OptionModelConfig, PlanConfig
-from arl.planning.discovery import Experience
-from arl.planning.low_level import LowLevel, cloning_loss
-from arl.planning.model_losses import model_losses
-from arl.planning.option_model import Conditions, Effects
-from arl.planning.repertoire import Repertoire
+from arl.option_search.config import LowLevelConfig, OptionModelConfig, PlanConfig
+from arl.option_search.discovery import OptionDataset
+from arl.option_search.low_level import LowLevel, cloning_loss
+from arl.option_search.model_losses import model_losses
+from arl.option_search.option_model import Effects, Preconditions
+from arl.option_search.structure import OptionStructure
 from envs.support.batching import plain_key
 
 Metrics = dict[str, Array]
@@ -26,7 +26,7 @@ _WARM_UP = 0.02  # of all updates
 class PlanWeights(struct.PyTreeNode):
     low_level: Params
     model: Params
-    repertoire: Repertoire
+    repertoire: OptionStructure
 
 
 class PlanState(struct.PyTreeNode):
@@ -43,25 +43,25 @@ class PlanAgent:
     config: PlanConfig
     total_updates: int = 20_000  # of the low level; the length of the learning rate's schedule
 
-    def init(self, key: Array, data: Experience) -> PlanState:
+    def init(self, key: Array, data: OptionDataset) -> PlanState:
         key, weights_key = jax.random.split(plain_key(key))
         weights = self.new_weights(weights_key, data.repertoire, data.actions.shape[1])
         low_level, model = self._optimisers()
         return PlanState(key, weights, low_level.init(weights.low_level), model.init(weights.model))
 
-    def new_weights(self, key: Array, known: Repertoire, action_size: int) -> PlanWeights:
+    def new_weights(self, key: Array, structure: OptionStructure, action_size: int) -> PlanWeights:
         low_key, model_key = jax.random.split(key)
-        scene, kind = known.spread, jnp.int32(0)
+        scene, kind = structure.spread, jnp.int32(0)
         low_level = LowLevel(self.config, action_size).init(
-            low_key, known, known.centre, kind, scene
+            low_key, structure, structure.centre, kind, scene
         )
-        conditions = Conditions(self.config.model).init(model_key, known, scene, kind, scene)
-        effects = Effects().init(model_key, known, scene, kind)
+        conditions = Preconditions(self.config.model).init(model_key, structure, scene, kind, scene)
+        effects = Effects().init(model_key, structure, scene, kind)
         model = {"effects": effects["params"], "conditions": conditions["params"]}
-        return PlanWeights(low_level["params"], model, known)
+        return PlanWeights(low_level["params"], model, structure)
 
     def step(
-        self, state: PlanState, data: Experience, updates: int = 1
+        self, state: PlanState, data: OptionDataset, updates: int = 1
     ) -> tuple[PlanState, Metrics]:
         """Makes `updates` updates of the low level and its share of the model's."""
         config, weights = self.config, state.weights
