@@ -4,8 +4,6 @@ EXTRAS ?= dev
 BIN := .venv/bin
 PIP := pip
 TIER ?= cpu
-# The commit that `make bench` measures beside this one. Leave it empty for none.
-AGAINST ?= 56b744d
 MAZE := pointmaze-medium-navigate-v0
 
 .PHONY: install quickstart quickstart-arl reproduce-tables tables fingerprints test lint bench check-accelerator weights
@@ -54,7 +52,7 @@ weights: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'
-	$(BIN)/python -m experiments.bench --against=$(AGAINST) $(if $(ONLY),--only=$(ONLY)) $(if $(GRAPH),--graph=$(GRAPH))
+	$(BIN)/python -m experiments.bench $(if $(ONLY),--only=$(ONLY)) $(if $(GRAPH),--graph=$(GRAPH))
 
 check-accelerator: .venv/installed
 	$(BIN)/python -m experiments.check_accelerator $(ARGS)

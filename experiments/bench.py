@@ -1,56 +1,63 @@
 """Measures speed and memory, and prints a Markdown table.
 
   python -m experiments.bench
-  python -m experiments.bench --only=cascades,paper-epoch --against=56b744d --json
+  python -m experiments.bench --only=cascades,paper-epoch --json
 
 Each benchmark runs in a new process, on one core if there is no accelerator. Its peak memory is
-that process's so far, compiling included. The compilation cache is off unless a row says so.
+that process's so far, compiling included. The compilation cache starts empty.
 """
 
-import contextlib
 import dataclasses
 import json
-import tempfile
+import typing
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from absl import flags
 
+from arl.config import AgentName
 from envs.readers.files import read_network
 from envs.support.progress import progress_bar
 from envs.support.validation import unknown
 from experiments.benchmarks import (
-    cascades,
-    earlier,
+    campaigns,
     environments,
     goalzero_agent,
     offline_agents,
     option_search,
-    own_data,
     routes,
 )
-from experiments.benchmarks.isolation import describe_machine, in_new_process
-from experiments.benchmarks.timing import Benchmarks, Row, as_table
+from experiments.benchmarks.processes import in_new_process
+from experiments.benchmarks.timing import Row, as_table, describe_machine
 from experiments.cli.command import as_main, define_list, split_list
 from experiments.runner.execution import Execution
 
-BENCHMARKS: Benchmarks = {
-    **environments.BENCHMARKS,
-    **cascades.BENCHMARKS,
-    **goalzero_agent.BENCHMARKS,
-    **offline_agents.BENCHMARKS,
-    **option_search.BENCHMARKS,
-    **own_data.BENCHMARKS,
-    **routes.BENCHMARKS,
+BENCHMARKS: dict[str, Callable[..., Iterator[Row]]] = {
+    "steps": environments.steps,
+    "decisions": goalzero_agent.decisions,
+    "paper-epoch": partial(goalzero_agent.epochs, "paper", 1),
+    "one-seed": partial(goalzero_agent.epochs, "tuned", 1),
+    "ten-seeds": partial(goalzero_agent.epochs, "tuned", 10),
+    "nodes-2500": partial(goalzero_agent.episodes, 2500),
+    "nodes-25000": partial(goalzero_agent.episodes, 25_000),
+    "three-epochs": goalzero_agent.three_epochs,
+    "arl-cpu": partial(offline_agents.updates, "cpu", "pointmaze-medium-navigate-v0", "arli", 200),
+    **{
+        f"{agent}-paper": partial(offline_agents.updates, "paper", "puzzle-4x6-play-v0", agent, 1)
+        for agent in typing.get_args(AgentName)
+    },
+    "option-search": option_search.option_search,
+    "campaign": campaigns.commands,
+    "cascades": campaigns.cascades,
+    "million-arcs": campaigns.million_arcs,
+    "routes": routes.routes,
 }
 
 FLAGS = flags.FlagValues()
 define_list("only", None, f"some of {', '.join(BENCHMARKS)}", FLAGS)
 flags.DEFINE_string("graph", None, "for `campaign` and `cascades`, instead of a random one", FLAGS)
-flags.DEFINE_string("against", None, "an earlier commit, to measure in the same run", FLAGS)
 flags.DEFINE_bool("json", False, "print JSON instead of a table", FLAGS)
-
-# These only launch commands, so they measure the code of whatever folder they are run in.
-_OF_COMMANDS = ("three-epochs", "campaign", "million-arcs")
 
 
 def _bench() -> None:
@@ -58,35 +65,21 @@ def _bench() -> None:
     for name in names:
         if name not in BENCHMARKS:
             raise unknown("benchmark", name, BENCHMARKS)
-    if FLAGS.graph:
-        read_network(FLAGS.graph)  # refused now, if at all
-    with tempfile.TemporaryDirectory() as folder:
-        if FLAGS.against:
-            earlier.unpack(FLAGS.against, Path(folder))
-        hardware, rows = in_new_process(describe_machine), []
-        for name in progress_bar("measuring", len(names), "benchmark", iterable=names):
-            rows += _rows(name, Path(folder))
+    graph = str(Path(FLAGS.graph).expanduser()) if FLAGS.graph else None
+    if graph:
+        read_network(graph)  # a bad file is refused before anything is measured
+    hardware, rows = in_new_process(describe_machine), []
+    for name in progress_bar("measuring", len(names), "benchmark", iterable=names):
+        arguments = [graph] if name in ("campaign", "cascades") else []
+        rows += in_new_process(_measure, name, *arguments)
     if FLAGS.json:
         print(json.dumps({"hardware": hardware, "rows": list(map(dataclasses.asdict, rows))}))
     else:
         print(hardware, as_table(rows), sep="\n\n")
 
 
-def _rows(name: str, earlier_code: Path) -> list[Row]:
-    takes_graph = FLAGS.graph and name in ("campaign", "cascades")
-    graph = [str(Path(FLAGS.graph).expanduser().resolve())] if takes_graph else []
-    rows = in_new_process(_measure, Path.cwd(), name, *graph)
-    if not FLAGS.against or name == "cascades":  # whose peer is cynetdiff
-        return rows
-    if name in _OF_COMMANDS:
-        old = in_new_process(_measure, earlier_code, name, *graph)
-    else:
-        old = earlier.own_rows(earlier_code, name)
-    return earlier.beside(rows, old, FLAGS.against)
-
-
-def _measure(folder: Path, name: str, *arguments: str) -> list[Row]:
-    with contextlib.chdir(folder), Execution().applied():
+def _measure(name: str, *arguments: str) -> list[Row]:
+    with Execution().applied():
         return list(BENCHMARKS[name](*arguments))
 
 

@@ -17,8 +17,8 @@ from tabulate import tabulate
 from envs.support.progress import note
 from envs.support.validation import InputError, unknown
 from experiments.benchmarks import goalzero_agent, offline_agents
-from experiments.benchmarks.isolation import describe_machine, in_new_process
-from experiments.benchmarks.timing import Row, as_table
+from experiments.benchmarks.processes import in_new_process
+from experiments.benchmarks.timing import Row, as_table, describe_machine
 from experiments.cli.command import as_main, define_list, is_out_of_memory, split_list
 from experiments.runner.execution import Execution
 from experiments.runner.stopping import RunStopped

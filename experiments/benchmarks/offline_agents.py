@@ -1,30 +1,25 @@
 """ARL and its baselines, on random data: an update's cost does not depend on the values."""
 
 import functools
-import tempfile
-import time
-import typing
-from collections.abc import Iterator
-from pathlib import Path
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import jax
 import numpy as np
+from jax.extend import core
 
 from arl import Dataset, OfflineAgent
-from arl.config import AgentName
 from envs.ogbench.success import reached
 from envs.support.compiling import quick_jit
 from envs.support.validation import validate
 from experiments.arl_runs.config import RunConfig
-from experiments.benchmarks.commands import launch
-from experiments.benchmarks.timing import Benchmarks, Row, count_products, measure
+from experiments.benchmarks.timing import Row, product_rate, time_jitted
 from experiments.cli.config_files import load_config
 from experiments.runner.machine import release_free_memory
 from experiments.runner.seeds import SeedAxis
-from experiments.runner.workdir import Workdir
 
-_EPISODE_ROWS = 1000
-_LARGE_ROWS, _LARGE_OBSERVATION = 5_000_000, 115  # as puzzle-4x6's
+_ROWS, _EPISODE_ROWS = 100_000, 1000
 
 
 def updates(preset: str, task: str, agent: str, count: int, seeds: int = 1) -> Iterator[Row]:
@@ -32,48 +27,38 @@ def updates(preset: str, task: str, agent: str, count: int, seeds: int = 1) -> I
     config = validate(RunConfig, load_config(f"arl:{preset}", overrides, ["arl"]))
     known = config.ogbench_task
     assert known is not None
-    dataset = Dataset.on_device(**_random_rows(100_000, known.observation_size, known.action_size))
+    random = np.random.default_rng(0)
+    dataset = Dataset.on_device(
+        observations=random.random((_ROWS, known.observation_size), np.float32),
+        actions=random.random((_ROWS, known.action_size), np.float32),
+        terminals=np.arange(1, _ROWS + 1) % _EPISODE_ROWS == 0,
+    )
     learner = OfflineAgent(config, functools.partial(reached, known.family))
     axis, step = SeedAxis(seeds, "auto", 1), functools.partial(learner.step, updates=count)
     states = quick_jit(axis.map(learner.init))(jax.random.split(jax.random.key(0), seeds), dataset)
     release_free_memory()  # as the runner does before it compiles a phase
-    name = f"{agent}, {preset}: {count} update{'s' * (count > 1)}"
-    name += f" of {seeds} seeds" * (seeds > 1)
-    row = measure(name, quick_jit(axis.map(step), "small layers"), states, dataset)
-    row = row.with_share(count_products(axis.map(step), states, dataset))
-    if statistics := jax.local_devices()[0].memory_stats():
-        row = row.noting(f"{statistics['peak_bytes_in_use'] / 2**20:,.0f} MiB on the device")
-    yield row.with_rate(count * seeds, "updates") if count > 1 else row
+    name = f"{agent}, {preset}: {count} update" + ("s" if count > 1 else "")
+    name += f" of {seeds} seeds" if seeds > 1 else ""
+    row = time_jitted(name, quick_jit(axis.map(step), "small layers"), states, dataset)
+    share = count_products(axis.map(step), states, dataset) / row.seconds / product_rate()
+    row.remark = f"{count * seeds / row.seconds:,.1f} a second; {share:.0%} of the product rate"
+    if memory := jax.local_devices()[0].memory_stats():
+        row.remark += f"; {memory['peak_bytes_in_use'] / 2**20:,.0f} MiB on the device"
+    yield row
 
 
-def large_dataset() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        path, workdir = Path(folder, "large.npz"), Workdir(Path(folder, "run"))
-        np.savez(path, allow_pickle=False, **_random_rows(_LARGE_ROWS, _LARGE_OBSERVATION, 5))
-        flags = ["--config=arl:cpu", "--config.task=none", "--config.train.epochs=1"]
-        flags += ["--seeds=0,1", "--devices=2", f"--dataset={path}", f"--workdir={workdir.path}"]
-        start = time.perf_counter()
-        launch("train_arl", *flags).wait()
-        wall, summary = time.perf_counter() - start, workdir.read_summary()
-        name = f"arl-train: an epoch of 2 seeds on {_LARGE_ROWS:,} rows"
-        remark = f"the data is {path.stat().st_size / 2**20:,.0f} MiB"
-        yield Row(name, None, summary["cpu_seconds"], wall, summary["peak_memory_mib"], remark)
+def count_products(function: Callable[..., Any], *arguments: Any) -> float:
+    """Counts the operations in a function's matrix products. A `while` loop counts as one turn."""
 
+    def count(jaxpr: core.Jaxpr) -> float:
+        total = 0.0
+        for equation in jaxpr.eqns:
+            if equation.primitive.name == "dot_general":
+                (summed, _), _ = equation.params["dimension_numbers"]
+                left, result = equation.invars[0].aval, equation.outvars[0].aval
+                total += 2 * result.size * math.prod(left.shape[axis] for axis in summed)  # type: ignore[attr-defined]
+            turns = equation.params["length"] if equation.primitive.name == "scan" else 1
+            total += turns * sum(map(count, core.jaxprs_in_params(equation.params)))
+        return total
 
-def _random_rows(rows: int, observation_size: int, action_size: int) -> dict[str, np.ndarray]:
-    random = np.random.default_rng(0)
-    return {
-        "observations": random.random((rows, observation_size), np.float32),
-        "actions": random.random((rows, action_size), np.float32),
-        "terminals": np.arange(1, rows + 1) % _EPISODE_ROWS == 0,
-    }
-
-
-BENCHMARKS: Benchmarks = {
-    "arl-cpu": functools.partial(updates, "cpu", "pointmaze-medium-navigate-v0", "arli", 200),
-    **{
-        f"{agent}-paper": functools.partial(updates, "paper", "puzzle-4x6-play-v0", agent, 1)
-        for agent in typing.get_args(AgentName)
-    },
-    "large-dataset": large_dataset,
-}
+    return count(jax.make_jaxpr(function)(*arguments).jaxpr)

@@ -19,7 +19,7 @@ from arl.option_search.config import LowLevelConfig, OptionModelConfig, PlanConf
 from arl.option_search.discovery import discover
 from arl.option_search.plans import STEP_COST, remaining
 from arl.option_search.search import SearchProblem, search
-from experiments.benchmarks.timing import Benchmarks, Row
+from experiments.benchmarks.timing import Row
 
 _SHAPE = (4, 5)
 _PRESSES, _STEPS_A_PRESS, _UPDATES = 1500, 6, 1000
@@ -111,6 +111,3 @@ def _decide(
     )
     after = candidates.outcome(scene, chosen.action[0], goal)
     return after, -value(after)
-
-
-BENCHMARKS: Benchmarks = {"option-search": option_search}

@@ -1,18 +1,18 @@
 """A campaign's routes on generated maps, beside the best of several runs of PyVRP alone."""
 
+import functools
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from experiments.benchmarks.timing import Benchmarks, Row
+from experiments.benchmarks.timing import Row, time_once
 from goalzero import Campaign
 
-_GRAIN = 10_000  # PyVRP counts in whole numbers
-_PRIZE_WEIGHTS = (1.5, 3, 10, 100)  # its result depends on them, so it gets the best of these
+_SCALE = 10_000  # PyVRP counts in whole numbers
+_PRIZE_WEIGHTS = (1.5, 3, 10, 100)  # PyVRP runs with each, and its best result counts
 _STEPS = 10_000
 
 
@@ -27,16 +27,14 @@ class _Map(NamedTuple):
     @classmethod
     def generate(cls, places: int, routes: int, limit: float, round_trip: bool) -> "_Map":
         random = np.random.default_rng(places)
-        points, prizes = (
-            random.uniform(0, 100, (places, 2)).round(2),
-            random.integers(1, 101, places),
-        )
+        points = random.uniform(0, 100, (places, 2)).round(2)
+        prizes = random.integers(1, 101, places)
         points[[0, -1]] = [[50, 50], [50, 50]] if round_trip else [[60, 20], [10, 60]]
         prizes[[0, -1]] = 0
         return cls(points, prizes, routes, limit)
 
     def score(self, routes: list[list[int]]) -> int:
-        """Measured here, and not by either planner."""
+        """Checks and scores routes by a measure that belongs to neither planner."""
         visits = [place for route in routes for place in route]
         legs = [np.diff(self.points[[0, *route, -1]], axis=0) for route in routes]
         longest = max(np.linalg.norm(leg, axis=1).sum() for leg in legs)
@@ -57,10 +55,9 @@ def routes() -> Iterator[Row]:
     for name, sizes in _MAPS.items():
         generated = _Map.generate(*sizes)
         for planner, plan in (("a campaign", _by_campaign), ("PyVRP alone", _by_pyvrp)):
-            cpu, wall = time.process_time(), time.perf_counter()
-            score = plan(generated)
-            cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
-            yield Row(f"{name}: {planner}", None, cpu, wall, remark=f"score {score:,}")
+            row, score = time_once(f"{name}: {planner}", functools.partial(plan, generated))
+            row.remark = f"score {score:,}"
+            yield row
 
 
 def _by_campaign(generated: _Map) -> int:
@@ -75,18 +72,18 @@ def _by_campaign(generated: _Map) -> int:
 
 
 def _by_pyvrp(generated: _Map) -> int:
-    # At the top of the file, these would count in every benchmark's memory.
+    # Imported at the top of the file, these would count in every benchmark's memory.
     import pyvrp
     from pyvrp.stop import MaxIterations
     from scipy.spatial import distance_matrix
 
     points, prizes, count, limit = generated
-    lengths = np.ceil(_GRAIN * distance_matrix(points, points)).astype(np.int64)
-    fleet = [pyvrp.VehicleType(count, [], 0, 1, max_distance=int(_GRAIN * limit))]
+    lengths = np.ceil(_SCALE * distance_matrix(points, points)).astype(np.int64)
+    fleet = [pyvrp.VehicleType(count, [], 0, 1, max_distance=int(_SCALE * limit))]
     locations = [pyvrp.Location(x, y) for x, y in points]
     depots, scores = [pyvrp.Depot(0), pyvrp.Depot(len(points) - 1)], [0]
     for weight in _PRIZE_WEIGHTS:
-        rate = weight * _GRAIN * count * limit / prizes.sum()
+        rate = weight * _SCALE * count * limit / prizes.sum()
         clients = [
             pyvrp.Client(place, prize=int(rate * prizes[place]), required=False)
             for place in range(1, len(points) - 1)
@@ -97,6 +94,3 @@ def _by_pyvrp(generated: _Map) -> int:
             found = [[s.idx + 1 for s in route if s.is_client()] for route in best.routes()]
             scores.append(generated.score(found))
     return max(scores)
-
-
-BENCHMARKS: Benchmarks = {"routes": routes}

@@ -1,21 +1,17 @@
-"""Timing a compiled function, and counting the matrix products in it."""
+"""Timing a function, and the row of the report that holds the result."""
 
 import dataclasses
 import functools
-import math
-import statistics
 import time
-from collections.abc import Callable, Iterator
+import timeit
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.extend import core
+from tabulate import tabulate
 
 from experiments.runner import machine
-
-_REPEATS = 3
-_SECONDS_A_REPEAT = 0.3
 
 
 @dataclasses.dataclass
@@ -29,81 +25,48 @@ class Row:
 
     @property
     def seconds(self) -> float:
-        """The time that counts: a CPU's own, or the wait for an accelerator."""
+        """CPU time on a CPU, and wall time on an accelerator, for which the CPU only waits."""
         return self.cpu_seconds if jax.default_backend() == "cpu" else self.wall_seconds
-
-    def with_rate(self, count: int, unit: str) -> "Row":
-        return self.noting(f"{count / self.seconds:,.0f} {unit} a second")
-
-    def with_share(self, operations: float) -> "Row":
-        share = operations / self.seconds / products_per_second()
-        return self.noting(f"{share:.0%} of the product rate")
-
-    def noting(self, remark: str) -> "Row":
-        return dataclasses.replace(self, remark="; ".join(filter(None, [self.remark, remark])))
-
-    def cells(self) -> list[str]:
-        return [
-            self.name,
-            "" if self.compile_cpu_seconds is None else f"{self.compile_cpu_seconds:.1f}",
-            f"{1000 * self.cpu_seconds:,.1f}",
-            f"{1000 * self.wall_seconds:,.1f}",
-            f"{self.peak_memory_mib:,.0f}",
-            self.remark,
-        ]
-
-
-Benchmarks = dict[str, Callable[..., Iterator[Row]]]
 
 
 def as_table(rows: list[Row]) -> str:
-    header = ["Benchmark", "Compile, CPU s", "CPU ms", "Wall ms", "Peak MiB", ""]
-    lines = (header, ["---"] * len(header), *map(Row.cells, rows))
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    header = ["Benchmark", "Compile, CPU s", "CPU s", "Wall s", "Peak MiB", ""]
+    digits = ["", ".1f", ".4g", ".4g", ",.0f"]
+    return tabulate(map(dataclasses.astuple, rows), header, "github", floatfmt=digits)
 
 
-def measure(name: str, jitted: Any, *arguments: Any) -> Row:
-    """Tracing and compiling, apart from the steady state."""
-    start = time.process_time()
-    compiled = jitted.lower(*arguments).compile()
-    compiling = time.process_time() - start
-    return Row(name, compiling, *time_calls(lambda: jax.block_until_ready(compiled(*arguments))))
+def time_once(name: str, function: Callable[[], Any]) -> tuple[Row, Any]:
+    """Times one call, and returns its result too."""
+    cpu, wall = time.process_time(), time.perf_counter()
+    result = function()
+    return Row(name, None, time.process_time() - cpu, time.perf_counter() - wall), result
 
 
-def time_calls(function: Callable[[], Any]) -> tuple[float, float]:
-    """The median CPU and wall seconds of a call, after one to warm up."""
-    function()
-    samples = []
-    for _ in range(_REPEATS):
-        calls, cpu, wall = 0, time.process_time(), time.perf_counter()
-        while not calls or time.perf_counter() - wall < _SECONDS_A_REPEAT:
-            function()
-            calls += 1
-        samples.append(((time.process_time() - cpu) / calls, (time.perf_counter() - wall) / calls))
-    cpu, wall = map(statistics.median, zip(*samples, strict=True))
-    return cpu, wall
+def time_calls(name: str, function: Callable[[], Any]) -> Row:
+    """Times a call in the steady state, as the median of three batches of calls."""
+    function()  # the first call may fill caches
+    timer = timeit.Timer(function)
+    calls, _ = timer.autorange()
+    batches = [time_once(name, lambda: timer.timeit(calls))[0] for _ in range(3)]
+    median = sorted(batches, key=lambda row: row.cpu_seconds)[1]
+    return Row(name, None, median.cpu_seconds / calls, median.wall_seconds / calls)
+
+
+def time_jitted(name: str, jitted: Any, *arguments: Any) -> Row:
+    """Times compiling apart from running."""
+    compiling, compiled = time_once(name, lambda: jitted.lower(*arguments).compile())
+    row = time_calls(name, lambda: jax.block_until_ready(compiled(*arguments)))
+    return dataclasses.replace(row, compile_cpu_seconds=compiling.cpu_seconds)
 
 
 @functools.cache
-def products_per_second() -> float:
-    """Floating-point operations in a chain of float32 matrix products, at a size that suits."""
-    size, count = (256, 32) if jax.default_backend() == "cpu" else (4096, 32)
+def product_rate() -> float:
+    """The floating-point operations a second that a chain of float32 matrix products reaches."""
+    size, count = 256 if jax.default_backend() == "cpu" else 4096, 32
     chain = jax.jit(lambda x: jax.lax.fori_loop(0, count, lambda _, y: y @ x, x))
-    return 2 * size**3 * count / measure("", chain, jnp.eye(size)).seconds
+    return 2 * size**3 * count / time_jitted("", chain, jnp.eye(size)).seconds
 
 
-def count_products(function: Callable[..., Any], *arguments: Any) -> float:
-    """Operations in matrix products as they are written. A `while` loop counts as one turn."""
-
-    def count(jaxpr: core.Jaxpr) -> float:
-        total = 0.0
-        for equation in jaxpr.eqns:
-            if equation.primitive.name == "dot_general":
-                (summed, _), _ = equation.params["dimension_numbers"]
-                left, result = equation.invars[0].aval, equation.outvars[0].aval
-                total += 2 * result.size * math.prod(left.shape[axis] for axis in summed)  # type: ignore[attr-defined]
-            turns = equation.params["length"] if equation.primitive.name == "scan" else 1
-            total += turns * sum(map(count, core.jaxprs_in_params(equation.params)))
-        return total
-
-    return count(jax.make_jaxpr(function)(*arguments).jaxpr)
+def describe_machine() -> str:
+    rate = product_rate() / 1e9
+    return f"{machine.hardware()}, jax {jax.__version__}; matrix products at {rate:,.0f} GFLOP/s"
