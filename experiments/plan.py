@@ -17,6 +17,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from envs.readers.cells import normalise
 from envs.readers.options import ReadOptions
 from envs.support.progress import note
 from envs.support.validation import InputError, Json, unknown
@@ -28,7 +29,6 @@ from goalzero import Campaign
 from goalzero.campaign import exports
 from goalzero.campaign import text as reports
 from goalzero.campaign.cases import CASES, read_source
-from goalzero.campaign.labels import normalise
 
 
 def _inspect(source: str) -> None:

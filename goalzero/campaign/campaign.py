@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import NonNegativeInt
 
+from envs.readers.cells import LARGEST
 from envs.readers.files import Source
 from envs.readers.options import ReadOptions
 from envs.support.validation import InputError, Json, naming_bad_setting, unknown, validate
 from goalzero.campaign import storage
 from goalzero.campaign.case import AUTO, Case, Outcome
 from goalzero.campaign.cases import read_source
-from goalzero.campaign.labels import LARGEST, Amounts, Label, Labels
+from goalzero.campaign.labels import Label, Labels
+from goalzero.campaign.readers.roster import Amounts, read_amounts
 from goalzero.campaign.report import make_report
 from goalzero.campaign.selection import (
     choose,
@@ -265,7 +267,7 @@ class Campaign:
         if self.finished:
             raise InputError(f"the campaign ended on day {self.horizon}; undo takes a day back")
         picks, joined, refusals = map(labels.indices, (chosen, activated, declined))
-        changes = {} if profits is None else Labels(labels.names).amounts(profits, "profit")
+        changes = {} if profits is None else read_amounts(profits, "profit", Labels(labels.names))
         if (count := len(picks) + len(refusals)) > self.budget_left:
             raise InputError(f"that is {count} picks, and the budget has {self.budget_left} left")
         if count > case.most_today(morning):

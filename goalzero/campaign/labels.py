@@ -1,16 +1,16 @@
 """The user's names for nodes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from envs.readers.cells import LARGEST, normalise, unused
+from envs.readers.cells import normalise, unused
 from envs.support.validation import InputError, unknown
-from goalzero.campaign.readers.roster import Amounts, Label, read_roster, spelled
 
-__all__ = ["LARGEST", "Amounts", "Label", "Labels", "guarded", "normalise", "unguarded", "updated"]
+Label = Any  # anything that prints as a node's name
 
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 _MOST_TO_COMPARE = 20_000  # labels, in the search for the nearest
@@ -55,28 +55,19 @@ class Labels:
     def mask(self, labels: Iterable[Label] | str) -> np.ndarray:
         return np.isin(np.arange(len(self.names)), self.indices(labels))
 
-    def amounts(self, given: Amounts, wanted: str) -> dict[int, float]:
-        """`wanted` is what the amounts are, and so the name of their column in a file."""
-        roster = read_roster(given, wanted, self._indices, self.encoding)
-        found: dict[int, float] = {}
-        for label, amount, where in roster.entries:
-            try:
-                if (index := self.index(label)) in found:
-                    raise InputError(f"{self.names[index]!r} is given twice")
-            except InputError as error:
-                raise InputError(f"{where}: {error}") from None
-            found[index] = amount
-        self.notes += [note for note in roster.notes if note not in self.notes]
-        if roster.path:
-            self._note_unused(roster.path, roster.unused_columns)
-        return found
-
-    def _note_unused(self, path: Path, columns: Sequence[str | int]) -> None:
+    def note_unused(self, path: Path, columns: Sequence[str | int]) -> None:
         """One file may serve several options, each of which uses another column."""
         what, earlier = f"columns of {path.name}", self._unused.get(path, columns)
         self._unused[path] = [column for column in earlier if column in columns]
         self.notes = [note for note in self.notes if note not in unused(what, earlier)]
         self.notes += unused(what, self._unused[path])
+
+
+def spelled(label: Label, known: Collection[str]) -> str:
+    """The label as it is known, without spaces, quotes or our CSV files' apostrophe."""
+    name = normalise(str(label))
+    spellings = (str(label), name, name.strip(), name.removeprefix("'"), name.strip('"'))
+    return next((spelling for spelling in spellings if spelling in known), name)
 
 
 def updated(amounts: np.ndarray, changes: dict[int, float]) -> np.ndarray:

@@ -13,6 +13,7 @@ from envs.readers.options import ReadOptions
 from envs.support.validation import InputError, Json
 from goalzero.campaign.case import exclusions, plural
 from goalzero.campaign.labels import Label, Labels, updated
+from goalzero.campaign.readers.roster import read_amounts
 
 ROSTERS = {"values": "value", "costs": "cost", "attendance": "attendance"}
 _DEFAULTS = {"values": 1.0, "costs": np.nan, "attendance": 1.0}
@@ -24,7 +25,7 @@ def changed(fields: Json, labels: Labels, options: Json) -> Json:
     options, fields, count = dict(options), dict(fields), len(labels.names)
     for name, wanted in ROSTERS.items():
         if name in options:
-            given, known = labels.amounts(options.pop(name), wanted), fields.get(name)
+            given, known = read_amounts(options.pop(name), wanted, labels), fields.get(name)
             if name == "attendance" and known is None and len(given) < count:
                 labels.notes.append(f"attendance: 1 for the {count - len(given):,} not listed")
             fields[name] = updated(

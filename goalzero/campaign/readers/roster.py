@@ -21,8 +21,8 @@ from envs.readers.sheet import Row, Sheet
 from envs.readers.table import Table, choose_sheet, open_sheets
 from envs.readers.text import naming_errors
 from envs.support.validation import InputError
+from goalzero.campaign.labels import Label, Labels, spelled
 
-Label = Any  # anything that prints as a node's name
 # By label; a file, or FILE:COLUMN; text such as Ann=2,Bo=5; or one number for all.
 Amounts = Mapping[Label, Any] | str | Path | float
 
@@ -110,11 +110,19 @@ def with_roster(network: Network, rosters: Mapping[str, Amounts], encoding: str 
     )
 
 
-def spelled(label: Label, known: Collection[str]) -> str:
-    """The label as it is known, without spaces, quotes or our CSV files' apostrophe."""
-    name = normalise(str(label))
-    spellings = (str(label), name, name.strip(), name.removeprefix("'"), name.strip('"'))
-    return next((spelling for spelling in spellings if spelling in known), name)
+def read_amounts(given: Amounts, wanted: str, labels: Labels) -> dict[int, float]:
+    """`wanted` is what the amounts are, and so the name of their column in a file."""
+    roster = read_roster(given, wanted, dict.fromkeys(labels.names), labels.encoding)
+    found: dict[int, float] = {}
+    for label, value, where in roster.entries:
+        with naming_errors(where):
+            if (index := labels.index(label)) in found:
+                raise InputError(f"{labels.names[index]!r} is given twice")
+        found[index] = value
+    labels.notes += [note for note in roster.notes if note not in labels.notes]
+    if roster.path:
+        labels.note_unused(roster.path, roster.unused_columns)
+    return found
 
 
 def _exists(path: str | Path) -> bool:

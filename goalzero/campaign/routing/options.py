@@ -11,6 +11,7 @@ from envs.readers.text import naming_errors
 from envs.support.validation import InputError, Json, Positive, validate
 from goalzero.campaign.case import exclusions
 from goalzero.campaign.labels import Labels, updated
+from goalzero.campaign.readers.roster import read_amounts
 from goalzero.campaign.readers.travel import read_travel
 
 BY_PLACE = {"duration": 0.0, "open": 0.0, "close": np.inf}  # with their defaults
@@ -21,7 +22,7 @@ def changed(fields: Json, labels: Labels, options: Json) -> Json:
     """The options that are not read here replace the fields of their names."""
     options, fields = dict(options), dict(fields)
     if "profits" in options:
-        given = labels.amounts(options.pop("profits"), "profit")
+        given = read_amounts(options.pop("profits"), "profit", labels)
         fields["profits"] = updated(fields["profits"], given)
     if {"excluded", "included"} & options.keys():
         fields["excluded"] = out = exclusions(fields.get("excluded"), labels, options)
@@ -37,7 +38,7 @@ def _with_clock(fields: Json, labels: Labels, options: Json) -> Json:
     clock: Json = {}
     for name, default in BY_PLACE.items():
         known = np.full(len(labels.names), default) if fields.get(name) is None else fields[name]
-        given = labels.amounts(options[name], name) if name in options else {}
+        given = read_amounts(options[name], name, labels) if name in options else {}
         clock[name] = updated(known, given)
     for place in np.flatnonzero(clock["close"] < clock["open"]):
         times = as_clock(clock["close"][place]), as_clock(clock["open"][place])

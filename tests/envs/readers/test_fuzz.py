@@ -12,6 +12,7 @@ from envs.readers.files import read_instance
 from envs.readers.options import MAP_FORMATS, NETWORK_FORMATS, ReadOptions
 from goalzero.campaign.labels import Labels
 from goalzero.campaign.readers.picks import read_list, read_plan
+from goalzero.campaign.readers.roster import read_amounts
 from goalzero.campaign.readers.travel import read_travel
 from tests.envs.readers.helpers import FILES
 
@@ -38,8 +39,11 @@ INSTANCES = {path.name: path.read_bytes() for path in sorted(FILES.iterdir())} |
 }
 del INSTANCES["expected.json"]
 SIDE_FILES = {
-    "roster": (b"name,value,cost\nA,1,2\nB,3,4.5\n", lambda f, names: names.amounts(f, "cost")),
-    "pairs": (b"A,1\nB,0.5\n", lambda f, names: names.amounts(f, "attendance")),
+    "roster": (
+        b"name,value,cost\nA,1,2\nB,3,4.5\n",
+        lambda f, names: read_amounts(f, "cost", names),
+    ),
+    "pairs": (b"A,1\nB,0.5\n", lambda f, names: read_amounts(f, "attendance", names)),
     "matrix": (b",A,B\nA,0,5\nB,1:30,0\n", read_travel),
     "legs": (b"from,to,minutes\nA,B,5\nB,A,1 h\n", read_travel),
     "plan": (b"day,node\n1,A\n2,B\n", lambda f, _: read_plan(f)),

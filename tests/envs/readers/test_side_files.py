@@ -8,7 +8,7 @@ from envs.readers import clock
 from envs.readers.files import read_network
 from goalzero.campaign.labels import Labels
 from goalzero.campaign.readers.picks import read_list, read_plan
-from goalzero.campaign.readers.roster import with_roster
+from goalzero.campaign.readers.roster import read_amounts, with_roster
 from goalzero.campaign.readers.travel import read_travel
 from tests.envs.readers.helpers import short, workbook
 
@@ -62,18 +62,18 @@ def test_a_span_has_two_ends_in_order():
     ids=short,
 )
 def test_a_roster_gives_the_column_of_that_name(write, labels, content):
-    assert labels.amounts(write(content), "cost") == {0: 70, 1: 30}
+    assert read_amounts(write(content), "cost", labels) == {0: 70, 1: 30}
 
 
 def test_amounts_come_from_a_named_column_a_mapping_text_or_one_number(write, labels):
-    assert labels.amounts(f"{write(ROSTER)}:value", "cost") == {0: 1, 1: 2}
-    assert labels.amounts({"Bo": 5}, "cost") == labels.amounts("Bo=5", "cost") == {1: 5}
-    assert labels.amounts("50%", "attendance") == {0: 0.5, 1: 0.5, 2: 0.5}
+    assert read_amounts(f"{write(ROSTER)}:value", "cost", labels) == {0: 1, 1: 2}
+    assert read_amounts({"Bo": 5}, "cost", labels) == read_amounts("Bo=5", "cost", labels) == {1: 5}
+    assert read_amounts("50%", "attendance", labels) == {0: 0.5, 1: 0.5, 2: 0.5}
 
 
 def test_a_column_that_another_option_uses_is_not_called_unused(write, labels):
-    labels.amounts(write(ROSTER), "value")
-    labels.amounts(write(ROSTER), "cost")
+    read_amounts(write(ROSTER), "value", labels)
+    read_amounts(write(ROSTER), "cost", labels)
     unused = [note for note in labels.notes if "not used" in note]
     assert unused == ["columns of input that are not used: 'attendance'"]
 
@@ -94,7 +94,7 @@ def test_a_column_that_another_option_uses_is_not_called_unused(write, labels):
 )
 def test_a_bad_roster_names_its_row(write, labels, content, wanted, cause):
     with pytest.raises(InputError, match=cause):
-        labels.amounts(write(content), wanted)
+        read_amounts(write(content), wanted, labels)
 
 
 def test_only_a_roster_of_everyone_adds_people_without_ties(write):
