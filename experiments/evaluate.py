@@ -29,7 +29,8 @@ from experiments.goalzero_runs.players import make_player
 from experiments.goalzero_runs.scoring import describe
 from experiments.runner.backend import tune_cpu_compiler
 from goalzero import GoalZero, make_planners
-from goalzero.policies.table import Kind, find_trained, kind_of, runs_among
+from goalzero.campaign.policy_table import Kind, kind_of, runs_among
+from goalzero.policies.table import find_trained
 from goalzero.policies.trained import Variants, trained_setting
 
 FLAGS = flags.FlagValues()

@@ -12,9 +12,10 @@ Lists are comma-separated, with "double quotes" around a label that holds a comm
 as a file of one label a line, as in --activated_file=joined.txt.
 """
 
+import contextlib
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from envs.readers.cells import normalise
@@ -26,9 +27,8 @@ from experiments.cli.campaign_files import CampaignFile
 from experiments.cli.command import as_main, figure_path
 from experiments.cli.plan_flags import FLAGS, given
 from goalzero import Campaign
-from goalzero.campaign import exports
-from goalzero.campaign import text as reports
-from goalzero.campaign.cases import CASES, read_source
+from goalzero.campaign import exports, text
+from goalzero.campaign.cases import read_source
 
 
 def _inspect(source: str) -> None:
@@ -40,30 +40,36 @@ def _inspect(source: str) -> None:
 def _start(source: str) -> None:
     file = CampaignFile(FLAGS.campaign)
     with file.locked():
-        if (path := file.path).exists():
-            raise InputError(f"{path} exists; go on with it, or name another with --campaign")
-        options = given(groups.PROBLEM + groups.READING + groups.CASE + groups.AT_START)
-        campaign = Campaign.start(source, variant=_variant(), **options)
-        show = _today(campaign)
-        campaign.save(path)
+        if file.path.exists():
+            raise InputError(f"{file.path} exists; go on with it, or name another with --campaign")
+        campaign = Campaign.start(source, variant=_variant(), **given(groups.START))
+        today = _today(campaign)
+        campaign.save(file.path)
         file.forget_shown()
     note(f"Read {source}: {'; '.join(campaign.notes)}")
     note(f"Policy: {campaign.policy}; {campaign.reason}")
-    note(f"Saved {path}")
-    show()
+    note(f"Saved {file.path}")
+    _show(*today)
 
 
 def _next(name: str) -> None:
     file = CampaignFile(name)
-    _today(Campaign.load(file.path, _variant()))()
+    _show(*_today(Campaign.load(file.path, _variant())))
     file.mark_shown()
+
+
+@contextlib.contextmanager
+def _editing(file: CampaignFile) -> Iterator[Campaign]:
+    campaign = Campaign.load(file.path, _variant())
+    yield campaign
+    campaign.suggest()  # the suggestion is saved, for `next` and the following `observe`
+    campaign.save(file.path)
 
 
 def _observe(name: str) -> None:
     file = CampaignFile(name)
-    with file.locked():
-        campaign = Campaign.load(file.path, _variant())
-        happened = given([*groups.OBSERVED, "profits"], campaign.day)
+    with file.locked(), _editing(file) as campaign:
+        happened = given(groups.OBSERVE, campaign.day)
         if "chosen" not in happened:
             if not (campaign.finished or file.was_shown()):
                 raise InputError(
@@ -74,36 +80,30 @@ def _observe(name: str) -> None:
             others = {normalise(label).strip() for label in others}
             happened["chosen"] = [pick for pick in campaign.suggest() if pick not in others]
         campaign.observe(**happened)
-        campaign.suggest()  # it is saved, for `next` and the following `observe`
-        campaign.save(file.path)
-    _print_event(
-        campaign, f"Day {campaign.day - 1} is recorded", "observation", campaign.history[-1]
-    )
+    day = campaign.history[-1]
+    _print_event(campaign, f"Day {campaign.day - 1} is recorded", "observation", day)
 
 
 def _amend(name: str) -> None:
     file = CampaignFile(name)
     with file.locked():
-        campaign = Campaign.load(file.path, _variant())
-        policy = campaign.policy
-        campaign.amend(**given(groups.READING + groups.CASE + groups.AMENDED))
-        show = _today(campaign)
-        campaign.save(file.path)
+        with _editing(file) as campaign:
+            policy = campaign.policy
+            campaign.amend(**given(groups.AMEND))
+            today = _today(campaign)
         file.mark_shown()
-    note(reports.describe_amendment(campaign.amendments[-1]))
+    note(text.describe_amendment(campaign.amendments[-1]))
     if FLAGS.policy or campaign.policy != policy:
         note(f"Policy: {campaign.policy}; {campaign.reason}")
-    show()
+    _show(*today)
 
 
 def _undo(name: str) -> None:
     file = CampaignFile(name)
     with file.locked():
-        campaign = Campaign.load(file.path, _variant())
-        history, amendments = campaign.history, campaign.amendments
-        campaign.undo()
-        campaign.suggest()
-        campaign.save(file.path)
+        with _editing(file) as campaign:
+            history, amendments = campaign.history, campaign.amendments
+            campaign.undo()
         file.mark_shown(after_undo=True)
     if len(campaign.amendments) < len(amendments):
         _print_event(campaign, "An amendment is taken back", "amendment", amendments[-1]["changes"])
@@ -114,29 +114,30 @@ def _undo(name: str) -> None:
 def _report(name: str) -> None:
     figure = figure_path(FLAGS.figure) if FLAGS.figure else None
     campaign = Campaign.load(CampaignFile(name).path, _variant())
-    if FLAGS.geojson or FLAGS.gpx:
-        exports.check_on_the_globe(campaign.coordinates)
+    _routes([], campaign)  # a format that cannot be written is refused before the simulations
     report = campaign.report(FLAGS.simulations)
     if FLAGS.json or FLAGS.csv:
         print(json.dumps(report) if FLAGS.json else exports.report_as_csv(report))
     else:
-        print(_routes(report["days"], campaign) or reports.as_text(report))
+        print(_routes(report["days"], campaign) or text.as_text(report))
     if figure:
         from experiments.analysis.curves import figure_at  # matplotlib is slow to import
+        from goalzero.campaign.figures import draw_routes, draw_spread
 
         with figure_at(figure, (8, 5.5)) as drawn:
-            CASES[campaign.problem].draw_report(drawn.subplots(), report)
+            draw = draw_routes if "positions" in report else draw_spread
+            draw(drawn.subplots(), report)
 
 
 _PLANS = groups.FORMATS + groups.STORED
 _COMMANDS: dict[str, tuple[Callable[[str], None], list[str]]] = {
-    "inspect": (_inspect, groups.PROBLEM + groups.READING),
-    "start": (_start, groups.PROBLEM + groups.READING + groups.CASE + groups.AT_START + _PLANS),
+    "inspect": (_inspect, groups.INSPECT),
+    "start": (_start, groups.START + _PLANS),
     "next": (_next, _PLANS),
-    "observe": (_observe, [*groups.OBSERVED, "profits", "encoding", *groups.STORED]),
-    "amend": (_amend, groups.READING + groups.CASE + groups.AMENDED + _PLANS),
+    "observe": (_observe, [*groups.OBSERVE, "encoding", *groups.STORED]),
+    "amend": (_amend, groups.AMEND + _PLANS),
     "undo": (_undo, groups.STORED),
-    "report": (_report, groups.REPORTING + _PLANS),
+    "report": (_report, groups.REPORT + _PLANS),
 }
 
 
@@ -145,9 +146,9 @@ def _plan(*words: str) -> None:
     if name not in _COMMANDS:
         raise unknown("command", name, _COMMANDS)
     command, allowed = _COMMANDS[name]
-    foreign = [flag for flag in FLAGS if FLAGS[flag].present and flag not in [*allowed, "json"]]
-    for flag in foreign:
-        raise InputError(f"--{flag} does not apply to {name}")
+    for flag in FLAGS:
+        if FLAGS[flag].present and flag not in [*allowed, "json"]:
+            raise InputError(f"--{flag} does not apply to {name}")
     if paths and FLAGS["campaign"].present and name != "start":
         raise InputError("name the campaign once: as an argument, or with --campaign")
     if len(formats := [flag for flag in groups.FORMATS if FLAGS[flag].value]) > 1:
@@ -182,38 +183,36 @@ def _print_event(campaign: Campaign, event: str, kind: str, facts: Json) -> None
     left = f"{campaign.budget_left} picks" if money is None else f"{money:,.12g} of the money"
     print(f"{event}. The score is {campaign.score:,.6g}, with {left} left.")
     for name, value in facts.items():
-        if (shown := reports.in_words(value)) or name == "chosen":
+        if (shown := text.in_words(value)) or name == "chosen":
             print(f"  {name}: {shown or 'none'}")
 
 
-def _today(campaign: Campaign) -> Callable[[], None]:
-    """Plans now and prints later, so that a format which is refused changes nothing."""
-    picks, why = campaign.suggest(), campaign.explain()
-    day = _standing(campaign) | {"picks": picks} | why
-    if FLAGS.json or FLAGS.csv:
-        result = json.dumps(day) if FLAGS.json else exports.today_as_csv(day)
+def _today(campaign: Campaign) -> tuple[str, str]:
+    """The reasons and the plan. They are made before a save, in case the format is refused."""
+    day = _standing(campaign) | {"picks": campaign.suggest()} | campaign.explain()
+    if campaign.finished:
+        heading = f"The campaign is over, with a score of {campaign.score:,.6g}"
     else:
-        # On a terminal the reasons show the picks. Elsewhere they go alone, one a line.
-        routes = _routes([day] * (not campaign.finished), campaign)
-        result = routes or ("" if sys.stdout.isatty() and sys.stderr.isatty() else "\n".join(picks))
+        heading = f"Day {campaign.day} of {campaign.horizon}: {campaign.describe()}"
+    reasons = "\n".join([heading, *text.reasons_as_lines(day)])
+    if FLAGS.json or FLAGS.csv:
+        return reasons, json.dumps(day) if FLAGS.json else exports.today_as_csv(day)
+    # On a terminal the reasons show the picks. Elsewhere the picks go alone, one a line.
+    picks = "" if sys.stdout.isatty() and sys.stderr.isatty() else "\n".join(day["picks"])
+    return reasons, _routes([] if campaign.finished else [day], campaign) or picks
 
-    def show() -> None:
-        if campaign.finished:
-            note(f"The campaign is over, with a score of {campaign.score:,.6g}")
-        else:
-            note(f"Day {campaign.day} of {campaign.horizon}: {campaign.describe(picks)}")
-        if reasons := reports.reasons_as_text(day):
-            note(reasons)
-        if result:
-            print(result)
 
-    return show
+def _show(reasons: str, result: str) -> None:
+    note(reasons)
+    if result:
+        print(result)
 
 
 def _routes(days: list[Json], campaign: Campaign) -> str | None:
     if not (FLAGS.geojson or FLAGS.gpx):
         return None
-    coordinates = exports.check_on_the_globe(campaign.coordinates)
+    if (coordinates := campaign.coordinates) is None:
+        raise InputError("GeoJSON and GPX need a map with latitude and longitude; --csv does not")
     return (exports.as_gpx if FLAGS.gpx else exports.as_geojson)(days, coordinates)
 
 

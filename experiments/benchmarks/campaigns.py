@@ -10,8 +10,9 @@ import numpy as np
 from envs.readers.files import read_network
 from experiments.benchmarks.processes import time_command
 from experiments.benchmarks.timing import Row, time_calls
-from goalzero.campaign.influence.cascades import WORD, Worlds
+from goalzero.campaign.influence.cascades import WORD, ParallelCascades
 from goalzero.campaign.influence.case import InfluenceCase
+from goalzero.campaign.labels import Labels
 
 _CASCADES = 1024
 _SEEDS = 50
@@ -41,20 +42,20 @@ def cascades(graph: str | None = None) -> Iterator[Row]:
     """Times cascades that start from the nodes of the highest out-degree."""
     with tempfile.TemporaryDirectory() as folder:
         network = read_network(graph or _random_graph(folder))
-    case, _ = InfluenceCase.set_up(network, {"budget": _SEEDS}, None)
+    case = InfluenceCase.from_source(network, Labels(network.labels), {})
     random = np.random.default_rng(0)
-    seeds, first = np.argsort(-np.bincount(case.tails))[:_SEEDS].tolist(), case.first_morning()
+    seeds, first = np.argsort(-np.bincount(case.tails))[:_SEEDS].tolist(), case.initial_state()
 
     def at_once() -> float:
-        return Worlds(case, _CASCADES // WORD, random).mean_reach(first, seeds)
+        return ParallelCascades(case, _CASCADES // WORD, random).mean_reach(first, seeds)
 
     def day_by_day() -> float:
         total = 0.0
         for _ in range(_CASCADES):
-            morning, chance = first, case.draw_chance(random)
+            state, chance = first, case.draw_chance(random)
             for day in range(case.horizon):
-                morning = case.simulate_day(morning, [] if day else seeds, chance)
-            total += morning.score
+                state = case.simulate_day(state, [] if day else seeds, chance)
+            total += state.score
         return total / _CASCADES
 
     simulators = {"64 to a word": at_once, "day by day": day_by_day}

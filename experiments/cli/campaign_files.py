@@ -1,7 +1,6 @@
-"""A campaign's file as `goalzero-plan` changes it, and the lists of labels that it is given."""
+"""The lock on a campaign's file, and the record of which suggestions the user has seen."""
 
 import contextlib
-import csv
 import glob
 import hashlib
 import os
@@ -9,9 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from envs.support.files import exclusively, remove_partial_files, write_atomically
-from envs.support.progress import note
 from envs.support.validation import InputError
-from goalzero.campaign.readers.picks import read_list
 
 
 class CampaignFile:
@@ -50,16 +47,3 @@ class CampaignFile:
 
     def _digest(self) -> bytes:
         return hashlib.sha256(self._real.read_bytes()).hexdigest().encode()
-
-
-def split_labels(text: str) -> list[str]:
-    rows = csv.reader(text.splitlines(), skipinitialspace=True)
-    return [cell for row in rows for cell in row if cell.strip()]
-
-
-def read_labels(path: Path, day: int | None, encoding: str | None = None) -> list[str]:
-    """One label a line, or the table of `day,node` that `next --csv` writes for this day."""
-    labels, notes = read_list(path, day, encoding)
-    if notes:
-        note(f"Read {path}: {'; '.join(notes)}")
-    return labels

@@ -1,14 +1,16 @@
 """The flags of `goalzero-plan`, in the groups that its commands take."""
 
+import csv
 from collections.abc import Callable
 from pathlib import Path
 
 from absl import flags
 
+from envs.support.progress import note
 from envs.support.validation import Json
-from experiments.cli.campaign_files import read_labels, split_labels
 from experiments.cli.command import define_list
 from experiments.cli.reading import define_reading_flags
+from goalzero.campaign.readers.picks import read_list
 
 FLAGS = flags.FlagValues()
 
@@ -17,7 +19,7 @@ _SWITCH, _AMOUNTS = flags.DEFINE_bool, define_list
 
 
 def _group(*rows: tuple[str, Callable | None, str]) -> list[str]:
-    """A row without a kind is a list of labels, which may also come from a file."""
+    """Defines flags. One without a kind is a list of labels, and gets a twin that names a file."""
     names = []
     for name, define, text in rows:
         (define or define_list)(name, None, text, flag_values=FLAGS)
@@ -37,9 +39,9 @@ FORMATS = _group(
     ("geojson", _SWITCH, "print the routes as GeoJSON; the map needs latitude and longitude"),
     ("gpx", _SWITCH, "print the routes as GPX; likewise"),
 )
-PROBLEM = _group(("problem", _TEXT, "aim or sop; by default, what the file holds"))
 READING = define_reading_flags(FLAGS)
-CASE = _group(
+INSPECT = READING + _group(("problem", _TEXT, "aim or sop; by default, what the file holds"))
+_ANY_TIME = _group(
     ("horizon", _WHOLE, "days in all; 10 on a network, 1 on a map"),
     ("budget", _WHOLE, "picks in all; 10 on a network without money, else any"),
     ("daily_cap", _WHOLE, "the most picks in a day"),
@@ -62,7 +64,8 @@ CASE = _group(
     ("crowding", _NUMBER, "map: a day costs this times (places - 1) squared"),
     ("home_each_night", _SWITCH, "map: every day ends at the depot; the default with hours"),
 )
-AT_START = _group(
+START = INSPECT + _ANY_TIME
+START += _group(
     ("seed", _WHOLE, "start: the seed of the planner's randomness"),
     ("reached", None, "start, network: reached long ago, and no longer spreading"),
     ("active", None, "start, network: just reached, so spreading on day 1"),
@@ -70,22 +73,21 @@ AT_START = _group(
     ("end", _TEXT, "start, map: where routes end, if not at the depot"),
     ("hours", _SWITCH, "start, map: --nohours leaves the file's durations and hours unused"),
 )
-OBSERVED = _group(
+OBSERVE = ["profits"]
+OBSERVE += _group(
     ("chosen", None, "observe: what was really picked; by default, as suggested"),
     ("activated", None, "observe: the others who joined today"),
     ("declined", None, "observe: those who were asked and did not come"),
 )
-AMENDED = _group(
+AMEND = READING + _ANY_TIME
+AMEND += _group(
     ("included", None, "amend: no longer excluded"),
     ("people", None, "amend, network: new people"),
     ("ties", _TEXT, "amend, network: a file of new ties"),
     ("places", _TEXT, "amend, map: a file of new places"),
 )
-REPORTING = _group(("figure", _TEXT, "report: also draw it, into this PNG file"))
-flags.DEFINE_integer(
-    "simulations", None, "report: the number of runs to forecast from", 1, 10**5, FLAGS
-)
-REPORTING.append("simulations")
+REPORT = ["simulations", *_group(("figure", _TEXT, "report: also draw it, into this PNG file"))]
+flags.DEFINE_integer("simulations", None, "report: the runs to forecast from", 1, 10**5, FLAGS)
 
 
 def given(names: list[str], day: int | None = None) -> Json:
@@ -95,11 +97,14 @@ def given(names: list[str], day: int | None = None) -> Json:
         if (value := FLAGS[name].value) is None:
             continue
         if name.endswith("_file"):
-            paths = (Path(path).expanduser() for path in value)
-            labels = [label for path in paths for label in read_labels(path, day, FLAGS.encoding)]
-            name = name.removesuffix("_file")
-            value = keywords.get(name, []) + labels
+            for path in value:
+                labels, notes = read_list(Path(path).expanduser(), day, FLAGS.encoding)
+                keywords.setdefault(name.removesuffix("_file"), []).extend(labels)
+                if notes:
+                    note(f"Read {path}: {'; '.join(notes)}")
         elif f"{name}_file" in FLAGS:
-            value = split_labels(value)
-        keywords[name] = value
+            rows = csv.reader(value.splitlines(), skipinitialspace=True)
+            keywords[name] = [cell for row in rows for cell in row if cell.strip()]
+        else:
+            keywords[name] = value
     return keywords

@@ -7,27 +7,30 @@ from typing import Any
 import jax
 import numpy as np
 from jax import Array
+from numpy.random import Generator
 
 from envs import NO_PICK, Env, InputError, Instances, Pool, Split, world_key
 from envs.base import Instance, State
 from envs.episodes import count_nodes, open_world
 from envs.readers.text import naming_errors
+from envs.support.precision import matmul_precision
 from envs.support.progress import note, progress_bar
 from envs.support.user_code import load_module
-from goalzero.campaign.cases import case_type
+from goalzero.campaign.compiled import case_from_env
 from goalzero.campaign.labels import Labels
 from goalzero.campaign.readers.picks import read_plan
 from goalzero.campaign.selection import choose
-from goalzero.campaign.simulation import make_planner
+from goalzero.campaign.simulation import find_planner
 
 # (instance, state, its own randomness) -> today's nodes, in order.
-HostPolicy = Callable[[Instance, State, np.random.Generator], list[int]]
+HostPolicy = Callable[[Instance, State, Generator], list[int]]
 
 
+@matmul_precision()
 def host_returns(
     name: str, env: Env, instances: Instances, policy: HostPolicy, split: Split, episodes: int
 ) -> np.ndarray:
-    """[episodes] on the same worlds as `Scorer`'s."""
+    """Each episode's return, on the same worlds that `Scorer` plays."""
 
     @jax.jit
     def begin(instances: Instances, world: int) -> tuple[Instance, Array, Array, State]:
@@ -44,11 +47,13 @@ def host_returns(
     bar = progress_bar(name, episodes, "episode", iterable=range(episodes), leave=False, delay=3)
     for world in bar:
         instance, chance, key, state = begin(instances, world)
-        if alone:  # the same object each time, so that planners prepare it once
-            instance = first = first if world else instance
-        random = np.random.default_rng(np.asarray(key))
+        if world == 0:
+            first = instance
+        elif alone:  # it is then the same object each time, so planners prepare it only once
+            instance = first
+        rng = np.random.default_rng(np.asarray(key))
         for _ in range(env.horizon):
-            picks = policy(instance, state, random)
+            picks = policy(instance, state, rng)
             padded = np.array(picks + [NO_PICK] * (room - len(picks)), np.int32)
             state, reward = day(instance, state, padded, chance)
             returns[world] += float(reward)
@@ -56,27 +61,25 @@ def host_returns(
 
 
 def searching_planner(name: str, env: Env, instances: Instances) -> HostPolicy:
-    """What must be chosen by simulation is chosen once, on an instance of the training stream."""
-    kind = case_type(env)
-    assert kind is not None
+    """A campaign's planner. `auto` chooses once, on an instance of the training stream."""
     sample = jax.jit(lambda source: source.draw(world_key(Split.TRAIN, 0)))(instances)
-    case = kind.from_benchmark(env, sample)
-    choice = choose(case, name, seed=0)
+    case = case_from_env(env, sample)
+    choice = choose(case, case.initial_state(), name, seed=0)
     if choice.policy != name:
         note(f"{name} plays {choice.policy}: {choice.reason}")
-    planner = make_planner(case, choice.policy)
+    planner = find_planner(case, choice.policy)
 
-    def policy(instance: Instance, state: State, random: np.random.Generator) -> list[int]:
+    def policy(instance: Instance, state: State, rng: Generator) -> list[int]:
         nonlocal sample, case
         if instance is not sample:
-            sample, case = instance, kind.from_benchmark(env, instance)
-        return planner(case, kind.morning_of(state), random)
+            sample, case = instance, case_from_env(env, instance)
+        return planner(case, state_from_env(state), rng)[0]
 
     return policy
 
 
 def users_plan(path: Path, env: Env, instances: Instances) -> HostPolicy:
-    """A `day,node` table. A node that has been reached already is passed over, at no cost."""
+    """Plays a `day,node` table. A node that has been reached already is passed over, at no cost."""
     labels = _labels(env, instances)
     picks, notes = read_plan(path, getattr(env, "encoding", None))
     with naming_errors(path):
@@ -93,18 +96,18 @@ def users_plan(path: Path, env: Env, instances: Instances) -> HostPolicy:
         by_day[pick.day - 1].append(node)
     if notes:
         note(f"Read {path}: {'; '.join(notes)}")
-    return lambda instance, state, random: by_day[int(state.day)]
+    return lambda instance, state, rng: by_day[int(state.day)]
 
 
 def users_function(spec: str, env: Env, instances: Instances) -> HostPolicy:
-    """`FILE.py:NAME`, called as NAME(env, instance, state, labels) on NumPy arrays."""
+    """Plays `FILE.py:NAME`, called as NAME(env, instance, state, labels) on NumPy arrays."""
     path, _, name = spec.rpartition(":")
     labels = _labels(env, instances)
     function = getattr(load_module(path), name, None)
     if not callable(function):
         raise InputError(f"{path} has no function {name!r}")
 
-    def policy(instance: Instance, state: State, random: np.random.Generator) -> list[int]:
+    def policy(instance: Instance, state: State, rng: Generator) -> list[int]:
         seen = jax.tree.map(np.array, (instance, state))
         picks = function(env, *seen, labels.names)
         with naming_errors(spec):

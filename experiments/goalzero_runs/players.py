@@ -10,7 +10,8 @@ from envs import Env, Instances, Split
 from experiments.goalzero_runs import host_policies
 from experiments.goalzero_runs.scoring import Scorer
 from goalzero import make_planners, make_policy
-from goalzero.policies.table import Kind, find_trained, kind_of
+from goalzero.campaign.policy_table import Kind, kind_of
+from goalzero.policies.table import find_trained
 from goalzero.policies.trained import Variants
 
 Player = Callable[[Split, int], np.ndarray]  # (split, episodes) -> returns [seeds, episodes]

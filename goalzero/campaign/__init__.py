@@ -1,1 +1,1 @@
-"""A real campaign, day by day. It is kept on the host, in NumPy and in the user's own units."""
+"""Day-by-day planning on a user's own network or map. docs/campaigns.md has a map of the files."""

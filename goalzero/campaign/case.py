@@ -1,72 +1,62 @@
-"""A real case of a problem, as a campaign needs it: on the host, and in the user's own units.
+"""A case is a user's own instance with its rules, in NumPy and in the user's units.
 
-An `Env` is a benchmark, compiled and fixed. A case adds what real work brings: money, hours,
-exclusions and distances of any kind. Tests hold each problem's two sets of rules together.
-Nothing that a case needs imports JAX, which takes longer to start than most plans take to make.
+An `Env` is a compiled benchmark. A case adds what real work brings: money, opening hours,
+exclusions and any distances. It never imports JAX, which takes longer to start than most plans.
 """
 
 import abc
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, dataclass_transform
+from collections.abc import Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pydantic
+from numpy.random import Generator
 
 from envs.readers.options import ReadOptions
 from envs.support.validation import Count, Horizon, InputError, Json, Size
 from goalzero.campaign.labels import Labels
 
-Days = Sequence[list[int]]  # today's picks in order, then those of any later days that are planned
-Planner = Callable[[Any, Any, np.random.Generator], Days]  # (case, morning, its own randomness)
-Axes = Any  # matplotlib's, which is slow to import
+Plan = Sequence[list[int]]  # today's picks in order, then those of any later days that are planned
 
 AUTO = "auto"  # the policy that stands for the best of a case's candidates
-MORE = 0.2  # the part of the money, the budget or the days that a report tries adding
+EXTRA_SHARE = 0.2  # of the money, the picks or the days, which a report tries adding
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class CaseState:
-    """What the states of all cases share."""
+    """The state at the start of a day. Each kind of case adds its own fields."""
 
     day: int  # from 0
     budget_left: int
-    score: float  # so far
+    score: float
     _: dataclasses.KW_ONLY
-    asked: int = 0  # picks used so far
-    plan: Days = ()  # the latest, from today on
-    settled: bool = False  # whether nothing has happened since that calls for a new one
-
-    @property
-    def planned_today(self) -> list[int]:
-        return self.plan[0] if self.plan else []
+    picks_used: int = 0
+    plan: Plan = ()  # the latest plan, from today on
+    plan_is_current: bool = False  # whether everything has gone as that plan assumed
 
 
-MorningT = TypeVar("MorningT", bound=CaseState)
+StateT = TypeVar("StateT", bound=CaseState)
+
+
+class Planner(Protocol):
+    def __call__(self, case: Any, state: Any, rng: Generator, origin: Any = None) -> Plan:
+        """Inside a simulation, `origin` is the state it began in, and a planner may search less."""
 
 
 class Outcome(NamedTuple):
-    """What a user says happened on one day, by node."""
+    """What a user says happened on one day, with nodes as indices."""
 
     picks: list[int]
-    joined: list[int]
+    activated: list[int]
     declined: list[int]
     profits: dict[int, float]
 
 
-class Benchmark(NamedTuple):
-    """The benchmark problem that is nearest to a case, on which compiled policies can play."""
-
-    settings: Json
-    instance: Any
-    nodes: np.ndarray  # the case's node for each of the benchmark's
-    state_of: Callable[[Any], Any]  # the benchmark's state for a morning
-
-
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def case_fields(cls: Any) -> Any:
-    """Like `settings`, for fields that may be arrays. A case is equal only to itself."""
+    """Makes a validated dataclass that may hold arrays. Campaign files store its fields by name."""
     config = pydantic.ConfigDict(
         arbitrary_types_allowed=True, allow_inf_nan=False, defer_build=True
     )
@@ -74,150 +64,129 @@ def case_fields(cls: Any) -> Any:
 
 
 @case_fields
-class Case(abc.ABC, Generic[MorningT]):
+class Case(abc.ABC, Generic[StateT]):
     problem: ClassVar[str]
-    source: ClassVar[Any]  # the class of what its file is read as
-    # By name. Each takes the morning on which simulations begin, or None for a real plan.
-    # In simulations a planner may search less.
-    planners: ClassVar[dict[str, Callable[[Any], Planner]]]
-    families: ClassVar[tuple[str, ...]] = ()  # each stands for the best planner that starts so
-    simple_rule: ClassVar[str]  # the planner that does what people would do without us
+    source: ClassVar[Any]  # the class that the user's file is read as
+    options: ClassVar[list[str]]  # what `start` takes
+    amendable: ClassVar[list[str]]  # what `amend` takes
+    file_amendment: ClassVar[str]  # the amendment that names a file like the source
+    planners: ClassVar[dict[str, Planner]]
+    families: ClassVar[tuple[str, ...]] = ()  # each stands for the best planner with its prefix
+    simple_rule: ClassVar[str]  # the planner that does what people would do by hand
 
     horizon: Horizon
     budget: Count
     daily_cap: Size | None = None
     uncapped: bool = False  # the user gave no budget, so it is as large as can be used
 
-    # The rules.
+    # The rules, which each kind's rules.py completes.
 
     @abc.abstractmethod
-    def first_morning(self) -> CaseState: ...
+    def initial_state(self) -> StateT: ...
 
     @abc.abstractmethod
-    def draw_chance(self, random: np.random.Generator) -> Any:
-        """All the chance of one simulation. More days or budget leave its beginning as it is."""
+    def draw_chance(self, rng: Generator) -> Any:
+        """Draws all the chance of one simulation. A longer horizon only appends to the draw."""
 
     @abc.abstractmethod
-    def simulate_day(self, morning: MorningT, picks: list[int], chance: Any) -> CaseState:
-        """The next morning, after legal picks."""
+    def simulate_day(self, state: StateT, picks: list[int], chance: Any) -> StateT: ...
 
-    @property
     @abc.abstractmethod
-    def simulations(self) -> int:
-        """How many simulations compare planners here at a fair cost: 1 if there is no chance."""
+    def simulation_counts(self) -> tuple[int, int]:
+        """The runs that compare planners (1 without chance), and the most for a forecast."""
 
-    @property
-    def most_simulations(self) -> int:
-        """How many a forecast can afford, if it is still unsure."""
-        return self.simulations
+    def days_left(self, state: CaseState) -> int:
+        return self.horizon - state.day
 
-    def days_left(self, morning: CaseState) -> int:
-        return self.horizon - morning.day
+    def most_today(self, state: CaseState) -> int:
+        return min(state.budget_left, self.daily_cap or state.budget_left)
 
-    def most_today(self, morning: CaseState) -> int:
-        return min(morning.budget_left, self.daily_cap or morning.budget_left)
+    def made_legal(self, state: StateT, picks: list[int]) -> list[int]:
+        return picks[: self.most_today(state)]
 
-    def made_legal(self, morning: MorningT, picks: list[int]) -> list[int]:
-        return picks[: self.most_today(morning)]
-
-    def budget_binds(self, morning: MorningT) -> bool:
+    def budget_binds(self, state: StateT) -> bool:
         return not self.uncapped
 
-    def extras(self, morning: MorningT) -> list[Json]:
-        """What a user could ask for more of, as arguments of `extended`."""
-        picks = {"budget": max(math.ceil(MORE * self.budget), 1)}
-        return [*[picks] * self.budget_binds(morning), {"days": math.ceil(MORE * self.horizon)}]
+    def extras(self, state: StateT) -> list[tuple[Json, Json]]:
+        """What a user could ask for more of: each as a report shows it, and as changed fields."""
+        picks, days = (math.ceil(EXTRA_SHARE * n) for n in (self.budget or 1, self.horizon))
+        more_picks = {"budget": picks}, {"budget": self.budget + picks}
+        more_days = {"days": days}, {"horizon": self.horizon + days}
+        return [more_picks, more_days] if self.budget_binds(state) else [more_days]
 
-    def extended(self, budget: int = 0, days: int = 0) -> Self:
-        return dataclasses.replace(self, budget=self.budget + budget, horizon=self.horizon + days)
+    # What a campaign asks, which each kind's case.py completes.
 
-    # What a campaign asks.
-
-    options: ClassVar[list[str]]  # what a user may set, beside the horizon, budget and daily cap
-    amendable: ClassVar[list[str]]  # and what they may change later
-    addition: ClassVar[str]  # the amendment that is a file like the source
-    set_up: ClassVar[Callable[..., tuple["Case", Labels]]]  # (source, options, encoding)
-    from_benchmark: ClassVar[Callable[..., "Case"]]  # (env, instance)
-    morning_of: ClassVar[Callable[..., CaseState]]  # (a benchmark's state)
-    draw_report: ClassVar[Callable[..., None]]  # (axes, report)
+    @classmethod
+    @abc.abstractmethod
+    def from_source(cls, source: Any, labels: Labels, options: Json) -> Self:
+        """The case that a file implies. It removes the options that only say how to take it."""
 
     @abc.abstractmethod
-    def as_benchmark(self) -> Benchmark: ...
+    def with_options(
+        self, state: StateT, labels: Labels, options: Json, reading: ReadOptions
+    ) -> tuple[Self, Labels]:
+        """Applies the options of `start` or of `amend`. The labels' notes say what was read."""
 
     @abc.abstractmethod
-    def candidates(self, morning: MorningT) -> list[str]:
+    def carry_over(self, state: StateT, before: Self) -> StateT:
+        """Turns a state of the case before an amendment into a state of this case."""
+
+    def check(self, state: StateT, labels: Labels) -> None:
+        """Refuses a case, new or amended, that cannot go on from this state."""
+        if self.horizon < state.day:
+            raise InputError(f"horizon={self.horizon}: day {state.day} is already observed")
+        if not self.uncapped and self.budget < state.picks_used:
+            used = f"{state.picks_used} picks are used"
+            raise InputError(f"budget={self.budget}: it counts from day 1, and {used}")
+
+    @abc.abstractmethod
+    def observe(self, state: StateT, outcome: Outcome, labels: Labels) -> tuple[StateT, Json]:
+        """Returns the next state, and what to store of the day beside its picks."""
+
+    @abc.abstractmethod
+    def candidates(self, state: StateT) -> list[str]:
         """The policies that `auto` compares. The favourite comes first."""
 
     @abc.abstractmethod
     def ignored_by(self, policy: str) -> str | None:
-        """What this case has that the policy cannot respect, if anything."""
+        """Names a rule of this case that the policy cannot respect, if there is one."""
 
     def keeps_plan(self, policy: str) -> bool:
-        """Whether the policy plans all the days at once, so its plan stands until news comes."""
+        """Whether the policy plans all days at once, so that its plan stands until news comes."""
         return False
 
     @abc.abstractmethod
-    def observe(
-        self, morning: MorningT, outcome: Outcome, labels: Labels
-    ) -> tuple[CaseState, Json]:
-        """The next morning, and what to store of the day beside its picks."""
-
-    @abc.abstractmethod
-    def amend(
-        self, morning: MorningT, labels: Labels, options: Json, reading: ReadOptions
-    ) -> tuple[Self, Labels]:
-        """The case from this morning on, and its labels, whose notes say what was read."""
-
-    @abc.abstractmethod
-    def carried(self, morning: MorningT, before: Self) -> CaseState:
-        """A morning of the case before an amendment, as one of this case."""
-
-    @abc.abstractmethod
-    def describe(self, morning: MorningT, picks: list[int], labels: Labels) -> str:
+    def describe(self, state: StateT, picks: list[int], labels: Labels) -> str:
         """One line on what these picks would take today."""
 
     @abc.abstractmethod
-    def explain(
-        self, morning: MorningT, picks: list[int], labels: Labels, random: np.random.Generator
-    ) -> Json:
-        """Under `reasons`, each pick's gain, cost and next best choice; and more on the day."""
+    def explain(self, state: StateT, picks: list[int], labels: Labels, rng: Generator) -> Json:
+        """The reasons for today's picks, as `Campaign.explain` returns them."""
 
-    def day_facts(self, morning: MorningT, picks: list[int], labels: Labels) -> Json:
-        """What a report says of a day beside its picks."""
+    @abc.abstractmethod
+    def day_facts(self, state: StateT, picks: list[int], labels: Labels) -> Json:
+        """What a report says of one day beside its picks."""
+
+    def facts(self, state: StateT, labels: Labels) -> Json:
+        """What a report says of the case as a whole."""
         return {}
 
-    def accounts(self, morning: MorningT) -> Json:
-        """What has been spent and what is left, beside picks."""
-        return {}
-
-    def outlook(self, morning: MorningT, labels: Labels) -> Json:
-        """What is out of reach from this morning on."""
-        return {}
-
-    def report_facts(self, labels: Labels) -> Json:
+    def accounts(self, state: StateT) -> Json:
+        """The money that is spent and left, where the case has any."""
         return {}
 
     def fields(self) -> Json:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
-    def check_amended(self, morning: CaseState) -> None:
-        """The past must still fit in."""
-        if self.horizon < morning.day:
-            raise InputError(f"horizon={self.horizon}: day {morning.day} is already observed")
-        if not self.uncapped and self.budget < morning.asked:
-            raise InputError(
-                f"budget={self.budget}: it counts from day 1, and {morning.asked} picks are used"
-            )
 
-
-def exclusions(was: np.ndarray | None, labels: Labels, options: Json) -> np.ndarray:
-    """[N] Takes `excluded` and `included` out of the options, and applies them."""
+def pop_exclusions(options: Json, excluded: np.ndarray | None, labels: Labels) -> np.ndarray:
+    """Removes `excluded` and `included` from the options, and returns the new mask [N]."""
     out, back = (labels.mask(options.pop(name, ())) for name in ("excluded", "included"))
-    was = np.zeros_like(out) if was is None else was
+    excluded = np.zeros_like(out) if excluded is None else excluded
     labels.refuse(np.flatnonzero(out & back), "cannot be both excluded and included")
-    labels.refuse(np.flatnonzero(back & ~was), "is not excluded")
-    return (was | out) & ~back
+    labels.refuse(np.flatnonzero(back & ~excluded), "is not excluded")
+    return (excluded | out) & ~back
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

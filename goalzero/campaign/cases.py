@@ -1,6 +1,4 @@
-"""The kinds of case that a campaign can hold. Unlike `problems`, this does not import JAX."""
-
-from typing import TYPE_CHECKING
+"""The kinds of case that a campaign can hold."""
 
 from envs.readers.files import Source, read_instance
 from envs.readers.network import Network
@@ -11,21 +9,13 @@ from goalzero.campaign.case import Case
 from goalzero.campaign.influence.case import InfluenceCase
 from goalzero.campaign.routing.case import RoutingCase
 
-if TYPE_CHECKING:
-    from envs import Env
-
 CASES: dict[str, type[Case]] = {case.problem: case for case in (InfluenceCase, RoutingCase)}
-
-
-def case_type(env: "Env") -> type[Case] | None:
-    """The kind of case that holds this problem's instances, if campaigns can play it."""
-    return CASES.get(getattr(env, "problem", ""))
 
 
 def read_source(
     source: Source, problem: str | None, options: ReadOptions
 ) -> tuple[type[Case], Network | Places]:
-    """The kind of case that a user's file is for, and its contents."""
+    """Returns the kind of case that a user's file is for, and the file's contents."""
     if problem is not None and problem not in CASES:
         raise unknown("problem", str(problem), CASES)
     found = read_instance(source, CASES[problem].source if problem else None, options)

@@ -6,11 +6,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from envs.support.validation import InputError, Json
+from envs.support.validation import Json
 from goalzero.campaign.labels import guarded
 from goalzero.campaign.text import describe_extra
 
 _TIMES = ("travel", "arrive", "wait", "start", "leave")
+_TOTALS = ("score", "low", "high", "outside", "money_spent")
+_DESCRIPTION = "arrive {arrive}, wait {wait:g} min, leave {leave}"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -23,10 +25,10 @@ def today_as_csv(day: Json) -> str:
         rival = reason["next_best"] or {}
         row |= {"gain": round(reason["gain"], 6), "cost": round(reason["cost"], 9)}
         row["next_best"] = rival.get("node")
-    for row, call in zip(rows, day.get("timetable", [])[1:], strict=False):
-        row |= call
-    rows += [{"day": day["day"]} | call for call in _way_home(day)]
-    times = _TIMES * ("timetable" in day)
+    for row, stop in zip(rows, day.get("timetable", [])[1:], strict=False):
+        row |= stop
+    rows += [{"day": day["day"]} | stop for stop in _way_home(day)]
+    times = _TIMES if "timetable" in day else ()
     return _to_csv(["day", "node", *times, "gain", "cost", "next_best"], rows)
 
 
@@ -36,41 +38,23 @@ def report_as_csv(report: Json) -> str:
     for day in report["days"]:
         status, when = "observed" if day["observed"] else "forecast", {"day": day["day"]}
         expected = {f"forecast_{name}": x for name, x in day.get("expected", {}).items()}
-        totals = {
-            name: day.get(name) for name in ("score", "low", "high", "outside", "money_spent")
-        }
+        totals = {name: day.get(name) for name in _TOTALS}
         rows.append({"row": status, "picks": day["count"]} | when | totals | expected)
         for index, pick in enumerate(day["picks"]):
             row = {"row": f"{status} pick", "node": pick} | when
             row |= {name: day[f"{name}s"][index] for name in ("gain", "cost") if f"{name}s" in day}
             rows.append(row | (day["timetable"][index + 1] if "timetable" in day else {}))
-        rows += [{"row": f"{status} way home"} | when | call for call in _way_home(day)]
-    rows += [
-        {"row": describe_extra(e), "gain": e["gain"], "sem": e["sem"]} for e in report["extras"]
-    ]
+        rows += [{"row": f"{status} way home"} | when | stop for stop in _way_home(day)]
+    for extra in report["extras"]:
+        rows.append({"row": describe_extra(extra), "gain": extra["gain"], "sem": extra["sem"]})
     if rule := report["simple_rule"]:
         lead = {"gain": 0.0 - rule["behind"], "sem": rule["sem"]}
         rows.append({"row": "simple rule", "score": rule["score"]} | lead)
     always = ["row", "day", "node", "picks", "score", "low", "high", "gain", "sem"]
-    more = [
-        "cost",
-        "money_spent",
-        *_TIMES,
-        "forecast_score",
-        "forecast_low",
-        "forecast_high",
-        "outside",
-    ]
+    more = ["cost", "money_spent", *_TIMES]
+    more += ["forecast_score", "forecast_low", "forecast_high", "outside"]
     used = {name for row in rows for name, value in row.items() if value is not None}
     return _to_csv(always + [name for name in more if name in used], rows)
-
-
-def check_on_the_globe(coordinates: Json | None) -> Json:
-    if coordinates is None:
-        raise InputError(
-            "GeoJSON and GPX need a map with latitude and longitude; --csv has no need"
-        )
-    return coordinates
 
 
 def as_geojson(days: list[Json], coordinates: Json) -> str:
@@ -80,9 +64,7 @@ def as_geojson(days: list[Json], coordinates: Json) -> str:
         stops = list(_stops(day, coordinates))
         features += [_feature("Point", position, facts) for position, facts in stops]
         if len(stops) > 1:
-            totals: Json = {
-                name: day[name] for name in ("day", "observed", "length", "minutes") if name in day
-            }
+            totals = {n: day[n] for n in ("day", "observed", "length", "minutes") if n in day}
             features.append(_feature("LineString", [position for position, _ in stops], totals))
     return json.dumps({"type": "FeatureCollection", "features": features})
 
@@ -99,9 +81,7 @@ def as_gpx(days: list[Json], coordinates: Json) -> str:
             name = _NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", facts["name"])
             route.points.append(point := gpx.GPXRoutePoint(latitude, longitude, name=name))
             if "arrive" in facts:
-                point.description = "arrive {arrive}, wait {wait:g} min, leave {leave}".format(
-                    **facts
-                )
+                point.description = _DESCRIPTION.format(**facts)
     # In ASCII the file is right whatever the terminal's encoding is.
     return document.to_xml().encode("ascii", "xmlcharrefreplace").decode()
 
@@ -123,8 +103,8 @@ def _feature(kind: str, coordinates: list, properties: Json) -> Json:
 
 
 def _way_home(day: Json) -> list[Json]:
-    calls = day.get("timetable", [])[len(day["picks"]) + 1 :]
-    return [{"travel": call["travel"], "arrive": call["arrive"]} for call in calls]
+    stops = day.get("timetable", [])[len(day["picks"]) + 1 :]
+    return [{"travel": stop["travel"], "arrive": stop["arrive"]} for stop in stops]
 
 
 def _to_csv(columns: list[str], rows: Iterable[Json]) -> str:

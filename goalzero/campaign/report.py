@@ -2,70 +2,60 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 from envs.support.validation import Json
 from goalzero.campaign.case import CaseState
 from goalzero.campaign.forecast import Forecast
-from goalzero.campaign.stage import Stage
-
-_BAND = ("score", "low", "high")
+from goalzero.campaign.storage import Snapshot
 
 
-def make_report(
-    stages: list[Stage], policy_of: Callable[[Stage], Any], seed: int, runs: int | None
-) -> Json:
-    @functools.cache
-    def forecast(index: int) -> Forecast:
-        stage = stages[index]
-        return Forecast(stage.case, stage.morning, policy_of(stage), seed, runs)
-
-    @functools.cache
-    def foreseen(index: int) -> list[Json]:
-        return [{name: day[name] for name in _BAND} for day in forecast(index).days()]
-
+def make_report(snapshots: list[Snapshot], forecast_from: Callable[[Snapshot], Forecast]) -> Json:
+    forecast_from = functools.cache(forecast_from)
     # A day is held against the forecast from the start, or from the latest amendment before it.
-    days, since, earlier = [], 0, None
-    for index, stage in enumerate(stages[1:], start=1):
-        if not stage.day:
-            since = index
-            continue
-        morning, score = stages[index - 1].morning, stage.morning.score
-        picks, first = stage.labels.indices(stage.day["chosen"]), stages[since].morning.day
-        expected = foreseen(since)[morning.day - first]
-        earlier = {"day": first + 1} | foreseen(since)[-1]
-        day: Json = {"observed": True, "count": len(picks)} | dict.fromkeys(_BAND, score)
-        day |= {"expected": expected, "outside": _side(score, expected)}
-        days.append(day | _facts(stage, morning, picks, stage.morning))
+    days, state, base, earlier = [], snapshots[0].state, snapshots[0], None
+    for now in snapshots[1:]:
+        if now.observation:
+            bands, score = forecast_from(base).bands, now.state.score
+            expected = dict(bands[state.day - base.state.day])
+            earlier = {"day": base.state.day + 1} | bands[-1]
+            picks = now.labels.indices(now.observation["chosen"])
+            day: Json = {"observed": True, "count": len(picks)} | dict.fromkeys(expected, score)
+            day |= {"expected": expected, "outside": _side_of_band(score, expected)}
+            days.append(day | _day_facts(now, state, picks, now.state))
+        else:
+            base = now
+        state = now.state
 
-    case, labels, choice, now, *_ = stage = stages[-1]
+    now = snapshots[-1]
     ahead: Json = {"simulations": 0, "extras": [], "simple_rule": None}
-    if case.days_left(now):
-        coming, morning = forecast(len(stages) - 1), now
-        for day, (picks, after) in zip(coming.days(), coming.typical(), strict=True):
-            days.append({"observed": False} | day | _facts(stage, morning, picks, after))
-            morning = after
-        ahead = {"simulations": coming.runs, "extras": coming.extras()}
-        ahead["simple_rule"] = coming.simple_rule()
-    return (
-        {"problem": case.problem, **choice._asdict(), "score": now.score}
-        | case.accounts(now)
-        | {"forecast": {name: days[-1][name] for name in _BAND}, "earlier_forecast": earlier}
-        | ahead
-        | {"days": [{"day": number} | day for number, day in enumerate(days, start=1)]}
-        | {"amendments": [each.amendment for each in stages if each.amendment]}
-        | case.outlook(now, labels)
-        | case.report_facts(labels)
-    )
+    if now.case.days_left(state):
+        forecast = forecast_from(now)
+        for index, (picks, after) in enumerate(forecast.median_run()):
+            day = {"observed": False, "count": forecast.mean_counts[index]} | forecast.bands[index]
+            days.append(day | _day_facts(now, state, picks, after))
+            state = after
+        ahead = {"simulations": forecast.runs, "extras": list(forecast.extras())}
+        ahead["simple_rule"] = forecast.simple_rule()
+    return {
+        "problem": now.case.problem,
+        **now.choice._asdict(),
+        "score": now.state.score,
+        **now.case.accounts(now.state),
+        "forecast": {name: days[-1][name] for name in ("score", "low", "high")},
+        "earlier_forecast": earlier,
+        **ahead,
+        "days": [{"day": number} | day for number, day in enumerate(days, start=1)],
+        "amendments": [each.amendment for each in snapshots if each.amendment],
+        **now.case.facts(now.state, now.labels),
+    }
 
 
-def _facts(stage: Stage, morning: CaseState, picks: list[int], after: CaseState) -> Json:
-    case, labels = stage.case, stage.labels
-    facts = case.day_facts(morning, picks, labels) | case.accounts(after)
-    return {"picks": labels.named(picks)} | facts
+def _day_facts(now: Snapshot, before: CaseState, picks: list[int], after: CaseState) -> Json:
+    facts = now.case.day_facts(before, picks, now.labels) | now.case.accounts(after)
+    return {"picks": now.labels.named(picks)} | facts
 
 
-def _side(score: float, band: Json) -> str | None:
+def _side_of_band(score: float, band: Json) -> str | None:
     rounding = 1e-9 * abs(score)
     if score < band["low"] - rounding:
         return "below"

@@ -1,4 +1,4 @@
-"""The campaign file: JSON that holds the instance too. docs/campaigns.md describes the format."""
+"""A campaign's history, and the JSON file that holds it. docs/campaigns.md describes the format."""
 
 import base64
 import dataclasses
@@ -12,30 +12,74 @@ from typing import Any
 import numpy as np
 
 from envs.support.files import write_atomically
+from envs.support.migrations_campaign import migrate_campaign
 from envs.support.validation import InputError, Json, naming_bad_setting
+from goalzero.campaign.case import Case, CaseState, Outcome
 from goalzero.campaign.cases import CASES
 from goalzero.campaign.labels import Labels
+from goalzero.campaign.readers.roster import read_amounts
 from goalzero.campaign.selection import Choice
-from goalzero.campaign.stage import Stage
 
 FORMAT = 2
-
 _KIND = "goalzero-campaign"
+_LISTS = ("chosen", "activated", "declined")
 
 
-def write_campaign(path: Path, stages: list[Stage], rest: Json) -> None:
-    first = stages[0]
-    model = {name: _pack(value) for name, value in first.case.fields().items() if value is not None}
+@dataclasses.dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A campaign after one event. Each keeps its own case, so amending never alters the past."""
+
+    case: Case
+    labels: Labels
+    choice: Choice
+    state: CaseState
+    observation: Json | None = None  # the arguments of the `observe` that led here
+    amendment: Json | None = None  # or those of the `amend`, with notes on what was read
+
+    def after_day(self, day: Json) -> "Snapshot":
+        """`day` holds the arguments of `Campaign.observe`."""
+        case, labels, state = self.case, self.labels, self.state
+        if not case.days_left(state):
+            raise InputError(f"the campaign ended on day {case.horizon}; undo takes a day back")
+        picks, activated, declined = (labels.indices(day.get(name, ())) for name in _LISTS)
+        given = day.get("profits")
+        profits = {} if given is None else read_amounts(given, "profit", Labels(labels.names))
+        if (count := len(picks) + len(declined)) > state.budget_left:
+            raise InputError(f"that is {count} picks, and the budget has {state.budget_left} left")
+        if count > case.most_today(state):
+            raise InputError(f"that is {count} picks, and a day's cap is {case.daily_cap}")
+        state, stored = case.observe(state, Outcome(picks, activated, declined, profits), labels)
+        return Snapshot(case, labels, self.choice, state, {"chosen": labels.named(picks)} | stored)
+
+
+def write_campaign(path: Path, snapshots: list[Snapshot], rest: Json) -> None:
+    first = snapshots[0]
+    model = {name: value for name, value in first.case.fields().items() if value is not None}
     content: Json = {"kind": _KIND, "format": FORMAT, "problem": first.case.problem}
     content |= first.choice._asdict() | rest | _plan(first)
-    content["events"] = [_event(*pair) for pair in itertools.pairwise(stages)]
-    content |= {"labels": first.labels.names, "model": model}
+    content["events"] = [_event(*pair) for pair in itertools.pairwise(snapshots)]
+    content |= {"labels": first.labels.names, "model": _pack(model)}
     text = json.dumps(content | {"sha256": _digest(content)}, indent=1, allow_nan=False)
     write_atomically(path, text.encode() + b"\n")
 
 
-def read_campaign(path: Path) -> tuple[Stage, Json]:
-    """The first stage, and the file's contents as the present format has them."""
+def read_campaign(path: Path) -> tuple[list[Snapshot], Json]:
+    """Replays the file's events. It also returns the file's contents, in the present format."""
+    content = _read_checked(path)
+    content = migrate_campaign(content | {"model": _unpack(content["model"])})
+    with naming_bad_setting(str(path)):
+        case = CASES[content["problem"]](**content["model"])
+    choice = Choice(content["policy"], content["reason"])
+    now = Snapshot(case, Labels(content["labels"]), choice, case.initial_state())
+    snapshots = [_with_stored_plan(now, content)]
+    for event in content["events"]:
+        now = snapshots[-1]
+        now = now.after_day(event["day"]) if "day" in event else _amended(now, event)
+        snapshots.append(_with_stored_plan(now, event))
+    return snapshots, content
+
+
+def _read_checked(path: Path) -> Json:
     try:
         content = json.loads(path.read_bytes())
     except OSError as error:
@@ -51,54 +95,42 @@ def read_campaign(path: Path) -> tuple[Stage, Json]:
         )
     if content.pop("sha256", None) != _digest(content):
         raise InputError(f"{path} is damaged, or was edited by hand; restore a copy of it")
-    if content["format"] == 1:
-        _from_format_1(content)
-    with naming_bad_setting(str(path)):
-        case = CASES[content["problem"]](**_unpacked(content["model"]))
-    choice = Choice(content["policy"], content["reason"])
-    first = Stage(case, Labels(content["labels"]), choice, case.first_morning())
-    return with_stored_plan(first, content), content
+    return content
 
 
-def amended(before: Stage, event: Json) -> Stage:
-    case = dataclasses.replace(before.case, **_unpacked(event["model"]))
-    return Stage(
-        case,
-        Labels(before.labels.names + event["labels"]),
-        Choice(event["policy"], event["reason"]),
-        case.carried(before.morning, before.case),
-        amendment=event["amendment"],
-    )
-
-
-def with_stored_plan(stage: Stage, event: Json) -> Stage:
-    if "plan" not in event:
-        return stage
-    plan = [stage.labels.indices(day) for day in event["plan"]]
-    return stage._replace(morning=dataclasses.replace(stage.morning, plan=plan, settled=True))
-
-
-def _from_format_1(content: Json) -> None:
-    """Its only events were days, and a map without a budget had one of all its places."""
-    content["events"] = [{"day": day} for day in content.pop("days")]
-    whole = content["model"]["budget"] == len(content["labels"]) - 1
-    content["model"]["uncapped"] = content["problem"] == "sop" and whole
-
-
-def _event(before: Stage, after: Stage) -> Json:
-    """An amendment is stored as the fields that it changed, so no file is read again."""
-    if after.day:
-        return {"day": after.day} | _plan(after)
+def _event(before: Snapshot, after: Snapshot) -> Json:
+    """An amendment is stored as the fields that it changed, so no input is ever read again."""
+    if after.observation:
+        return {"day": after.observation} | _plan(after)
     old, new = before.case.fields(), after.case.fields()
-    model = {name: _pack(value) for name, value in new.items() if not _same(old[name], value)}
+    model = {name: value for name, value in new.items() if not _same(old[name], value)}
     added = after.labels.names[len(before.labels.names) :]
-    event = {"amendment": after.amendment, "labels": added, "model": model}
+    event = {"amendment": after.amendment, "labels": added, "model": _pack(model)}
     return event | after.choice._asdict() | _plan(after)
 
 
-def _plan(stage: Stage) -> Json:
-    morning = stage.morning
-    return {"plan": list(map(stage.labels.named, morning.plan))} if morning.settled else {}
+def _amended(before: Snapshot, event: Json) -> Snapshot:
+    case = dataclasses.replace(before.case, **_unpack(event["model"]))
+    labels, state = (
+        before.labels.names + event["labels"],
+        case.carry_over(before.state, before.case),
+    )
+    choice = Choice(event["policy"], event["reason"])
+    return Snapshot(case, Labels(labels), choice, state, amendment=event["amendment"])
+
+
+def _plan(now: Snapshot) -> Json:
+    return (
+        {"plan": list(map(now.labels.named, now.state.plan))} if now.state.plan_is_current else {}
+    )
+
+
+def _with_stored_plan(now: Snapshot, event: Json) -> Snapshot:
+    if "plan" not in event:
+        return now
+    plan = [now.labels.indices(day) for day in event["plan"]]
+    state = dataclasses.replace(now.state, plan=plan, plan_is_current=True)
+    return dataclasses.replace(now, state=state)
 
 
 def _same(old: Any, new: Any) -> bool:
@@ -111,19 +143,19 @@ def _digest(content: Json) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _pack(value: Any) -> Any:
-    if not isinstance(value, np.ndarray):
-        return value.item() if isinstance(value, np.generic) else value
-    data = base64.b64encode(zlib.compress(value.tobytes(), 1)).decode()
-    return {"type": value.dtype.str, "shape": list(value.shape), "data": data}
+def _pack(fields: Json) -> Json:
+    packed = dict(fields)
+    for name, value in fields.items():
+        if isinstance(value, np.ndarray):
+            data = base64.b64encode(zlib.compress(value.tobytes(), 1)).decode()
+            packed[name] = {"type": value.dtype.str, "shape": list(value.shape), "data": data}
+    return packed
 
 
-def _unpacked(model: Json) -> Json:
-    return {
-        name: _array(value) if isinstance(value, dict) else value for name, value in model.items()
-    }
-
-
-def _array(packed: Json) -> np.ndarray:
-    data = zlib.decompress(base64.b64decode(packed["data"]))
-    return np.frombuffer(data, packed["type"]).reshape(packed["shape"])
+def _unpack(packed: Json) -> Json:
+    fields = dict(packed)
+    for name, value in packed.items():
+        if isinstance(value, dict):
+            data = zlib.decompress(base64.b64decode(value["data"]))
+            fields[name] = np.frombuffer(data, value["type"]).reshape(value["shape"])
+    return fields

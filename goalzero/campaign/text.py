@@ -1,7 +1,5 @@
 """A campaign's report and today's reasons, as text."""
 
-from collections.abc import Sequence
-
 from envs.readers.cells import quoted
 from envs.support.validation import Json
 from goalzero.campaign.case import plural
@@ -17,7 +15,7 @@ def as_text(report: Json) -> str:
         lines.append(f"Money: {report['money_spent']:,.12g} spent{left}")
     if runs := report["simulations"]:
         band = f"; 8 in 10 of {runs} simulations end {_between(report['forecast'])}"
-        lines.append(f"Forecast: {report['forecast']['score']:,.5g}{band * (runs > 1)}")
+        lines.append(f"Forecast: {report['forecast']['score']:,.5g}{band if runs > 1 else ''}")
     if earlier := report["earlier_forecast"]:
         lines.append(f"The forecast on day {earlier['day']} was {_with_band(earlier)}")
     lines += [*map(describe_amendment, report["amendments"]), "", *_days(report["days"])]
@@ -27,31 +25,30 @@ def as_text(report: Json) -> str:
     for extra in report["extras"]:
         lines.append(f"With {describe_extra(extra)}: {extra['gain']:+,.4g}{_error(extra)}")
     if rule := report["simple_rule"]:
-        relation = (
-            f"{abs(rule['behind']):,.4g}{_error(rule)} {'more' if rule['behind'] < 0 else 'less'}"
-        )
+        gap = f"{abs(rule['behind']):,.4g}{_error(rule)} {'more' if rule['behind'] < 0 else 'less'}"
         lines.append(
             f"The simple rule, {rule['policy']}, would end at {rule['score']:,.5g} from here, "
-            f"which is {relation if rule['behind'] else 'the same'}"
+            f"which is {gap if rule['behind'] else 'the same'}"
         )
     return "\n".join(lines).rstrip()
 
 
-def reasons_as_text(day: Json) -> str:
-    reasons = day["reasons"]
-    costs = any(reason["cost"] is not None for reason in reasons)
-    times = ["arrive", "wait", "start", "leave"] * ("timetable" in day)
-    rows = [["place" if "stops" in day else "pick", *times, "adds"]]
-    rows[0] += [*[day.get("cost_unit", "cost")] * costs, "next best"]
-    calls = day.get("timetable", [{}] * (len(reasons) + 1))
-    if times:
-        rows.append([calls[0]["place"], "", "", "", calls[0]["leave"]])
-    for reason, call in zip(reasons, calls[1:], strict=False):
-        row = [reason["node"], *(_cell(call[name]) for name in times), _cell(reason["gain"])]
-        rows.append([*row, *[_cell(reason["cost"])] * costs, _rival(reason["next_best"])])
-    if times and len(calls) > len(reasons) + 1:
-        rows.append([calls[-1]["place"], calls[-1]["arrive"]])
-    lines = _table(rows) if reasons else []
+def reasons_as_lines(day: Json) -> list[str]:
+    cost = day.get("cost_unit", "cost")
+    rows = [
+        {"adds": reason["gain"], cost: reason["cost"], "next best": _rival(reason["next_best"])}
+        for reason in day["reasons"]
+    ]
+    if rows and "timetable" in day:
+        start, *stops = day["timetable"]
+        rows += [{"wait": None, "start": None, "leave": None}]  # the way home, if there is one
+        visits = [stop | row for stop, row in zip(stops, rows, strict=False)]
+        rows = [start | {"arrive": None, "wait": None, "start": None}, *visits]
+    else:
+        name = "place" if "stops" in day else "pick"
+        rows = [row | {name: pick} for row, pick in zip(rows, day["picks"], strict=True)]
+    columns = ["pick", "place", "arrive", "wait", "start", "leave", "adds", cost, "next best"]
+    lines = _table(columns, rows) if rows else []
     if proof := day.get("certificate"):
         if day["day"] < day["horizon"]:
             lines.append("A next best choice that looks better may be kept for a later day.")
@@ -60,12 +57,12 @@ def reasons_as_text(day: Json) -> str:
             f"{proof['confidence']:.0%} confidence, that is at least {int(100 * proof['ratio'])}% "
             f"of the best possible.\n{proof['scope']}"
         )
-    return "\n".join(lines + _unservable(day))
+    return lines + _unservable(day)
 
 
 def describe_amendment(amendment: Json) -> str:
     changes = [f"{name}: {in_words(value)}" for name, value in amendment["changes"].items()]
-    notes = f" ({'; '.join(amendment['notes'])})" * bool(amendment["notes"])
+    notes = f" ({'; '.join(amendment['notes'])})" if amendment["notes"] else ""
     return f"Amended from day {amendment['day']}: {'; '.join(changes)}{notes}"
 
 
@@ -74,8 +71,7 @@ def describe_extra(extra: Json) -> str:
         return f"{extra['money']:,.12g} more money"
     if "minutes" in extra:
         return f"a shift that ends {extra['minutes']:g} minutes later"
-    count, unit = (extra["budget"], "pick") if extra["budget"] else (extra["days"], "day")
-    return f"{count} more {unit}{'s' * (count > 1)}"
+    return plural(extra["budget"] or extra["days"], "more pick" if extra["budget"] else "more day")
 
 
 def in_words(value: object) -> str:
@@ -87,18 +83,17 @@ def in_words(value: object) -> str:
 
 
 def _days(days: list[Json]) -> list[str]:
-    money, past = any("money_spent" in day for day in days), days[0]["observed"]
-    rows = [["day", "picks", *["spent"] * money, "score", *["was forecast"] * past, "which"]]
+    rows = []
     for day in days:
-        shown = day["picks"] if "stops" in day else day["picks"][:_MOST_SHOWN]
-        which = ", ".join(shown + ["…"] * (shown != day["picks"]))
-        row = [str(day["day"]), f"{day['count']:.3g}", *[_cell(day.get("money_spent"))] * money]
-        row += [
-            f"{day['score']:,.5g}",
-            *[_with_band(day["expected"]) if day["observed"] else ""] * past,
-        ]
-        rows.append([*row, f"{'observed' if day['observed'] else 'forecast'} {which}"])
-    return _table(rows)
+        picks = day["picks"]
+        if "stops" not in day and len(picks) > _MOST_SHOWN:
+            picks = [*picks[:_MOST_SHOWN], "…"]
+        row = {"day": day["day"], "picks": f"{day['count']:.3g}", "spent": day.get("money_spent")}
+        row["score"] = f"{day['score']:,.5g}"
+        row["was forecast"] = _with_band(day["expected"]) if day["observed"] else None
+        row["which"] = f"{'observed' if day['observed'] else 'forecast'} {', '.join(picks)}"
+        rows.append(row)
+    return _table(list(rows[0]), rows)
 
 
 def _surprises(days: list[Json]) -> list[str]:
@@ -109,7 +104,7 @@ def _surprises(days: list[Json]) -> list[str]:
     ]
     for side in ("below", "above"):
         if numbers := [str(day["day"]) for day in days if day.get("outside") == side]:
-            when = f"day{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
+            when = f"{'days' if numbers[1:] else 'day'} {', '.join(numbers)}"
             lines.append(f"The score was outside the forecast's band, {side} it, after {when}.")
     if any(day.get("outside") and day["expected"]["low"] < day["expected"]["high"] for day in days):
         lines.append("Chance does that on 2 days in 10. If it goes on, check the model's numbers.")
@@ -119,14 +114,14 @@ def _surprises(days: list[Json]) -> list[str]:
 def _unservable(facts: Json) -> list[str]:
     names = facts.get("unservable", [])
     shown = ", ".join(map(quoted, names[:_MOST_UNSERVABLE]))
-    more = ", … (--json lists them all)" * (len(names) > _MOST_UNSERVABLE)
+    more = ", … (--json lists them all)" if len(names) > _MOST_UNSERVABLE else ""
     return [f"No route can serve {plural(len(names), 'place')}: {shown}{more}"] if names else []
 
 
-def _table(rows: Sequence[list[str]]) -> list[str]:
-    """The first and the last column hold text, and the others numbers."""
-    count = len(rows[0])
-    rows = [row + [""] * (count - len(row)) for row in rows]
+def _table(columns: list[str], records: list[Json]) -> list[str]:
+    """Leaves out the columns that are empty. The first and the last hold text, the rest numbers."""
+    columns = [name for name in columns if any(each.get(name) is not None for each in records)]
+    rows = [columns, *([_cell(each.get(name)) for name in columns] for each in records)]
     first, *widths, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
         "  ".join(["", name.ljust(first), *map(str.rjust, cells, widths), last]).rstrip()
@@ -148,7 +143,7 @@ def _cell(value: str | float | None) -> str:
 
 
 def _with_band(band: Json) -> str:
-    return f"{band['score']:,.5g}" + f", {_between(band)}" * (band["low"] < band["high"])
+    return f"{band['score']:,.5g}" + (f", {_between(band)}" if band["low"] < band["high"] else "")
 
 
 def _between(band: Json) -> str:

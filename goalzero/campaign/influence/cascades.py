@@ -1,67 +1,66 @@
-"""Many cascades at once. Each is one bit of a word, so that one operation advances 64."""
+"""Simulates many cascades at once. Each is one bit of a word, so one operation advances 64."""
 
 import numpy as np
+from numpy.random import Generator
 
 from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 
 WORD = 64
 
-_EVERY = ~np.uint64(0)
-_DIGITS = 12  # binary, of a probability
+_ALL_BITS = ~np.uint64(0)
+_DIGITS = 12  # binary digits of a probability
 
 
-class Worlds:
-    """Draws of a case's chance. An arc's coins are thrown when it is first tried in any of them."""
+class ParallelCascades:
+    """An arc's coins are thrown when it is first tried, and later calls meet the same coins."""
 
-    def __init__(self, case: InfluenceRules, words: int, random: np.random.Generator) -> None:
-        self._case, self._words, self._random = case, words, random
+    def __init__(self, case: InfluenceRules, words: int, rng: Generator) -> None:
+        self._case, self._words, self._rng = case, words, rng
         self._by_head = np.argsort(case.heads, kind="stable")
         self._tails, self._heads = case.tails[self._by_head], case.heads[self._by_head]
         self._coins = np.empty((case.tails.size, words), np.uint64)
         self._thrown = np.zeros(case.tails.size, bool)
 
-    def mean_reach(self, morning: InfluenceState, picks: list[int]) -> float:
-        """The value that is reached by the deadline, if only these are invited."""
+    def mean_reach(self, state: InfluenceState, picks: list[int]) -> float:
+        """The mean value that is reached by the deadline, if only these people are invited."""
         case = self._case
-        inactive, active = (
-            np.repeat(mask[:, None] * _EVERY, self._words, axis=1)
-            for mask in (morning.inactive, morning.active)
-        )
-        active[picks] = throw_coins(case.turnout[picks], self._words, self._random)
+        inactive = np.repeat(state.inactive[:, None] * _ALL_BITS, self._words, axis=1)
+        active = np.repeat(state.active[:, None] * _ALL_BITS, self._words, axis=1)
+        active[picks] = throw_coins(case.attendance_rates[picks], self._words, self._rng)
         inactive[picks] &= ~active[picks]
-        spreading = morning.active | case.mask(picks)
-        for _ in range(case.days_left(morning)):
+        spreading = state.active | case.mask(picks)
+        for _ in range(case.days_left(state)):
             arcs = np.flatnonzero(spreading[self._tails])
             if not arcs.size:
                 break
             firsts = np.flatnonzero(np.diff(self._heads[arcs], prepend=-1))
             heads, tries = self._heads[arcs[firsts]], active.take(self._tails[arcs], axis=0)
             hit = np.bitwise_or.reduceat(tries & self._coins_of(arcs), firsts) & inactive[heads]
-            active[heads] = hit  # other rows are stale, but are not spreading
+            active[heads] = hit  # the other rows are stale, but they are not spreading
             inactive[heads] ^= hit
             spreading = case.mask(heads[hit.any(axis=1)])
         missed = np.bitwise_count(inactive).sum(axis=1) / (WORD * self._words)
-        # As a product, this would leave BLAS's threads spinning on every other core.
-        return float(np.sum(case.values * (morning.inactive - missed)))
+        # As a dot product, this would leave BLAS's threads spinning on every other core.
+        return float(np.sum(case.values * (state.inactive - missed)))
 
     def _coins_of(self, arcs: np.ndarray) -> np.ndarray:
         new = arcs[~self._thrown[arcs]]
         chances = self._case.probabilities[self._by_head[new]]
-        self._coins[new], self._thrown[new] = throw_coins(chances, self._words, self._random), True
+        self._coins[new], self._thrown[new] = throw_coins(chances, self._words, self._rng), True
         return self._coins.take(arcs, axis=0)
 
 
-def throw_coins(chances: np.ndarray, words: int, random: np.random.Generator) -> np.ndarray:
+def throw_coins(chances: np.ndarray, words: int, rng: Generator) -> np.ndarray:
     """[N, words] Each bit is set with its row's chance.
 
     From the last binary digit to the first, a 0 halves the chance so far, and a 1 also adds a half.
     The chance is rounded at random to those digits, which keeps its mean.
     """
-    rounded = (chances * 2.0**_DIGITS + random.random(chances.size)).astype(np.uint64)
+    rounded = (chances * 2.0**_DIGITS + rng.random(chances.size)).astype(np.uint64)
     coins = np.zeros((words, chances.size), np.uint64)
     for digit in range(_DIGITS):
-        flip = (rounded >> digit & 1) * _EVERY
+        flip = (rounded >> digit & 1) * _ALL_BITS
         coins ^= flip
-        coins &= random.bit_generator.random_raw(coins.shape)
+        coins &= rng.bit_generator.random_raw(coins.shape)
         coins ^= flip
-    return (coins | (rounded >> _DIGITS) * _EVERY).T
+    return (coins | (rounded >> _DIGITS) * _ALL_BITS).T

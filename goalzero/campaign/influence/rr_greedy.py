@@ -4,74 +4,76 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from goalzero.campaign.case import Days, Planner
-from goalzero.campaign.influence.coverage import Cover
+from goalzero.campaign.case import Plan
 from goalzero.campaign.influence.rr_cache import RRSetCache
-from goalzero.campaign.influence.rr_sets import Sets, sample_sets
+from goalzero.campaign.influence.rr_sets import Coverage, RRSets, sample_sets
 from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 
+Ranking = list[tuple[int, float]]  # people in the order of greedy choice, with their gains
 
-class _Schedule(NamedTuple):
+
+class Schedule(NamedTuple):
     """A large first day starts cascades early, and the last days' seeds have no time to spread."""
 
-    opening: float  # the least part of the money or the budget that day 1 spends
-    span: float  # the part of the horizon over which the rest is spent evenly
-
-    def part_today(self, case: InfluenceRules, morning: InfluenceState) -> float:
-        """Of what is left."""
-        days = max(_round_up(self.span * case.horizon) - morning.day, 1)
-        return max(1 / days, self.opening * (morning.day == 0))
+    first_day: float  # the least share of the money or the budget that day 1 spends
+    span: float  # the share of the horizon over which the rest is spent evenly
 
 
 SCHEDULES = {
-    "brisk": _Schedule(0.2, 0.8),
-    "even": _Schedule(0, 1),
-    "early": _Schedule(0.3, 0.5),
-    "front": _Schedule(0.5, 1),
+    "brisk": Schedule(0.2, 0.8),
+    "even": Schedule(0, 1),
+    "early": Schedule(0.3, 0.5),
+    "front": Schedule(0.5, 1),
 }
+_MARGINAL_PICKS = 4  # the last picks that the money buys show what a unit of it is worth
 
-_LAST_PICKS = 4  # whose gain for their cost stands for what money is worth
-
-_stock = functools.lru_cache(maxsize=1)(RRSetCache)
-
-
-def rr_greedy(schedule: str, rehearsal: InfluenceState | None = None) -> Planner:
-    def plan(case: InfluenceRules, morning: InfluenceState, random: np.random.Generator) -> Days:
-        if not case.can_invite(morning).any() or not case.values[morning.inactive].any():
-            return [[]]
-        if rehearsal:
-            sets = _stock(case, rehearsal).sets_on(morning, case.days_left(morning))
-        else:
-            sets = sample_sets(case, morning, random)
-        part = SCHEDULES[schedule].part_today(case, morning)
-        if case.money is not None:
-            return [_spend(case, morning, sets, part)]
-        count = min(_round_up(part * morning.budget_left), case.most_today(morning))
-        picks = _greedily(case, morning, _cover(case, sets), case.prices)
-        return [[pick for pick, _ in itertools.islice(picks, count)]]
-
-    return plan
+_cache_for = functools.lru_cache(maxsize=1)(RRSetCache)
 
 
-def _spend(case: InfluenceRules, morning: InfluenceState, sets: Sets, part: float) -> list[int]:
-    """Chooses as if all the money went today, and then invites the first part of that choice."""
-    cap, days = case.most_today(morning), case.days_left(morning)
-    room = min(morning.budget_left, cap * days)  # for picks, over all the days left
-    prices, choice = _best_choice(case, morning, _cover(case, sets), room)
-    people = [pick for pick, _ in choice]
-    if part == 1:
+def rr_greedy(
+    schedule: Schedule,
+    case: InfluenceRules,
+    state: InfluenceState,
+    rng: Generator,
+    origin: Any = None,
+) -> Plan:
+    if not case.can_invite(state).any() or not case.values[state.inactive].any():
+        return [[]]
+    if origin is None:
+        sets = sample_sets(case, state, rng)
+    else:
+        sets = _cache_for(case, origin).sets_for(state, case.days_left(state))
+    days = max(_round_up(schedule.span * case.horizon) - state.day, 1)
+    share = max(1 / days, schedule.first_day) if state.day == 0 else 1 / days  # of what is left
+    if case.money is not None:
+        return [_spend(case, state, sets, share)]
+    count = min(_round_up(share * state.budget_left), case.most_today(state))
+    ranking = _greedy(case, state, _coverage(case, sets), case.prices)
+    return [[pick for pick, _ in itertools.islice(ranking, count)]]
+
+
+def _spend(case: InfluenceRules, state: InfluenceState, sets: RRSets, share: float) -> list[int]:
+    """Chooses as if all the money went today, and then invites today's share of that choice."""
+    cap, days = case.most_today(state), case.days_left(state)
+    picks_left = min(state.budget_left, cap * days)
+    prices, bought = _best_ranking(case, state, _coverage(case, sets), picks_left)
+    people = [pick for pick, _ in bought]
+    if share == 1:
         return people[:cap]
-    allowance = part * case.cost_of(people)
-    fewest = max(1, len(people) - cap * (days - 1), part * room * (len(people) == room))
-    ranking: Iterable[tuple[int, float]] = choice
-    if len(choice) > _LAST_PICKS:
-        rate = np.median([gain / prices[pick] for pick, gain in choice[-_LAST_PICKS:]])
-        cover = _cover(case, _net_of_bargains(case, morning, sets, rate * prices))
-        ranking = _greedily(case, morning, cover, prices)
+    allowance = share * case.cost_of(people)
+    fewest: float = max(1, len(people) - cap * (days - 1))
+    if len(people) == picks_left:  # picks run out before the money does
+        fewest = max(fewest, share * picks_left)
+    ranking: Iterable[tuple[int, float]] = bought
+    if len(bought) > _MARGINAL_PICKS:
+        rate = np.median([gain / prices[pick] for pick, gain in bought[-_MARGINAL_PICKS:]])
+        coverage = _coverage(case, _discount_cheap_roots(case, state, sets, rate * prices))
+        ranking = _greedy(case, state, coverage, prices)
     picks: list[int] = []
     for pick, _ in itertools.islice(ranking, cap):
         if len(picks) >= fewest and case.cost_of([pick]) / 2 > max(allowance, 0):
@@ -81,58 +83,60 @@ def _spend(case: InfluenceRules, morning: InfluenceState, sets: Sets, part: floa
     return picks
 
 
-def _best_choice(
-    case: InfluenceRules, morning: InfluenceState, cover: Cover, room: int
-) -> tuple[np.ndarray, list[tuple[int, float]]]:
-    """The prices by which to rank people, and those whom the money then buys, with their gains."""
+def _best_ranking(
+    case: InfluenceRules, state: InfluenceState, coverage: Coverage, count: int
+) -> tuple[np.ndarray, Ranking]:
+    """Returns the prices by which to rank people, and up to `count` whom the money then buys."""
 
-    def choose(prices: np.ndarray) -> tuple[np.ndarray, list[tuple[int, float]]]:
-        return prices, list(itertools.islice(_greedily(case, morning, cover.copy(), prices), room))
+    def buy(prices: np.ndarray) -> tuple[float, np.ndarray, Ranking]:
+        bought = list(itertools.islice(_greedy(case, state, coverage.copy(), prices), count))
+        return sum(gain for _, gain in bought), prices, bought
 
-    shares = case.prices / (case.money_left(morning) or 1) + 1e-9
-    options = [choose(shares)]
-    # Where picks are scarce too, or one dear person outdoes many cheap ones, a pick has a price.
-    dear = (cover.gains * case.can_invite(morning)).max() > _total(options[0][1]) / 2
-    if dear or len(options[0][1]) == room:
-        options += [choose(shares + price) for price in (0.3 / room, 1 / room, 1e3)]
-    return max(options, key=lambda option: _total(option[1]))
+    shares = case.prices / (case.money_left(state) or 1) + 1e-9
+    total, _, bought = best = buy(shares)
+    # Where picks are scarce too, or one costly person outdoes many cheap ones, a pick has a price.
+    if len(bought) == count or (coverage.gains * case.can_invite(state)).max() > total / 2:
+        others = [buy(shares + price) for price in (0.3 / count, 1 / count, 1e3)]
+        best = max(best, *others, key=lambda option: option[0])
+    return best[1:]
 
 
-def _net_of_bargains(
-    case: InfluenceRules, morning: InfluenceState, sets: Sets, worth: np.ndarray
-) -> Sets:
-    """Reaching someone who could be had cheaply on the last day saves only what that would cost.
+def _discount_cheap_roots(
+    case: InfluenceRules, state: InfluenceState, sets: RRSets, worth: np.ndarray
+) -> RRSets:
+    """Reaching someone who could be invited cheaply on the last day saves only that invitation.
 
     `worth` [N] is what the price of each invitation would gain elsewhere, in the sets' weights.
     """
-    rounds = sets.roots.size / np.count_nonzero(np.bincount(sets.roots))
-    bargains = np.maximum(case.turnout * case.values - worth / rounds, 0) * morning.open_to_picks
-    return sets._replace(weights=np.maximum(sets.weights - 0.99 * bargains[sets.roots], 0))
+    sets_per_root = sets.roots.size / np.count_nonzero(np.bincount(sets.roots))
+    surplus = np.maximum(case.attendance_rates * case.values - worth / sets_per_root, 0)
+    discounts = 0.99 * (surplus * state.pickable)[sets.roots]
+    return sets._replace(weights=np.maximum(sets.weights - discounts, 0))
 
 
-def _cover(case: InfluenceRules, sets: Sets) -> Cover:
-    """Someone who is in no set still has a value. But no money goes on one who is sure to join."""
+def _coverage(case: InfluenceRules, sets: RRSets) -> Coverage:
+    """Someone who is in no set still has a value, but no money goes on one who is sure to join."""
     least = 1e-6 * case.values
     if case.money is not None:
         least[sets.roots] = -1e-9 * case.values.max()
-    return Cover(sets, case.turnout, least)
+    return Coverage(sets, case.attendance_rates, least)
 
 
-def _greedily(
-    case: InfluenceRules, morning: InfluenceState, cover: Cover, prices: np.ndarray
+def _greedy(
+    case: InfluenceRules, state: InfluenceState, coverage: Coverage, prices: np.ndarray
 ) -> Iterator[tuple[int, float]]:
-    """People and their gains, by gain for price, while the money lasts and they add anything."""
-    appeal, picks = case.can_invite(morning) / prices, []
-    while (ratios := cover.gains * appeal)[best := int(ratios.argmax())] > 0:
+    """Yields people by gain for their price, while the money lasts and they add anything."""
+    per_price, picks = case.can_invite(state) / prices, []
+    while True:
+        ratios = coverage.gains * per_price
+        best = int(ratios.argmax())
+        if not ratios[best] > 0:
+            return
         picks.append(best)
-        yield best, cover.invite(best)
-        appeal[best] = 0
+        yield best, coverage.invite(best)
+        per_price[best] = 0
         if case.money is not None:
-            appeal *= case.can_invite(morning, picks)
-
-
-def _total(choice: list[tuple[int, float]]) -> float:
-    return sum(gain for _, gain in choice)
+            per_price *= case.can_invite(state, picks)
 
 
 def _round_up(value: float) -> int:

@@ -1,35 +1,36 @@
-"""Influence on a user's network: AIM, with values, money, no-shows, exclusions and a cap."""
+"""The rules of influence on a user's network: AIM with values, money, no-shows and exclusions."""
 
 import dataclasses
 import functools
 import math
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from envs.support.validation import Json, NonNegative
-from goalzero.campaign.case import MORE, Case, CaseState, case_fields
+from goalzero.campaign.case import EXTRA_SHARE, Case, CaseState, case_fields
 
-_WORK = 400_000  # simulations times nodes and arcs
-_FEWEST, _MOST = 6, 48
-_FORECAST_WORK, _MOST_FORECASTS = 20_000_000, 400  # the same, times days
-_DIGITS = 12  # of a sum of money, so that 0.1 and 0.2 fit into 0.3
+_COMPARISON_WORK = 400_000  # simulations times nodes and arcs
+_FORECAST_WORK = 20_000_000  # simulations times nodes and arcs times days
+_DIGITS = 12  # significant digits of a sum of money, so that 0.1 and 0.2 fit into 0.3
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class InfluenceState(CaseState):
-    inactive: np.ndarray  # [N]
+    inactive: np.ndarray  # [N] not reached yet
     active: np.ndarray  # [N] those who spread today
     barred: np.ndarray  # [N] they may be reached, but not picked
     spent: float = 0.0
 
     @property
-    def open_to_picks(self) -> np.ndarray:
+    def pickable(self) -> np.ndarray:
         return self.inactive & ~self.barred
 
 
 class Chance(NamedTuple):
-    arcs: np.ndarray  # those that would succeed
+    live_arcs: np.ndarray  # the indices of the arcs that would succeed
     willing: np.ndarray  # [N] who would come if invited
 
 
@@ -44,105 +45,92 @@ class InfluenceRules(Case[InfluenceState]):
     reached: np.ndarray  # [N] reached before the campaign, and no longer spreading
     active: np.ndarray  # [N] reached just before it, so they spread on its first day
     excluded: np.ndarray  # [N]
-    costs: np.ndarray | None = None  # [N] of an invitation; NaN for some who cannot be invited
-    money: NonNegative | None = None  # in all
+    costs: np.ndarray | None = None  # [N] NaN only for people who cannot be invited
+    money: NonNegative | None = None  # the total to spend
     attendance: np.ndarray | None = None  # [N] the chance that an invited person takes part
-    by_in_degree: bool | None = None  # whether the probabilities are 1 / in-degree, if known
+    by_in_degree: bool = False  # whether the probabilities are 1 / in-degree
 
-    def first_morning(self) -> InfluenceState:
+    def initial_state(self) -> InfluenceState:
         inactive = ~(self.reached | self.active)
-        return InfluenceState(
-            day=0,
-            budget_left=int(inactive.sum()) if self.uncapped else self.budget,
-            score=0.0,
-            inactive=inactive,
-            active=self.active,
-            barred=self.excluded,
-        )
+        budget = int(inactive.sum()) if self.uncapped else self.budget
+        return InfluenceState(0, budget, 0.0, inactive, self.active, barred=self.excluded)
 
-    def draw_chance(self, random: np.random.Generator) -> Chance:
-        arcs = np.flatnonzero(random.random(self.tails.size) < self.probabilities)
-        return Chance(arcs, random.random(self.values.size) < self.turnout)
+    def draw_chance(self, rng: Generator) -> Chance:
+        live_arcs = np.flatnonzero(rng.random(self.tails.size) < self.probabilities)
+        return Chance(live_arcs, rng.random(self.values.size) < self.attendance_rates)
 
     def simulate_day(
-        self, morning: InfluenceState, picks: list[int], chance: Chance
+        self, state: InfluenceState, picks: list[int], chance: Chance
     ) -> InfluenceState:
         came = [pick for pick in picks if chance.willing[pick]]
         declined = [pick for pick in picks if not chance.willing[pick]]
-        spreading = morning.active | self.mask(came)
-        hit = self.mask(self.heads[chance.arcs[spreading[self.tails[chance.arcs]]]])
-        joined = np.flatnonzero(hit & morning.inactive & ~spreading).tolist()
-        return self.end_day(morning, came, joined, declined)
+        spreading, live = state.active | self.mask(came), chance.live_arcs
+        hit = self.mask(self.heads[live[spreading[self.tails[live]]]])
+        activated = np.flatnonzero(hit & state.inactive & ~spreading).tolist()
+        return self.end_day(state, came, activated, declined)
 
     def end_day(
-        self, morning: InfluenceState, picks: list[int], joined: list[int], declined: list[int]
+        self, state: InfluenceState, picks: list[int], activated: list[int], declined: list[int]
     ) -> InfluenceState:
-        """Asking someone who declines uses up a pick, and costs as much as any."""
-        won, asked = self.mask(picks + joined), picks + declined
-        inactive = morning.inactive & ~won
+        """Someone who declines still uses up a pick, and is paid for."""
+        won, asked = self.mask(picks + activated), picks + declined
+        inactive = state.inactive & ~won
         return InfluenceState(
-            day=morning.day + 1,
-            budget_left=int(inactive.sum()) if self.uncapped else morning.budget_left - len(asked),
-            score=morning.score + float(self.values[won].sum()),
-            asked=morning.asked + len(asked),
+            day=state.day + 1,
+            budget_left=int(inactive.sum()) if self.uncapped else state.budget_left - len(asked),
+            score=state.score + float(self.values[won].sum()),
+            picks_used=state.picks_used + len(asked),
             inactive=inactive,
-            active=self.mask(joined),
-            barred=morning.barred | self.mask(declined),
-            spent=_rounded(morning.spent + self.cost_of(asked)),
+            active=self.mask(activated),
+            barred=state.barred | self.mask(declined),
+            spent=_rounded(state.spent + self.cost_of(asked)),
         )
 
-    def cost_of(self, asked: list[int]) -> float:
-        return 0.0 if self.costs is None else _rounded(math.fsum(self.costs[asked]))
+    def cost_of(self, asked: Sequence[int]) -> float:
+        return 0.0 if self.costs is None else _rounded(math.fsum(self.costs[list(asked)]))
 
-    def money_left(self, morning: InfluenceState, asked: list[int] | None = None) -> float:
-        """After also inviting `asked`. It is negative if they cost too much."""
+    def money_left(self, state: InfluenceState, asked: Sequence[int] = ()) -> float:
+        """The money left after also inviting `asked`. It is negative if they cost too much."""
         if self.money is None:
             return math.inf
-        left = self.money - morning.spent - self.cost_of(asked or [])
-        return round(left, _DIGITS - math.ceil(math.log10(self.money or 1))) + 0.0
+        left = self.money - state.spent - self.cost_of(asked)
+        return round(left, _DIGITS - math.ceil(math.log10(self.money or 1))) + 0.0  # never -0.0
 
-    def can_invite(self, morning: InfluenceState, asked: list[int] | None = None) -> np.ndarray:
-        """[N] Who could be afforded after `asked`."""
-        able = morning.open_to_picks & (morning.budget_left > 0)
+    def can_invite(self, state: InfluenceState, asked: Sequence[int] = ()) -> np.ndarray:
+        """[N] Who may be picked and can still be afforded after `asked`."""
+        able = state.pickable & (state.budget_left > 0)
         if self.money is None:
             return able
-        return able & (self.prices <= self.money_left(morning, asked) + 1e-14 * self.money)
+        return able & (self.prices <= self.money_left(state, asked) + 1e-14 * self.money)
 
-    def extras(self, morning: InfluenceState) -> list[Json]:
-        money = [{"money": _rounded(MORE * self.money)}] if self.money else []
-        return money + super().extras(morning)
+    def extras(self, state: InfluenceState) -> list[tuple[Json, Json]]:
+        if not self.money:
+            return super().extras(state)
+        more = _rounded(EXTRA_SHARE * self.money)
+        return [({"money": more}, {"money": self.money + more}), *super().extras(state)]
 
-    def extended(self, budget: int = 0, days: int = 0, money: float = 0) -> Self:
-        total = None if self.money is None else self.money + money
-        return dataclasses.replace(super().extended(budget, days), money=total)
+    def simulation_counts(self) -> tuple[int, int]:
+        comparison = int(np.clip(_COMPARISON_WORK // self.size, 6, 48))
+        return comparison, min(_FORECAST_WORK // (self.size * self.horizon), 400)
 
     @functools.cached_property
     def prices(self) -> np.ndarray:
-        """[N] What each invitation takes of the money, or else one pick."""
+        """[N] What each invitation takes of the money, or one pick where there is no money."""
         if self.costs is None or self.money is None:
             return np.ones(self.values.size)
         return np.nan_to_num(self.costs)
 
     @functools.cached_property
-    def turnout(self) -> np.ndarray:
+    def attendance_rates(self) -> np.ndarray:
         return np.ones(self.values.size) if self.attendance is None else self.attendance
 
     @property
-    def priced(self) -> bool:
-        """Whether people differ in what an invitation takes or in whether they come."""
-        return self.money is not None or bool((self.turnout < 1).any())
+    def has_money_or_no_shows(self) -> bool:
+        return self.money is not None or bool((self.attendance_rates < 1).any())
 
     @property
     def size(self) -> int:
         return self.values.size + self.tails.size
-
-    @property
-    def simulations(self) -> int:
-        return int(np.clip(_WORK // self.size, _FEWEST, _MOST))
-
-    @property
-    def most_simulations(self) -> int:
-        return min(_FORECAST_WORK // (self.size * self.horizon), _MOST_FORECASTS)
 
     def mask(self, nodes: list[int] | np.ndarray) -> np.ndarray:
         mask = np.zeros(self.values.size, bool)

@@ -1,4 +1,4 @@
-"""The clock of a day's route. Times are minutes after midnight."""
+"""Travel times, time windows and the shift. Times are minutes after midnight."""
 
 import itertools
 from typing import NamedTuple
@@ -8,9 +8,7 @@ import numpy as np
 _TOLERANCE = 1e-6  # minutes, for the rounding of sums
 
 
-class Call(NamedTuple):
-    """One stop of a timetable."""
-
+class Stop(NamedTuple):
     node: int
     travel: float  # minutes from the stop before
     arrive: float
@@ -29,27 +27,27 @@ class Hours(NamedTuple):
 
     @property
     def deadline(self) -> np.ndarray:
-        """[N] By when a visit must end."""
+        """[N] The time by which each visit must end."""
         return np.minimum(self.close, self.shift[1]) + _TOLERANCE
 
-    def timetable(self, stops: list[int], visits: int) -> list[Call]:
+    def timetable(self, stops: list[int], visits: int) -> list[Stop]:
         """The stops are the day's start, then `visits` places, then perhaps home."""
         now = self.shift[0]
-        calls = [Call(stops[0], 0.0, now, now, now)]
+        rows = [Stop(stops[0], 0.0, now, now, now)]
         for index, (last, node) in enumerate(itertools.pairwise(stops)):
             travel = float(self.travel[last, node])
             arrive = start = now = now + travel
             if index < visits:
                 start = max(arrive, float(self.open[node]))
                 now = start + float(self.duration[node])
-            calls.append(Call(node, travel, arrive, start, now))
-        return calls
+            rows.append(Stop(node, travel, arrive, start, now))
+        return rows
 
     def late(self, stops: list[int], visits: int) -> list[int]:
         """The stops at which a closing time or the shift is broken."""
         deadlines = [*self.deadline[stops[1 : visits + 1]], self.shift[1] + _TOLERANCE]
-        calls = self.timetable(stops, visits)[1:]
-        return [call.node for call, by in zip(calls, deadlines, strict=False) if call.leave > by]
+        rows = self.timetable(stops, visits)[1:]
+        return [row.node for row, by in zip(rows, deadlines, strict=False) if row.leave > by]
 
     def finish(self, origins: int | list[int] | np.ndarray, now: float | np.ndarray) -> np.ndarray:
         """[..., N] When a visit to each place would end, or infinity if that is too late."""

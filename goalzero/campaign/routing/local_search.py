@@ -1,76 +1,73 @@
-"""Ruin and recreate over all the days left, of which only today's route is used.
+"""The planner `local-search`: ruin and recreate, with simulated annealing, over all the days left.
 
 It is for what PyVRP cannot express: days that start where the last one ended, crowding, and a
-budget that the days share. It knows no clock. The search stops after a set amount of work, not of
+budget that the days share. It knows no hours. The search stops after a set amount of work, not of
 time, so that the same seed gives the same route.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from goalzero.campaign.case import Days, Planner
+from goalzero.campaign.case import Plan
 from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 from goalzero.campaign.routing.two_opt import two_opt
 
-_WORK = 600_000_000  # entries of arrays, for a whole journey: some seconds
-_WORK_A_STEP = 10_000  # the fixed cost of NumPy's calls, in the same unit
-_ROUNDS_A_PLACE = 60  # more would be wasted on a small map
+_WORK = 600_000_000  # array entries to touch over a whole campaign, which takes some seconds
+_WORK_PER_STEP = 10_000  # the fixed cost of NumPy's calls, in the same unit
+_ROUNDS_PER_PLACE = 60  # more would be wasted on a small map
 _RESTARTS = 4
 _CANDIDATES = 128  # places that one round may add
 # Lengths become whole numbers, so that a change of units cannot break a tie differently.
 _RESOLUTION = 1e9
-_SLACK = 200.0  # for their rounding
+_SLACK = 200.0  # on the limit, for that rounding
 _FORBIDDEN = 1e6  # the cost of breaking a hard limit, where the largest profit is 1
-_LENGTH_PRICE = 0.3  # of a day's limit: a shorter route has room for more
-_STRETCHES = 0.3  # the part of the rounds, where one day leads into the next
-_HEAT = 0.4  # at the start of each cooling
+_LENGTH_PRICE = 0.3  # of a length of one day's limit, since a shorter route has room for more
+_FORCED_SHARE = 0.3  # of the rounds that force a place in, where one day leads into the next
+_TEMPERATURE = 0.4  # at the start of each annealing run
+_QUICK_EFFORT = 0.08  # the share of the work that is done inside a simulation
 
 
 class _Tour(NamedTuple):
-    """From here to the depot. The leg into a stop counts towards that stop's day."""
+    """The stops from here to the depot. The leg into a stop counts towards that stop's day."""
 
     stops: np.ndarray
     days: np.ndarray
 
 
-def local_search(rehearsal: RoutingState | None = None) -> Planner:
-    effort = 0.08 if rehearsal else 1.0
-
-    def plan(case: RoutingRules, morning: RoutingState, random: np.random.Generator) -> Days:
-        if not (case.most_today(morning) and morning.unvisited.any()):
-            return [[]]
-        stops, days = _Search(case, morning, random).run(effort)
-        today = [int(stop) for stop in stops[1:][days[1:] == 0] if stop != case.depot]
-        return [case.made_legal(morning, today)]
-
-    return plan
+def local_search(
+    case: RoutingRules, state: RoutingState, rng: Generator, origin: Any = None
+) -> Plan:
+    if not (case.most_today(state) and state.unvisited.any()):
+        return [[]]
+    stops, days = _Search(case, state, rng).run(1.0 if origin is None else _QUICK_EFFORT)
+    today = [int(stop) for stop in stops[1:][days[1:] == 0] if stop != case.depot]
+    return [case.made_legal(state, today)]
 
 
 class _Search:
-    def __init__(
-        self, case: RoutingRules, morning: RoutingState, random: np.random.Generator
-    ) -> None:
-        self.case, self.morning, self.random = case, morning, random
-        self.days, self.work = case.days_left(morning), 0
-        unit = morning.profits[morning.unvisited].max() or 1.0
-        self.profits = np.round(morning.profits * morning.unvisited / unit, 9)
+    def __init__(self, case: RoutingRules, state: RoutingState, rng: Generator) -> None:
+        self.case, self.state, self.rng = case, state, rng
+        self.days, self.work = case.days_left(state), 0
+        unit = state.profits[state.unvisited].max() or 1.0
+        self.profits = np.round(state.profits * state.unvisited / unit, 9)
         self.crowding = case.crowding / unit
-        self.distances = np.round(case.distances / case.span * _RESOLUTION)
+        self.distances = np.round(case.distances / case.diameter * _RESOLUTION)
         longest = _RESOLUTION * (self.profits.size + 1)
-        limit = np.inf if case.limit is None else case.limit / case.span * _RESOLUTION
+        limit = np.inf if case.limit is None else case.limit / case.diameter * _RESOLUTION
         self.limit = min(np.round(limit), longest) + _SLACK
         self.hard = case.penalty is None
-        self.penalty = (case.penalty or 0) * case.span / _RESOLUTION / unit
+        self.penalty = (case.penalty or 0) * case.diameter / _RESOLUTION / unit
         self.cap = case.daily_cap or self.profits.size
 
     def run(self, effort: float) -> _Tour:
         allowed = effort * _WORK / self.case.horizon / _RESTARTS
-        rounds = effort * _ROUNDS_A_PLACE * self.morning.unvisited.sum() / _RESTARTS
+        rounds = effort * _ROUNDS_PER_PLACE * self.state.unvisited.sum() / _RESTARTS
         finds = [self._anneal(allowed, rounds)]
         while len(finds) < _RESTARTS and self.work < _RESTARTS * allowed:
             finds.append(self._anneal(allowed, rounds))
-        return max(finds, key=self._worth)
+        return max(finds, key=lambda tour: self._judge(tour)[0])
 
     def _anneal(self, allowed: float, rounds: float) -> _Tour:
         start, done = self.work, 0
@@ -78,41 +75,39 @@ class _Search:
         if self.profits.size > _CANDIDATES:
             while len((longer := self._recreate(tour)).stops) > len(tour.stops):
                 tour = longer
-        best, (best_worth, guide) = tour, self._judge(tour)
+        best, (best_worth, objective) = tour, self._judge(tour)
         while (progress := max((self.work - start) / allowed, done / rounds)) < 1:
             chained = self.days > 1 and not self.case.home_each_night
-            change = self._stretch if chained and self.random.random() < _STRETCHES else self._ruin
-            trial, done = self._recreate(change(tour)), done + 1
-            worth, trial_guide = self._judge(trial)
+            forced = chained and self.rng.random() < _FORCED_SHARE
+            trial = self._recreate(self._force_in(tour) if forced else self._ruin(tour))
+            done += 1
+            worth, trial_objective = self._judge(trial)
             if worth > best_worth:
                 best, best_worth = trial, worth
-            if trial_guide > guide - _HEAT * (1 - progress) * self.random.exponential():
-                tour, guide = trial, trial_guide
+            if trial_objective > objective - _TEMPERATURE * (1 - progress) * self.rng.exponential():
+                tour, objective = trial, trial_objective
         return best
 
     def _bare_tour(self) -> _Tour:
-        city, depot = self.morning.city, self.case.depot
+        city, depot = self.state.location, self.case.depot
         if self.case.home_each_night:
             return _Tour(np.array([city] + [depot] * self.days), np.append(0, np.arange(self.days)))
-        way = self.case.way_home(self.morning) or []
+        way = self.case.way_home(self.state) or []
         return _Tour(np.array([city, *way, depot]), np.array([0, *range(len(way)), self.days - 1]))
 
     def _totals(self, tour: _Tour) -> tuple[np.ndarray, np.ndarray]:
-        """[days] Lengths, and numbers of places."""
+        """Each day's length, and its number of places."""
         stops, days = tour
         lengths = np.bincount(days[1:], self.distances[stops[:-1], stops[1:]], self.days)
         return lengths, np.bincount(days[1:], stops[1:] != self.case.depot, self.days)
 
     def _overrun_cost(self, lengths: np.ndarray) -> np.ndarray:
         if self.hard:
-            return (lengths > self.limit) * (_FORBIDDEN + lengths / _RESOLUTION)
+            return np.where(lengths > self.limit, _FORBIDDEN + lengths / _RESOLUTION, 0.0)
         return self.penalty * np.maximum(lengths - self.limit, 0)
 
-    def _worth(self, tour: _Tour) -> tuple[float, float]:
-        return self._judge(tour)[0]
-
     def _judge(self, tour: _Tour) -> tuple[tuple[float, float], float]:
-        """The reward with the length to break its ties, and one number to guide the search."""
+        """Returns the tour's rank (reward, then shortness), and the objective of the annealing."""
         lengths, counts = self._totals(tour)
         costs = self.crowding * np.maximum(counts - 1, 0) ** 2 + self._overrun_cost(lengths)
         reward, length = self.profits[tour.stops[1:]].sum() - costs.sum(), lengths.sum()
@@ -124,32 +119,32 @@ class _Search:
         visits = 1 + np.flatnonzero(tour.stops[1:] != self.case.depot)
         if not visits.size:
             return tour
-        random = self.random
-        count = random.integers(1, min(visits.size, 4 + visits.size // 4, 30) + 1)
-        centre, kind = random.choice(visits), random.integers(3)
+        rng = self.rng
+        count = rng.integers(1, min(visits.size, 4 + visits.size // 4, 30) + 1)
+        centre, kind = rng.choice(visits), rng.integers(3)
         nearness = (
             np.abs(visits - centre),
             self.distances[tour.stops[centre], tour.stops[visits]],
-            random.random(visits.size),
+            rng.random(visits.size),
         )[kind]
         gone = visits[np.argsort(nearness, kind="stable")[:count]]
         return _Tour(np.delete(tour.stops, gone), np.delete(tour.days, gone))
 
-    def _stretch(self, tour: _Tour) -> _Tour:
+    def _force_in(self, tour: _Tour) -> _Tour:
         """Forces one more place in and moves the nights to suit, which no insertion can do."""
-        free = np.setdiff1d(np.flatnonzero(self.morning.unvisited), tour.stops)
+        free = np.setdiff1d(np.flatnonzero(self.state.unvisited), tour.stops)
         if not free.size:
             return self._ruin(tour)
-        drawn, stops, distances = self.random.choice(free, 3), tour.stops, self.distances
+        drawn, stops, distances = self.rng.choice(free, 3), tour.stops, self.distances
         place = drawn[self.profits[drawn].argmax()]
         detours = distances[stops[:-1], place] + distances[place, stops[1:]]
         at = 1 + np.argmin(detours - distances[stops[:-1], stops[1:]])
         stops = np.insert(stops, at, place)
         for _ in range(stops.size - 2):
-            self.work += _WORK_A_STEP // 2
+            self.work += _WORK_PER_STEP // 2
             legs = distances[stops[:-1], stops[1:]]
             days = self._pack(legs)
-            if days is not None and stops.size - 2 <= self.morning.budget_left:
+            if days is not None and stops.size - 2 <= self.state.budget_left:
                 return _Tour(stops, days)
             if legs.max() > self.limit:
                 break
@@ -166,44 +161,46 @@ class _Search:
                 day, length, count = day + 1, 0.0, 0
             length, count = length + leg, count + 1
             days.append(day)
-        needed = day + 1 + (length + legs[-1] > self.limit)
+        needed = day + 2 if length + legs[-1] > self.limit else day + 1
         fits = needed <= self.days and legs.max() <= self.limit
         return np.array([*days, self.days - 1]) if fits else None
 
     def _recreate(self, tour: _Tour) -> _Tour:
-        random, free = self.random, self.morning.unvisited.copy()
+        rng, free = self.rng, self.state.unvisited.copy()
         free[tour.stops] = False
         places = np.flatnonzero(free)
         # Noise makes the greedy choice differ from round to round.
-        appeal = np.exp(random.uniform(0, 0.8) * random.standard_normal(places.size))
-        thrift = random.uniform(0, 1.3)
+        appeal = np.exp(rng.uniform(0, 0.8) * rng.standard_normal(places.size))
+        detour_power = rng.uniform(0, 1.3)
         if places.size > _CANDIDATES:
             detours = self.distances[np.ix_(tour.stops, places)].min(axis=0) + 0.02 * _RESOLUTION
-            promise = (
-                self.profits[places] * appeal**0.2 / detours ** (thrift * random.random() ** 2)
-            )
+            power = detour_power * rng.random() ** 2
+            promise = self.profits[places] * appeal**0.2 / detours**power
             kept = np.argsort(-promise, kind="stable")[:_CANDIDATES]
             places, appeal = places[kept], appeal[kept]
-        if places.size and random.random() < 0.3:
-            appeal[random.integers(places.size)] *= 1e3  # a leap into another part of the map
-        appeal **= random.random() ** 2 if self.morning.budget_left < places.size else 1
+        if places.size and rng.random() < 0.3:
+            appeal[rng.integers(places.size)] *= 1e3  # a leap into another part of the map
+        appeal **= rng.random() ** 2 if self.state.budget_left < places.size else 1
         while True:
-            tour = self._insert(tour, places, appeal, thrift)
-            shorter = self._untangle(tour)
-            if shorter is tour:
+            stops, days = self._insert(tour, places, appeal, detour_power)
+            stops, reversals = two_opt(stops, self.distances, days)
+            self.work += (reversals + 1) * (_WORK_PER_STEP // 3 + stops.size**2 // 3)
+            tour = _Tour(stops, days)
+            if not reversals:
                 return tour
-            tour = shorter
 
-    def _insert(self, tour: _Tour, places: np.ndarray, appeal: np.ndarray, thrift: float) -> _Tour:
-        """Adds places while one gains anything. `thrift` is how much a detour counts against it."""
+    def _insert(
+        self, tour: _Tour, places: np.ndarray, appeal: np.ndarray, detour_power: float
+    ) -> _Tour:
+        """Adds places while any gains, in the order of appeal × gain / detour ** `detour_power`."""
         profits = np.where(np.isin(places, tour.stops), -np.inf, self.profits[places])
         into, out_of = self.distances[:, places], self.distances[places].T
         while True:
             stops, days = tour
             lengths, counts = self._totals(tour)
             legs, new_days = self._slots(tour)
-            self.work += _WORK_A_STEP + legs.size * places.size
-            if not places.size or counts.sum() >= self.morning.budget_left:
+            self.work += _WORK_PER_STEP + legs.size * places.size
+            if not places.size or counts.sum() >= self.state.budget_left:
                 return tour
             tails, heads, head_days = stops[legs], stops[legs + 1], days[legs + 1]
             arrival = into[tails]
@@ -224,7 +221,7 @@ class _Search:
             detours = np.maximum(added, 0) + 1e-3 * _RESOLUTION
             slots = np.argmax(gains / detours, axis=0)
             best = (slots, np.arange(places.size))
-            place = np.argmax(appeal * gains[best] / detours[best] ** thrift)
+            place = np.argmax(appeal * gains[best] / detours[best] ** detour_power)
             if gains[slots[place], place] <= 0:
                 return tour
             at, profits[place] = legs[slots[place]] + 1, -np.inf
@@ -240,8 +237,3 @@ class _Search:
             return legs, tour.days[1:]
         legs = np.repeat(legs, np.diff(tour.days) + 1)
         return legs, np.arange(legs.size) - legs
-
-    def _untangle(self, tour: _Tour) -> _Tour:
-        stops, reversals = two_opt(tour.stops, self.distances, tour.days)
-        self.work += (reversals + 1) * (_WORK_A_STEP // 3 + stops.size**2 // 3)
-        return _Tour(stops, tour.days) if reversals else tour

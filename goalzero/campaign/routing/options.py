@@ -1,75 +1,100 @@
-"""What a user says about a map, at the start or later, as the fields of a `RoutingRules`."""
-
-from typing import Any
+"""Turns a map and the options of `start` and `amend` into the fields of a `RoutingCase`."""
 
 import numpy as np
 
 from envs.readers.cells import listed, quoted
 from envs.readers.clock import DAY, as_clock, time_span
+from envs.readers.files import read_places
+from envs.readers.options import ReadOptions
 from envs.readers.places import Places, check_count, distances_between, on_the_globe
 from envs.readers.text import naming_errors
 from envs.support.validation import InputError, Json, Positive, validate
-from goalzero.campaign.case import exclusions
+from goalzero.campaign.case import pop_exclusions
 from goalzero.campaign.labels import Labels, updated
 from goalzero.campaign.readers.roster import read_amounts
 from goalzero.campaign.readers.travel import read_travel
 
-BY_PLACE = {"duration": 0.0, "open": 0.0, "close": np.inf}  # with their defaults
-CLOCK = [*BY_PLACE, "shift", "travel", "speed"]
+_BY_PLACE = {"duration": 0.0, "open": 0.0, "close": np.inf}  # with their defaults
+CLOCK = [*_BY_PLACE, "shift", "travel", "speed"]
 
 
-def changed(fields: Json, labels: Labels, options: Json) -> Json:
-    """The options that are not read here replace the fields of their names."""
-    options, fields = dict(options), dict(fields)
+def fields_of(places: Places, labels: Labels, options: Json) -> Json:
+    """The fields that a map implies. It removes `hours`, `depot` and `end` from the options."""
+    names = ["distances", "positions", "degrees", "profits", "depot", "end", "limit"]
+    clock = [name for name in CLOCK if name in options]
+    if options.pop("hours", True):
+        names += [*_BY_PLACE, "travel"]
+    elif clock:
+        raise InputError(f"{clock[0]} has no use without hours")
+    else:
+        labels.notes.append("durations and hours are not used, as asked")
+    fields = {name: getattr(places, name) for name in names}
+    fields |= {end: labels.index(options.pop(end)) for end in ("depot", "end") if end in options}
+    if fields["end"] == fields["depot"]:
+        fields["end"] = None
+    if "profits" in options:
+        labels.notes.append("profits: those that were given replace the file's")
+    fields |= {"horizon": places.routes or 1, "budget": len(places.labels) - 1, "uncapped": True}
+    fields["home_each_night"] = bool(places.routes or clock or fields.get("travel") is not None)
+    several_days = options.get("horizon", fields["horizon"]) != 1
+    if fields["home_each_night"] and several_days and "home_each_night" not in options:
+        labels.notes.append(
+            "every day starts at the depot and ends at home; see --nohome_each_night"
+        )
+    return fields
+
+
+def apply_options(
+    fields: Json, labels: Labels, options: Json, reading: ReadOptions
+) -> tuple[Json, Labels]:
+    """An option that is not treated here replaces the field of its name."""
+    fields, options = dict(fields), dict(options)
+    if "places" in options:
+        labels = _add_places(fields, labels, read_places(options.pop("places"), reading))
     if "profits" in options:
         given = read_amounts(options.pop("profits"), "profit", labels)
         fields["profits"] = updated(fields["profits"], given)
     if {"excluded", "included"} & options.keys():
-        fields["excluded"] = out = exclusions(fields.get("excluded"), labels, options)
+        fields["excluded"] = out = pop_exclusions(options, fields["excluded"], labels)
         ends = [end for end in (fields["depot"], fields["end"]) if end is not None and out[end]]
         labels.refuse(ends, "is where routes start or end, so cannot be excluded")
     clock = {name: options.pop(name) for name in CLOCK if name in options}
-    if clock or any(fields.get(name) is not None for name in CLOCK):
-        fields |= _with_clock(fields, labels, clock)
-    return fields | options
+    if clock or any(fields[name] is not None for name in CLOCK):
+        fields |= _with_clock(fields, labels, clock) | _with_travel(fields, labels, clock)
+    if fields["uncapped"]:
+        fields |= {"uncapped": "budget" not in options, "budget": len(labels.names) - 1}
+    return fields | options, labels
 
 
 def _with_clock(fields: Json, labels: Labels, options: Json) -> Json:
     clock: Json = {}
-    for name, default in BY_PLACE.items():
-        known = np.full(len(labels.names), default) if fields.get(name) is None else fields[name]
+    for name in _BY_PLACE:
         given = read_amounts(options[name], name, labels) if name in options else {}
-        clock[name] = updated(known, given)
+        clock[name] = updated(_or_default(fields[name], name, len(labels.names)), given)
     for place in np.flatnonzero(clock["close"] < clock["open"]):
-        times = as_clock(clock["close"][place]), as_clock(clock["open"][place])
-        raise InputError(
-            "{} would close at {}, before it opens at {}".format(
-                quoted(labels.names[place]), *times
-            )
-        )
+        closes, opens = as_clock(clock["close"][place]), as_clock(clock["open"][place])
+        name = quoted(labels.names[place])
+        raise InputError(f"{name} would close at {closes}, before it opens at {opens}")
     if "shift" in options:
         with naming_errors("shift", " "):
             clock["shift"] = time_span(options["shift"])
-    elif fields.get("shift") is None:
+    elif fields["shift"] is None:
         start, end = (float(clock[name][fields["depot"]]) for name in ("open", "close"))
         clock["shift"] = start, end if start < end < np.inf else max(DAY, start + 1)
         source = "the depot's hours" if start or end < np.inf else "as none was given"
         labels.notes.append(f"shift: {'-'.join(map(as_clock, clock['shift']))}, {source}")
-    return clock | _with_travel(fields, labels, options)
+    return clock
 
 
 def _with_travel(fields: Json, labels: Labels, options: Json) -> Json:
     if {"travel", "speed"} <= options.keys():
         raise InputError("give travel or speed, not both")
     if "travel" in options:
-        return {
-            "travel": read_travel(options["travel"], labels, fields.get("travel")),
-            "speed": None,
-        }
-    if (speed := options.get("speed", fields.get("speed"))) is not None:
+        return {"travel": read_travel(options["travel"], labels, fields["travel"]), "speed": None}
+    if (speed := options.get("speed", fields["speed"])) is not None:
         speed = validate(Positive, speed, "speed")
         return {"travel": 60 * fields["distances"] / max(speed, 1e-15), "speed": speed}
-    if fields.get("travel") is None:
+    if fields["travel"] is None:
         raise InputError(
             "hours need travel times: give --travel=FILE, or --speed in distance an hour; "
             "or plan by distance alone with --nohours and no shift"
@@ -80,8 +105,8 @@ def _with_travel(fields: Json, labels: Labels, options: Json) -> Json:
     return {}
 
 
-def with_places(fields: Json, labels: Labels, new: Places) -> tuple[Json, Labels]:
-    """The new places' travel times are NaN until `changed` fills them in."""
+def _add_places(fields: Json, labels: Labels, new: Places) -> Labels:
+    """Extends the fields in place. The new travel times are NaN until an option gives them."""
     known, count = set(labels.names), len(new.labels)
     for name in new.labels:
         if name in known:
@@ -92,24 +117,23 @@ def with_places(fields: Json, labels: Labels, new: Places) -> tuple[Json, Labels
     grown = Labels([*labels.names, *new.labels], labels.encoding)
     check_count(len(grown.names))
     grown.notes += [f"added {listed(map(quoted, new.labels))}", *new.notes[1:]]
-    more: Json = _placed(fields, new) | {"profits": np.append(fields["profits"], new.profits)}
-    if fields["excluded"] is not None:
-        more["excluded"] = np.pad(fields["excluded"], (0, count))
-    if fields["travel"] is not None:
-        more["travel"] = np.pad(fields["travel"], (0, count), constant_values=np.nan)
-    for name, default in BY_PLACE.items():
-        before, after = fields[name], getattr(new, name)
-        if before is not None or after is not None:
-            more[name] = np.append(_or(before, len(known), default), _or(after, count, default))
-    return fields | more, grown
+    fields |= _geometry_with(fields, new) | {"profits": np.append(fields["profits"], new.profits)}
+    for name, default in (("excluded", False), ("travel", np.nan)):
+        if fields[name] is not None:
+            fields[name] = np.pad(fields[name], (0, count), constant_values=default)
+    for name in _BY_PLACE:
+        if fields[name] is not None or getattr(new, name) is not None:
+            before = _or_default(fields[name], name, len(known))
+            fields[name] = np.append(before, _or_default(getattr(new, name), name, count))
+    return grown
 
 
-def _or(amounts: Any, count: int, default: float) -> np.ndarray:
-    return np.full(count, default) if amounts is None else amounts
+def _or_default(amounts: np.ndarray | None, name: str, count: int) -> np.ndarray:
+    return np.full(count, _BY_PLACE[name]) if amounts is None else amounts
 
 
-def _placed(fields: Json, new: Places) -> Json:
-    """The distances between the places that were there stay as they are."""
+def _geometry_with(fields: Json, new: Places) -> Json:
+    """The distances between the places that were there already stay as they are."""
     if (fields["degrees"] is None) != (new.degrees is None):
         wanted = "x and y" if fields["degrees"] is None else "latitude and longitude"
         raise InputError(f"the new places must have {wanted}, as the map has")

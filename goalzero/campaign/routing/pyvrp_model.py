@@ -1,4 +1,4 @@
-"""The days left of a journey as PyVRP's problem, with a vehicle for each day."""
+"""The days that are left, as a PyVRP problem with one vehicle for each day."""
 
 import enum
 import math
@@ -11,18 +11,16 @@ from pyvrp import search
 from pyvrp.exceptions import PenaltyBoundWarning
 from pyvrp.stop import MaxIterations
 
-from goalzero.campaign.routing.rules import RoutingRules, RoutingState
+from goalzero.campaign.routing.rules import Routes, RoutingRules, RoutingState
 from goalzero.campaign.routing.two_opt import two_opt
-
-Routes = list[list[int]]  # one for each vehicle, of the case's nodes
 
 # PyVRP counts in whole numbers. Legs are rounded up, so that what fits there fits here.
 LONGEST_LEG = 1e8
 _SLACK = 90  # on the limit, for that rounding; less than the case's own tolerance
-_TICKS_A_MINUTE = 60_000
-_LOAD = 10**7  # of a visit, so that one too many weighs about as much as a leg
+_TICKS_PER_MINUTE = 60_000
+_LOAD = 10**7  # the load of a visit, so that one too many weighs about as much as a leg
 _NEIGHBOURS = search.NeighbourhoodParams(num_neighbours=15)
-# The defaults take many thousands of steps to find the right price for breaking a limit.
+# PyVRP's defaults take many thousands of steps to find the right price for breaking a limit.
 _PRICING = pyvrp.PenaltyParams(
     solutions_between_updates=20,
     penalty_increase=1.2,
@@ -40,7 +38,7 @@ class _Vehicle(NamedTuple):
     start: _Depot
     end: _Depot
     cap: int
-    dearness: int  # of its length
+    cost_per_length: int
 
 
 class _MostPrizes(pyvrp.IteratedLocalSearchCallbacks):
@@ -59,25 +57,23 @@ class _MostPrizes(pyvrp.IteratedLocalSearchCallbacks):
         self.on_best(candidate)
 
 
-class Fleet:
+class PyVRPModel:
     """Its locations are the case's places, and one more for a day that may end anywhere."""
 
-    def __init__(
-        self, case: RoutingRules, morning: RoutingState, caps: list[int], seed: int
-    ) -> None:
-        self._case, self._random = case, pyvrp.RandomNumberGenerator(seed)
-        self._depots = [case.depot, case.home, morning.city, case.profits.size]
-        self.places = np.flatnonzero(morning.unvisited & (morning.profits > 0))
-        self.profits = np.round(morning.profits / morning.profits[self.places].max(), 12)
-        self.lengths = self._matrix(case.distances / case.span * LONGEST_LEG)
+    def __init__(self, case: RoutingRules, state: RoutingState, caps: list[int], seed: int) -> None:
+        self._case, self._rng = case, pyvrp.RandomNumberGenerator(seed)
+        self._depots = [case.depot, case.home, state.location, case.profits.size]
+        self.places = np.flatnonzero(state.unvisited & (state.profits > 0))
+        self.profits = np.round(state.profits / state.profits[self.places].max(), 12)
+        self.lengths = self._matrix(case.distances / case.diameter * LONGEST_LEG)
         self._times = np.zeros_like(self.lengths)
         self._windows: dict[str, np.ndarray] = {}
         self._limits: dict[str, int] = {}
         if case.limit is not None:
-            legs = min(case.limit / case.span, case.profits.size + 1)
+            legs = min(case.limit / case.diameter, case.profits.size + 1)
             self._limits["max_distance"] = round(legs * LONGEST_LEG) + _SLACK
         if hours := case.hours:
-            ticks = min(_TICKS_A_MINUTE, max(LONGEST_LEG // hours.shift[1], 1e-7))
+            ticks = min(_TICKS_PER_MINUTE, max(LONGEST_LEG // hours.shift[1], 1e-7))
             start, end = (time * ticks for time in hours.shift)
             self._times = self._matrix(np.minimum(hours.travel * ticks, 2 * end))
             self.lengths = self._times if case.limit is None else self.lengths
@@ -87,23 +83,23 @@ class Fleet:
             latest = -_up(-np.minimum(hours.close * ticks, end)) - service
             self._windows = {"service_duration": service, "tw_early": earliest, "tw_late": latest}
             self.places = self.places[(earliest <= latest)[self.places]]
-        self._vehicles = [self._vehicle(morning, day, cap) for day, cap in enumerate(caps)]
+        self._vehicles = [self._vehicle(state, day, cap) for day, cap in enumerate(caps)]
         self._kinds = list(dict.fromkeys(self._vehicles))
 
     def improve(
-        self, routes: Routes | None, rate: float, steps: int, penalty: float, memory: int
+        self, routes: Routes | None, rate: float, steps: int, penalty: float, history: int
     ) -> Routes:
-        """The legal routes with most profit that one search meets.
+        """Runs one search, and returns the legal routes with most profit that it meets.
 
         Args:
-          routes: where it starts, legal or not. None is a random start.
+          routes: where the search starts, legal or not. None is a random start.
           rate: the length that a unit of profit is worth.
-          steps: of iterated local search.
+          steps: the number of iterations.
           penalty: the first price of a unit past a limit.
-          memory: how many steps back a worse solution is compared, to be accepted.
+          history: the length of the history in late-acceptance hill climbing.
         """
         data = self._data(rate)
-        local = search.LocalSearch(data, self._random, search.compute_neighbours(data, _NEIGHBOURS))
+        local = search.LocalSearch(data, self._rng, search.compute_neighbours(data, _NEIGHBOURS))
         for operator in search.OPERATORS:
             if operator.supports(data):
                 local.add_operator(operator(data))
@@ -111,25 +107,24 @@ class Fleet:
         prices = pyvrp.PenaltyManager((loads, penalty, penalty), _PRICING)
         best = _MostPrizes(pyvrp.Solution(data, []))
         if routes is None:
-            first = pyvrp.Solution.make_random(data, self._random)
+            first = pyvrp.Solution.make_random(data, self._rng)
         else:
             best.on_best(self._solution(data, routes))
-            first = self._solution(data, routes if self._case.hours else self._untangled(routes))
+            first = self._solution(data, routes if self._case.hours else self._two_opt(routes))
         if not (first.is_feasible() and first.num_clients()):
             first = local(first, prices.max_cost_evaluator(), exhaustive=True)
         best.on_best(first)
-        settings = pyvrp.IteratedLocalSearchParams(history_length=memory, callbacks=best)
+        settings = pyvrp.IteratedLocalSearchParams(history_length=history, callbacks=best)
         with warnings.catch_warnings(action="ignore", category=PenaltyBoundWarning):
             iterated = pyvrp.IteratedLocalSearch(data, prices, local, first, settings)
             iterated.run(MaxIterations(steps), collect_stats=False)
         return self._routes(best.solution)
 
     def length(self, routes: Routes) -> int:
-        return sum(
-            int(self.lengths[s[:-1], s[1:]].sum()) for s in self._stops(routes) if s.size > 2
-        )
+        used = [stops for stops in self._stops(routes) if stops.size > 2]
+        return sum(int(self.lengths[stops[:-1], stops[1:]].sum()) for stops in used)
 
-    def _untangled(self, routes: Routes) -> Routes:
+    def _two_opt(self, routes: Routes) -> Routes:
         """PyVRP never reverses a part of a route, which long routes need."""
         return [two_opt(stops, self.lengths)[0][1:-1].tolist() for stops in self._stops(routes)]
 
@@ -145,22 +140,22 @@ class Fleet:
         np.fill_diagonal(whole, 0)
         return whole
 
-    def _vehicle(self, morning: RoutingState, day: int, cap: int) -> _Vehicle:
+    def _vehicle(self, state: RoutingState, day: int, cap: int) -> _Vehicle:
         """If a later day starts wherever the one before ends, the depot stands in for that."""
         case = self._case
-        start = _Depot.HERE if day == 0 and morning.city != case.depot else _Depot.START
-        homeward = case.home_each_night or day == case.days_left(morning) - 1
+        start = _Depot.HERE if day == 0 and state.location != case.depot else _Depot.START
+        homeward = case.home_each_night or day == case.days_left(state) - 1
         # Such a guess at a later day must not take the visits that today has room for.
-        dearness = 1 if case.home_each_night or day == 0 else 2
+        cost_per_length = 1 if case.home_each_night or day == 0 else 2
         end = _Depot.HOME if homeward else _Depot.ANYWHERE
-        return _Vehicle(start, end, min(cap, self.places.size), dearness)
+        return _Vehicle(start, end, min(cap, self.places.size), cost_per_length)
 
     def _data(self, rate: float) -> pyvrp.ProblemData:
         capped = any(kind.cap < self.places.size for kind in self._kinds)
         clients = [
             pyvrp.Client(
                 place,
-                [_LOAD] * capped,
+                [_LOAD] if capped else [],
                 prize=math.ceil(rate * self.profits[place]),
                 required=False,
                 **{name: times[place] for name, times in self._windows.items()},
@@ -170,10 +165,10 @@ class Fleet:
         kinds = [
             pyvrp.VehicleType(
                 self._vehicles.count(kind),
-                [kind.cap * _LOAD] * capped,
+                [kind.cap * _LOAD] if capped else [],
                 kind.start,
                 kind.end,
-                unit_distance_cost=kind.dearness,
+                unit_distance_cost=kind.cost_per_length,
                 **self._limits,  # type: ignore[arg-type]
             )
             for kind in self._kinds
@@ -200,5 +195,5 @@ class Fleet:
 
 
 def _up(amounts: np.ndarray | float) -> np.ndarray:
-    """A whole number that came out a little too large stays."""
+    """Rounds up, but keeps a whole number that came out a little too large."""
     return np.ceil(amounts - 1e-4).astype(np.int64)

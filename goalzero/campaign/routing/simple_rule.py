@@ -1,32 +1,30 @@
-"""What a driver would do alone: go next to wherever brings most for the time that it takes."""
+"""What a driver would do by hand: go next to wherever brings most for the time that it takes."""
+
+from typing import Any
 
 import numpy as np
 
-from goalzero.campaign.case import Days, Planner
+from goalzero.campaign.case import Plan
 from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 
 
-def prize_per_minute(rehearsal: RoutingState | None = None) -> Planner:
-    """The minutes are those of travel, waiting and the visit. Without a clock, length counts."""
-
-    def plan(case: RoutingRules, morning: RoutingState, random: np.random.Generator) -> Days:
-        hours, free, picks = case.hours, morning.unvisited.copy(), []  # type: ignore[var-annotated]
-        here, now, length = morning.city, hours.shift[0] if hours else 0.0, 0.0
-        homeward = case.ends_at_home(morning)
-        while len(picks) < case.most_today(morning):
-            lengths = length + case.distances[here]
-            whole = lengths + homeward * case.distances[:, case.home]
-            gains = morning.profits - case.crowding * max(2 * len(picks) - 1, 0)
-            able = free & (gains > 0) & case.within_limit(whole)
-            ends = hours.finish(here, now) if hours else lengths
-            if hours:
-                able &= hours.within_shift(ends + homeward * hours.travel[:, case.home])
-            if not able.any():
-                break
-            efforts = np.maximum(ends - now, 1e-9 * case.span)
-            here = int(np.where(able, gains / efforts, -1).argmax())
-            free[here], now, length = False, ends[here], lengths[here]
-            picks.append(here)
-        return [case.made_legal(morning, picks)]
-
-    return plan
+def prize_per_minute(case: RoutingRules, state: RoutingState, rng: Any, origin: Any = None) -> Plan:
+    """The minutes are those of travel, waiting and the visit. Without hours, length counts."""
+    hours, free = case.hours, state.unvisited.copy()
+    here, now, length = state.location, hours.shift[0] if hours else 0.0, 0.0
+    home = [case.home] if case.ends_at_home(state) else []
+    picks: list[int] = []
+    while len(picks) < case.most_today(state):
+        lengths = length + case.distances[here]
+        gains = state.profits - case.crowding * max(2 * len(picks) - 1, 0)
+        able = free & (gains > 0) & case.within_limit(lengths + case.distances[:, home].sum(axis=1))
+        ends = hours.finish(here, now) if hours else lengths
+        if hours:
+            able &= hours.within_shift(ends + hours.travel[:, home].sum(axis=1))
+        if not able.any():
+            break
+        efforts = np.maximum(ends - now, 1e-9 * case.diameter)
+        here = int(np.where(able, gains / efforts, -1).argmax())
+        free[here], now, length = False, ends[here], lengths[here]
+        picks.append(here)
+    return [case.made_legal(state, picks)]

@@ -6,7 +6,7 @@ import numpy as np
 def two_opt(
     stops: np.ndarray, distances: np.ndarray, days: np.ndarray | None = None
 ) -> tuple[np.ndarray, int]:
-    """The stops, with the same ends, and the number of reversals. Each of `days` keeps its last."""
+    """Returns the stops and the number of reversals. The ends, and each day's last stop, stay."""
     days = np.zeros(stops.size) if days is None else days
     same_day, reversals = np.triu(days[1:, None] == days[1:], 2), 0
     while True:

@@ -7,7 +7,7 @@ import pytest
 
 from envs import InputError
 from goalzero import Campaign
-from goalzero.campaign.selection import _judge
+from goalzero.campaign.selection import judge
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -114,8 +114,8 @@ def test_the_report_says_what_more_would_buy():
 
 def test_the_favourite_gives_way_only_to_a_clear_winner():
     scores = np.array([[10.0, 20, 30], [25, 10, 31], [11, 21, 31.1]])
-    assert _judge(["favourite", "lucky"], scores[:2]).policy == "favourite"
-    assert _judge(["favourite", "lucky", "better"], scores).policy == "better"
+    assert judge(["favourite", "lucky"], scores[:2]).policy == "favourite"
+    assert judge(["favourite", "lucky", "better"], scores).policy == "better"
 
 
 def test_the_route_is_the_same_in_other_units(tmp_path):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from goalzero.campaign.influence.cascades import WORD, Worlds, throw_coins
+from goalzero.campaign.influence.cascades import WORD, ParallelCascades, throw_coins
 from goalzero.campaign.influence.case import InfluenceCase
 
 
@@ -28,5 +28,5 @@ def test_the_mean_reach_of_a_diamond(days, turnout, reach):
         excluded=nobody,
         attendance=np.full(4, float(turnout)),
     )
-    worlds = Worlds(case, 2000, np.random.default_rng(0))
-    assert worlds.mean_reach(case.first_morning(), [0]) == pytest.approx(reach, rel=0.01)
+    worlds = ParallelCascades(case, 2000, np.random.default_rng(0))
+    assert worlds.mean_reach(case.initial_state(), [0]) == pytest.approx(reach, rel=0.01)
