@@ -15,7 +15,7 @@ as a file of one label a line, as in --activated_file=joined.txt.
 import contextlib
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from envs.readers.cells import normalise
@@ -37,83 +37,65 @@ def _inspect(source: str) -> None:
     print(json.dumps(facts | found.facts()) if FLAGS.json else "\n".join(found.notes))
 
 
-def _start(source: str) -> None:
-    file = CampaignFile(FLAGS.campaign)
-    with file.locked():
-        if file.path.exists():
-            raise InputError(f"{file.path} exists; go on with it, or name another with --campaign")
-        campaign = Campaign.start(source, variant=_variant(), **given(groups.START))
-        today = _today(campaign)
-        campaign.save(file.path)
-        file.forget_shown()
+def _start(file: CampaignFile, source: str) -> None:
+    if file.path.exists():
+        raise InputError(f"{file.path} exists; go on with it, or name another with --campaign")
+    campaign = Campaign.start(source, variant=_variant(), **given(groups.START))
+    today = _today(campaign)
+    file.save(campaign)
+    file.forget_shown()
     note(f"Read {source}: {'; '.join(campaign.notes)}")
     note(f"Policy: {campaign.policy}; {campaign.reason}")
     note(f"Saved {file.path}")
     _show(*today)
 
 
-def _next(name: str) -> None:
-    file = CampaignFile(name)
-    _show(*_today(Campaign.load(file.path, _variant())))
+def _next(file: CampaignFile, campaign: Campaign) -> None:
+    _show(*_today(campaign))
     file.mark_shown()
 
 
-@contextlib.contextmanager
-def _editing(file: CampaignFile) -> Iterator[Campaign]:
-    campaign = Campaign.load(file.path, _variant())
-    yield campaign
-    campaign.suggest()  # the suggestion is saved, for `next` and the following `observe`
-    campaign.save(file.path)
+def _observe(file: CampaignFile, campaign: Campaign) -> None:
+    happened, day = given(groups.OBSERVE, campaign.day), campaign.day
+    if "chosen" not in happened:
+        if not (campaign.finished or file.was_shown()):
+            raise InputError(
+                f"an earlier day was changed, so day {day} has a new suggestion; "
+                "say what was done with --chosen, or see the suggestion with next"
+            )
+        others = {*happened.get("declined", ()), *happened.get("activated", ())}
+        others = {normalise(label).strip() for label in others}
+        happened["chosen"] = [pick for pick in campaign.suggest() if pick not in others]
+    campaign.observe(**happened)
+    file.save(campaign)
+    _print_event(campaign, f"Day {day} is recorded", "observation", campaign.history[-1])
 
 
-def _observe(name: str) -> None:
-    file = CampaignFile(name)
-    with file.locked(), _editing(file) as campaign:
-        happened = given(groups.OBSERVE, campaign.day)
-        if "chosen" not in happened:
-            if not (campaign.finished or file.was_shown()):
-                raise InputError(
-                    f"an earlier day was changed, so day {campaign.day} has a new suggestion; "
-                    "say what was done with --chosen, or see the suggestion with next"
-                )
-            others = {*happened.get("declined", ()), *happened.get("activated", ())}
-            others = {normalise(label).strip() for label in others}
-            happened["chosen"] = [pick for pick in campaign.suggest() if pick not in others]
-        campaign.observe(**happened)
-    day = campaign.history[-1]
-    _print_event(campaign, f"Day {campaign.day - 1} is recorded", "observation", day)
-
-
-def _amend(name: str) -> None:
-    file = CampaignFile(name)
-    with file.locked():
-        with _editing(file) as campaign:
-            policy = campaign.policy
-            campaign.amend(**given(groups.AMEND))
-            today = _today(campaign)
-        file.mark_shown()
+def _amend(file: CampaignFile, campaign: Campaign) -> None:
+    policy = campaign.policy
+    campaign.amend(**given(groups.AMEND))
+    today = _today(campaign)
+    file.save(campaign)
+    file.mark_shown()
     note(text.describe_amendment(campaign.amendments[-1]))
     if FLAGS.policy or campaign.policy != policy:
         note(f"Policy: {campaign.policy}; {campaign.reason}")
     _show(*today)
 
 
-def _undo(name: str) -> None:
-    file = CampaignFile(name)
-    with file.locked():
-        with _editing(file) as campaign:
-            history, amendments = campaign.history, campaign.amendments
-            campaign.undo()
-        file.mark_shown(after_undo=True)
+def _undo(file: CampaignFile, campaign: Campaign) -> None:
+    history, amendments = campaign.history, campaign.amendments
+    campaign.undo()
+    file.save(campaign)
+    file.mark_shown(after_undo=True)
     if len(campaign.amendments) < len(amendments):
         _print_event(campaign, "An amendment is taken back", "amendment", amendments[-1]["changes"])
     else:
         _print_event(campaign, f"Day {campaign.day} is taken back", "observation", history[-1])
 
 
-def _report(name: str) -> None:
+def _report(file: CampaignFile, campaign: Campaign) -> None:
     figure = figure_path(FLAGS.figure) if FLAGS.figure else None
-    campaign = Campaign.load(CampaignFile(name).path, _variant())
     _routes([], campaign)  # a format that cannot be written is refused before the simulations
     report = campaign.report(FLAGS.simulations)
     if FLAGS.json or FLAGS.csv:
@@ -130,7 +112,7 @@ def _report(name: str) -> None:
 
 
 _PLANS = groups.FORMATS + groups.STORED
-_COMMANDS: dict[str, tuple[Callable[[str], None], list[str]]] = {
+_COMMANDS: dict[str, tuple[Callable[..., None], list[str]]] = {
     "inspect": (_inspect, groups.INSPECT),
     "start": (_start, groups.START + _PLANS),
     "next": (_next, _PLANS),
@@ -157,7 +139,12 @@ def _plan(*words: str) -> None:
         raise InputError(f"unexpected argument {paths[1]!r}; flags look like --name=value")
     if name in ("inspect", "start") and not paths:
         raise InputError(f"{name} needs a file, as in: goalzero-plan {name} edges.csv")
-    command(paths[0] if paths else FLAGS.campaign)
+    if name == "inspect":
+        command(paths[0])
+        return
+    file = CampaignFile(paths[0] if paths and name != "start" else FLAGS.campaign)
+    with contextlib.nullcontext() if name in ("next", "report") else file.locked():
+        command(file, paths[0] if name == "start" else Campaign.load(file.path, _variant()))
 
 
 def _variant() -> Any:

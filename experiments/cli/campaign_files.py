@@ -9,6 +9,7 @@ from pathlib import Path
 
 from envs.support.files import exclusively, remove_partial_files, write_atomically
 from envs.support.validation import InputError
+from goalzero import Campaign
 
 
 class CampaignFile:
@@ -27,6 +28,10 @@ class CampaignFile:
         with exclusively(real.with_name(f".{real.name}.lock"), f"changing {self.path}"):
             remove_partial_files(real.parent, glob.escape(real.name))
             yield
+
+    def save(self, campaign: Campaign) -> None:
+        campaign.suggest()  # the suggestion is stored, for `next` and the following `observe`
+        campaign.save(self.path)
 
     # Correcting a past day changes what is suggested for the later ones, which the user has lived
     # through under the old suggestions. So from the first `undo` on, a file beside the campaign

@@ -9,14 +9,14 @@ import numpy as np
 from jax import Array
 from numpy.random import Generator
 
-from envs import NO_PICK, Env, InputError, Instances, Pool, Split, world_key
+from envs import NO_PICK, Env, InputError, Instances, Split, world_key
 from envs.base import Instance, State
 from envs.episodes import count_nodes, open_world
 from envs.readers.text import naming_errors
 from envs.support.precision import matmul_precision
 from envs.support.progress import note, progress_bar
 from envs.support.user_code import load_module
-from goalzero.campaign.compiled import case_from_env
+from goalzero.campaign.compiled import case_from_env, state_from_env
 from goalzero.campaign.labels import Labels
 from goalzero.campaign.readers.picks import read_plan
 from goalzero.campaign.selection import choose
@@ -41,16 +41,11 @@ def host_returns(
     def day(instance: Instance, state: State, picks: Array, chance: Array) -> tuple[State, Array]:
         return env.end_day(instance, env.pick_all(instance, state, picks), chance)
 
-    returns, first = np.zeros(episodes), None
+    returns = np.zeros(episodes)
     room = count_nodes(env, instances) if env.picks_each_node_once else max(env.budget, 1)
-    alone = isinstance(instances, Pool) and len(jax.tree.leaves(instances)[0]) == 1
     bar = progress_bar(name, episodes, "episode", iterable=range(episodes), leave=False, delay=3)
     for world in bar:
         instance, chance, key, state = begin(instances, world)
-        if world == 0:
-            first = instance
-        elif alone:  # it is then the same object each time, so planners prepare it only once
-            instance = first
         rng = np.random.default_rng(np.asarray(key))
         for _ in range(env.horizon):
             picks = policy(instance, state, rng)

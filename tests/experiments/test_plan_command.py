@@ -11,6 +11,7 @@ import pytest
 
 from experiments import evaluate, plan
 from goalzero import Campaign
+from goalzero.campaign.influence.rules import InfluenceRules
 from goalzero.policies.trained import FOLDER
 from tests.experiments.helpers import ROOT, launch, refusal
 
@@ -32,7 +33,8 @@ def output(main, capsys, *arguments):
     return capsys.readouterr().out
 
 
-def test_the_tutorials_run(folder, capsys):
+def test_the_tutorials_run(folder, capsys, monkeypatch):
+    monkeypatch.setattr(InfluenceRules, "simulation_counts", lambda case: (2, 2))
     text = (ROOT / "docs/tutorials.md").read_text().replace("\\\n", "")
     for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).splitlines():
         line, _, file = line.partition(" > ")
@@ -49,7 +51,8 @@ def test_the_tutorials_run(folder, capsys):
     "arguments",
     ["club.csv --undirected --horizon=2 --budget=2", "markets.csv --horizon=2 --limit=60"],
 )
-def test_auto_tries_the_shipped_agent_on_a_small_plain_case(arguments):
+def test_auto_tries_the_shipped_agent_on_a_small_plain_case(arguments, monkeypatch):
+    monkeypatch.setattr(InfluenceRules, "simulation_counts", lambda case: (2, 2))
     plan.main(["start", *f"docs/examples/{arguments}".split()])
     assert "goalzero" in Campaign.load("campaign.json").reason
 

@@ -122,8 +122,9 @@ def test_the_memory_of_a_report_does_not_grow_with_days_times_nodes():
     assert peak < 200 * 20_000  # one mask for each day of one run
 
 
-def test_a_report_leaves_out_an_extra_that_would_pass_a_limit():
-    campaign = Campaign.start(nx.DiGraph(["ab"]), policy="rr-greedy-even", horizon=8334, budget=0)
+def test_a_report_leaves_out_an_extra_that_would_pass_a_limit(monkeypatch):
+    monkeypatch.setattr("goalzero.campaign.forecast.MOST_DAYS", 5)
+    campaign = Campaign.start(nx.DiGraph(["ab"]), policy="rr-greedy-even", horizon=5, budget=0)
     assert [extra["days"] for extra in campaign.report(1)["extras"]] == [0]
 
 

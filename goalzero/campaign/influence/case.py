@@ -5,15 +5,14 @@ import functools
 from typing import ClassVar, Self
 
 import numpy as np
-from numpy.random import Generator
 
 from envs.readers.cells import listed, quoted
 from envs.readers.network import Network
 from envs.readers.options import ReadOptions
 from envs.support.validation import InputError, Json
 from goalzero.campaign.case import Outcome, case_fields, plural
+from goalzero.campaign.influence import reasons
 from goalzero.campaign.influence.options import AMOUNTS, apply_options
-from goalzero.campaign.influence.reasons import explain
 from goalzero.campaign.influence.rr_greedy import SCHEDULES, rr_greedy
 from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 from goalzero.campaign.influence.simple_rule import value_per_cost
@@ -36,6 +35,7 @@ class InfluenceCase(InfluenceRules):
         for name, schedule in SCHEDULES.items()
     } | {simple_rule: value_per_cost}
     families = ("rr-greedy",)
+    explain = reasons.explain
 
     @classmethod
     def from_source(cls, network: Network, labels: Labels, options: Json) -> Self:
@@ -119,11 +119,6 @@ class InfluenceCase(InfluenceRules):
             left = f"{self.money_left(state, picks):,.12g} of the money"
             left += "" if self.uncapped else f" and {plural(picks_left, 'pick')}"
         return f"{plural(len(picks), 'pick')}{cost}. That leaves {left}."
-
-    def explain(
-        self, state: InfluenceState, picks: list[int], labels: Labels, rng: Generator
-    ) -> Json:
-        return explain(self, state, picks, labels, rng)
 
     def day_facts(self, state: InfluenceState, picks: list[int], labels: Labels) -> Json:
         return {} if self.costs is None else {"costs": self.costs[picks].tolist()}

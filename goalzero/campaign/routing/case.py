@@ -1,7 +1,7 @@
 """A campaign on a user's map: its options, its planners, and what can be observed."""
 
 import dataclasses
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from envs.readers.cells import listed, quoted
 from envs.readers.clock import as_clock
@@ -34,6 +34,8 @@ class RoutingCase(RoutingRules):
         "local-search": local_search,
         simple_rule: prize_per_minute,
     }
+    explain = reasons.explain
+    day_facts = reasons.day_facts
 
     @classmethod
     def from_source(cls, places: Places, labels: Labels, options: Json) -> Self:
@@ -108,19 +110,6 @@ class RoutingCase(RoutingRules):
         limit = "no limit" if self.limit is None else f"a limit of {self.limit:,.6g}"
         relation = "over" if self.excess(day["length"]) else "with"
         return f"{text}; a length of {day['length']:,.6g}, {relation} {limit}"
-
-    def explain(self, state: RoutingState, picks: list[int], labels: Labels, rng: Any) -> Json:
-        rows = reasons.reasons(self, state, picks, labels)
-        return self.day_facts(state, picks, labels) | {
-            "reasons": rows,
-            "gain": sum(row["gain"] for row in rows),
-            "cost_unit": "minutes" if self.hours else "length",
-            "unservable": labels.named(reasons.unservable(self, state)),
-        }
-
-    def day_facts(self, state: RoutingState, picks: list[int], labels: Labels) -> Json:
-        gains = state.profits[picks].tolist()
-        return reasons.timetable(self, state, picks, labels) | {"gains": gains}
 
     def facts(self, state: RoutingState, labels: Labels) -> Json:
         """Positions are on a plane. For a map of the globe they are km east and north."""

@@ -1,5 +1,7 @@
 """Why a route is as it is: its timetable, what each visit costs, and what no route can serve."""
 
+from typing import Any
+
 import numpy as np
 
 from envs.readers.clock import as_clock
@@ -8,10 +10,11 @@ from goalzero.campaign.labels import Labels
 from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 
 
-def timetable(case: RoutingRules, state: RoutingState, picks: list[int], labels: Labels) -> Json:
-    """The day's stops and length, and its times if the case has hours."""
+def day_facts(case: RoutingRules, state: RoutingState, picks: list[int], labels: Labels) -> Json:
+    """The day's stops, length and gains, and its times if the case has hours."""
     stops = case.stops(state, picks)
     facts: Json = {"stops": labels.named(stops), "length": case.length(state, picks)}
+    facts["gains"] = state.profits[picks].tolist()
     if not (hours := case.hours):
         return facts
     times = hours.timetable(stops, len(picks))
@@ -31,9 +34,9 @@ def timetable(case: RoutingRules, state: RoutingState, picks: list[int], labels:
     return facts | {"timetable": shown, "minutes": minutes, "late": late}
 
 
-def reasons(
-    case: RoutingRules, state: RoutingState, picks: list[int], labels: Labels
-) -> list[Json]:
+def explain(
+    case: RoutingRules, state: RoutingState, picks: list[int], labels: Labels, rng: Any
+) -> Json:
     """A visit costs what the day would save without it, in minutes if the case has hours.
 
     Its next best choice is the richest place that fits in its stead and is in no planned route.
@@ -58,7 +61,10 @@ def reasons(
         rival = {"node": labels.names[other], "gain": float(state.profits[other])}
         own = {"node": labels.names[pick], "gain": float(state.profits[pick])}
         rows.append(own | {"cost": float(cost), "next_best": rival if able.any() else None})
-    return rows
+    why: Json = {"reasons": rows, "gain": sum(row["gain"] for row in rows)}
+    why |= {"cost_unit": "minutes" if hours else "length"}
+    why |= {"unservable": labels.named(unservable(case, state))}
+    return day_facts(case, state, picks, labels) | why
 
 
 def unservable(case: RoutingRules, state: RoutingState) -> list[int]:

@@ -136,9 +136,8 @@ class Visits:
         self.campaign = Campaign.start(path, horizon=3, policy=policy, **options)
 
     def window(self):
-        return (opening := int(self.random.integers(7, 12))), opening + int(
-            self.random.integers(1, 4)
-        )
+        opening = int(self.random.integers(7, 12))
+        return opening, opening + int(self.random.integers(1, 4))
 
     def check(self, picks):
         now, at = 8 * 60, self.facts["at"]
@@ -183,6 +182,8 @@ def test_no_mix_of_steps_overspends_or_breaks_an_hour(kind, seed, steps):
                 except InputError:
                     assert step != "follow" or job.campaign.finished
                 else:
-                    job.facts, state = job.facts | news, past.append(state)
+                    past.append(state)
+                    job.facts, state = job.facts | news, None
             job.check(picks := job.campaign.suggest())
-            assert state in (None, (saved(job.campaign, folder), job.facts, picks))
+            if state:  # a reload, an undo or a refusal must give back exactly this state
+                assert (saved(job.campaign, folder), job.facts, picks) == state

@@ -1,15 +1,17 @@
 import json
-from pathlib import Path
 
+import jax
+import jax.numpy as jnp
 import networkx as nx
 import numpy as np
 import pytest
 
+import envs
 from envs import InputError
 from goalzero import Campaign
+from goalzero.campaign import compiled
+from goalzero.campaign.policy_table import Kind, kind_of
 from goalzero.campaign.selection import judge
-
-FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 def on(edges, **options):
@@ -58,7 +60,7 @@ def test_values_may_come_from_a_file(tmp_path, table):
 
 def test_reality_may_depart_from_the_plan_and_a_day_can_be_taken_back():
     campaign = on(CHAIN_AND_STAR, horizon=5, budget=3)
-    assert campaign.suggest() == campaign.suggest() == ["a"]
+    assert campaign.suggest() == ["a"]
     campaign.observe(chosen=["x"], activated=["y"], declined=["a"])
     assert (campaign.day, campaign.budget_left, campaign.score) == (2, 1, 2)
     assert campaign.suggest() == ["b"]
@@ -163,35 +165,29 @@ def test_a_campaign_outlives_its_input_and_notices_an_edit_of_itself(tmp_path):
         Campaign.load(path)
 
 
-def test_campaigns_of_format_1_open_whole_and_go_on(tmp_path):
-    club, markets = (Campaign.load(FIXTURES / f"{name}-1.json") for name in ("club", "markets"))
-    assert (club.day, club.budget_left, club.score, club.horizon) == (2, 3, 7, 4)
-    assert not {"Ann", "Bo", "Gus"} & set(club.suggest())
-    assert (markets.day, markets.score, markets.policy) == (2, 200, "local-search")
-    assert markets.suggest()
-    with_agent = Campaign.load(FIXTURES / "club-agent-1.json")
-    assert (with_agent.policy, len(with_agent.suggest())) == ("even-learned:run", 2)
-
-    club.amend(people=["Abe"], ties=[("Abe", "Mo")], costs=10, money=30)
-    markets.amend(speed=50, shift="8-12")
-    with_agent.amend(budget=9)
-    for campaign in (club, markets, with_agent):
-        campaign.observe(campaign.suggest())
-        campaign.save(tmp_path / "c")
-        again = Campaign.load(tmp_path / "c")
-        assert (again.history, again.suggest()) == (campaign.history, campaign.suggest())
-    assert (markets.policy, with_agent.policy) == ("pyvrp", "even-learned:run")
+def test_start_and_amend_refuse_a_day_that_cannot_reach_its_end(tmp_path):
+    line, options = [(0, 0, 0), (1, 0, 1), (5, 0, 0)], {"end": "p2", "policy": "prize-per-minute"}
+    with pytest.raises(InputError, match="no way home from 'p0'"):
+        on_map(tmp_path, line, limit=4, **options)
+    with pytest.raises(InputError, match="no way home from 'p0'"):
+        on_map(tmp_path, line, limit=5, **options).amend(limit=4)
 
 
-def test_campaigns_of_format_2_open_whole():
-    club, sites = (Campaign.load(FIXTURES / f"{name}-2.json") for name in ("club", "sites"))
-    assert (club.day, club.score, club.money_spent, club.money_left) == (2, 4, 120, 140)
-    assert club.amendments[0]["changes"]["people"] == ["Abe"]
-    assert (sites.day, sites.horizon, sites.score, sites.suggest()) == (
-        2,
-        3,
-        310,
-        ["Birchford", "Dunmere", "Larkspur"],
-    )
-    sites.undo()
-    assert (sites.day, sites.horizon) == (2, 2)
+def test_a_compiled_policy_multiplies_in_float32(monkeypatch):
+    programs = []
+
+    def policy(key, graph, state):
+        programs.append(str(jax.make_jaxpr(jnp.matmul)(jnp.eye(2), jnp.eye(2))))
+        return jnp.array([1])
+
+    monkeypatch.setattr(compiled, "make_planners", lambda env: {"random": policy})
+    assert on("ab", policy="random", horizon=917).suggest() == ["b"]
+    assert "HIGHEST" in programs[0]
+
+
+@pytest.mark.parametrize(("base", "planner"), [(envs.Aim, "rr-greedy"), (envs.Sop, "pyvrp")])
+def test_a_subclass_of_a_problem_has_its_campaigns_planners(base, planner):
+    class Own(base):
+        pass
+
+    assert kind_of(planner, Own()) is Kind.SEARCHING
