@@ -21,7 +21,7 @@ from goalzero.campaign.labels import Labels
 Plan = Sequence[list[int]]  # today's picks in order, then those of any later days that are planned
 
 AUTO = "auto"  # the policy that stands for the best of a case's candidates
-EXTRA_SHARE = 0.2  # of the money, the picks or the days, which a report tries adding
+EXTRA_SHARE = 0.2  # a report tries adding this share of the money, the picks or the days
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

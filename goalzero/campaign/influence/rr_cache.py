@@ -18,10 +18,10 @@ class RRSetCache:
     """
 
     def __init__(self, case: InfluenceRules, state: InfluenceState) -> None:
-        size, nobody = case.values.size, np.zeros_like(state.active)
-        calm = dataclasses.replace(state, inactive=state.inactive | state.active, active=nobody)
+        size, inactive = case.values.size, state.inactive | state.active
+        nobody_active = dataclasses.replace(state, inactive=inactive, active=case.mask([]))
         rng = np.random.default_rng(0)
-        self._roots, keys, _, arcs = sample_keys(case, calm, rng, 0.5, keep_arcs=True)
+        self._roots, keys, _, arcs = sample_keys(case, nobody_active, rng, 0.5, keep_arcs=True)
         self._members = Members(keys, self._roots.size, size)
         self._weights = case.values[self._roots]
         self._heads, self._tails = np.searchsorted(keys, arcs)

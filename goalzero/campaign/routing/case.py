@@ -48,11 +48,10 @@ class RoutingCase(RoutingRules):
         fields, labels = apply_options(fields, labels, options, reading)
         case = type(self)(**fields)
         # A user who has already strayed too far from home may still amend.
-        strayed = state.day > 0 and self.days_left(state) > 0 and self.way_home(state) is None
-        after = case.carry_over(state, self)
-        if not strayed and case.days_left(after) > 0 and case.way_home(after) is None:
+        strayed = state.day > 0 and reasons.is_stranded(self, state)
+        if not strayed and reasons.is_stranded(case, case.carry_over(state, self)):
             place = quoted(labels.names[state.location])
-            raise InputError(f"that would leave no way home from {place}")
+            raise InputError(f"there would be no way home from {place} within the limit and hours")
         return case, labels
 
     def carry_over(self, state: RoutingState, before: Self) -> RoutingState:

@@ -23,8 +23,8 @@ _CANDIDATES = 128  # places that one round may add
 _RESOLUTION = 1e9
 _SLACK = 200.0  # on the limit, for that rounding
 _FORBIDDEN = 1e6  # the cost of breaking a hard limit, where the largest profit is 1
-_LENGTH_PRICE = 0.3  # of a length of one day's limit, since a shorter route has room for more
-_FORCED_SHARE = 0.3  # of the rounds that force a place in, where one day leads into the next
+_LENGTH_PRICE = 0.3  # the cost of one day's length, since a shorter route has room for more
+_FORCED_SHARE = 0.3  # the share of rounds that force a place in, where days are chained
 _TEMPERATURE = 0.4  # at the start of each annealing run
 _QUICK_EFFORT = 0.08  # the share of the work that is done inside a simulation
 
@@ -89,11 +89,11 @@ class _Search:
         return best
 
     def _bare_tour(self) -> _Tour:
-        city, depot = self.state.location, self.case.depot
+        here, depot = self.state.location, self.case.depot
         if self.case.home_each_night:
-            return _Tour(np.array([city] + [depot] * self.days), np.append(0, np.arange(self.days)))
+            return _Tour(np.array([here] + [depot] * self.days), np.append(0, np.arange(self.days)))
         way = self.case.way_home(self.state) or []
-        return _Tour(np.array([city, *way, depot]), np.array([0, *range(len(way)), self.days - 1]))
+        return _Tour(np.array([here, *way, depot]), np.array([0, *range(len(way)), self.days - 1]))
 
     def _totals(self, tour: _Tour) -> tuple[np.ndarray, np.ndarray]:
         """Each day's length, and its number of places."""

@@ -16,19 +16,15 @@ from envs.support.progress import progress_bar
 from goalzero.campaign.routing.pyvrp_model import LONGEST_LEG, PyVRPModel
 from goalzero.campaign.routing.rules import Routes, RoutingRules, RoutingState
 
-_WEIGHTS = (1.25, 1.6, 2.0)  # of the prizes collected, over the length travelled for them
+_WEIGHTS = (1.25, 1.6, 2.0)  # a route's prizes, as a multiple of its length
 _WEIGHTS_WITH_HOURS = (2.5, 4.0, 6.0)  # visits take time too, which the length leaves out
-_GROWTH = 1.5  # of the steps, each time that half of the searches drop out
+_GROWTH = 1.5  # the factor on the steps each time that half of the searches drop out
 _MOST_PRIZES = 1e14  # the largest sum of prizes, which keeps PyVRP's sums from overflowing
 
 
 class PrizeWeightSearch:
     def __init__(
-        self,
-        case: RoutingRules,
-        state: RoutingState,
-        caps: list[int],
-        rng: Generator,
+        self, case: RoutingRules, state: RoutingState, caps: list[int], rng: Generator
     ) -> None:
         self._model = PyVRPModel(case, state, caps, int(rng.integers(2**31)))
         self._start, self._days, self._rng = state.location, len(caps), rng

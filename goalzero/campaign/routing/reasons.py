@@ -85,6 +85,13 @@ def unservable(case: RoutingRules, state: RoutingState) -> list[int]:
     return np.flatnonzero(state.unvisited & ~able).tolist()
 
 
+def is_stranded(case: RoutingRules, state: RoutingState) -> bool:
+    """Whether home is out of reach. A route through other places may beat the direct leg."""
+    if case.days_left(state) <= 0 or case.way_home(state) is not None:
+        return False
+    return not case.ends_at_home(state) or len(unservable(case, state)) == state.unvisited.sum()
+
+
 def _detours(legs: np.ndarray, before: int, after: list[int]) -> np.ndarray:
     """[N] What going through each place adds. `after` is empty where the day ends there."""
     return legs[before] + legs[:, after].sum(axis=1) - legs[before, after].sum()

@@ -173,6 +173,12 @@ def test_start_and_amend_refuse_a_day_that_cannot_reach_its_end(tmp_path):
         on_map(tmp_path, line, limit=5, **options).amend(limit=4)
 
 
+def test_an_end_that_is_in_reach_only_through_another_place_is_accepted(tmp_path):
+    travel = np.array([[0, 10, 999], [10, 0, 10], [999, 10, 0]])
+    options = {"end": "p2", "travel": travel, "shift": "8-9", "policy": "prize-per-minute"}
+    assert on_map(tmp_path, [(0, 0, 0), (1, 0, 1), (5, 0, 0)], **options).suggest() == ["p1"]
+
+
 def test_a_compiled_policy_multiplies_in_float32(monkeypatch):
     programs = []
 

@@ -1,4 +1,4 @@
-"""Campaign files that the releases wrote. Each name ends in the file's format."""
+"""Campaign files that earlier code wrote. Each name ends in the file's format."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from goalzero import Campaign
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-# What the second release says of each file. The first gives the same history and scores.
+# What the release 139f6e0 says of each file.
 EXPECTED = json.loads((FIXTURES / "campaigns-expected.json").read_text())
 AMENDMENTS = {
     "club-1.json": {"people": ["Abe"], "ties": [("Abe", "Mo")], "costs": 10, "money": 30},
