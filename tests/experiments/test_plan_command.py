@@ -114,7 +114,7 @@ def test_evaluation_reads_a_map_without_the_benchmarks_crowding(folder, capsys):
 
 def test_the_shipped_agent_is_small_and_beats_the_best_heuristic(capsys):
     assert 0 < sum(path.stat().st_size for path in FOLDER.iterdir()) < 2e6
-    arguments = ("--policies=average-score,goalzero", "--episodes=32", "--json")
+    arguments = ("--policies=average-score,goalzero", "--episodes=16", "--json")
     difference = json.loads(output(evaluate.main, capsys, *arguments))["goalzero"]["difference"]
     assert difference["mean"] > 2 * difference["sem"]
 

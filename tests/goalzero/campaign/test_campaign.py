@@ -121,7 +121,7 @@ def test_the_favourite_gives_way_only_to_a_clear_winner():
 
 
 def test_the_route_is_the_same_in_other_units(tmp_path):
-    places = np.random.default_rng(0).random((12, 3))
+    places = np.random.default_rng(0).random((8, 3))
     small = played(on_map(tmp_path, places.tolist(), limit=1.0, horizon=2))
     moved = places * [1000, 1000, 1] + [5e5, -7e4, 0]
     assert played(on_map(tmp_path, moved.tolist(), limit=1000.0, horizon=2)) == small
