@@ -10,6 +10,7 @@ Tiers: cpu (the default), smoke, paper. A cell that is in --results already is n
 
 import collections
 import re
+import shutil
 from pathlib import Path
 
 from absl import flags
@@ -23,11 +24,11 @@ from experiments.cli.training import WANDB_MODES
 from experiments.runner.stopping import RunStopped
 from experiments.tables import report
 from experiments.tables.catalogue import Catalogue
-from experiments.tables.cells import Cell, deal
+from experiments.tables.cells import POWER_2500, Cell, shard
 from experiments.tables.results import Results
-from experiments.tables.running import Site
+from experiments.tables.running import RunPaths
 from experiments.tables.tiers import TIERS
-from experiments.tables.workers import Task, run_tasks, share_machine
+from experiments.tables.workers import run_cells, share_machine
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_enum("tier", "cpu", list(TIERS), "how large the runs are", FLAGS)
@@ -53,7 +54,7 @@ _POWER_2500_SIZE = (2500, 25349)  # nodes and arcs
 def _reproduce() -> None:
     tier = TIERS[FLAGS.tier]
     results = Results(_folder("results", Path("results", tier.name)))
-    site = Site(
+    paths = RunPaths(
         workdirs=_folder("workdirs", Path("runs", "tables", tier.name)),
         power2500=_checked_graph(FLAGS.power2500),
         data_dir=Path(FLAGS.data_dir).expanduser() if FLAGS.data_dir else None,
@@ -61,30 +62,40 @@ def _reproduce() -> None:
         wandb=FLAGS.wandb,
         crude_compiling=tier.is_toy,
     )
-    out = _folder("out", site.workdirs / "report")
-    catalogue = Catalogue.for_results(tier, results, graph_given=bool(site.power2500))
+    out = _folder("out", paths.workdirs / "report")
+    catalogue = Catalogue(tier, real_graph=True)
+    on_real_graph = (cell for cell in catalogue.cells().values() if cell.data == POWER_2500)
+    if not paths.power2500 and not any(map(results.records, on_real_graph)):
+        catalogue = Catalogue(tier, real_graph=False)
     cells = _chosen_cells(catalogue)
     if FLAGS.render:
         _render(catalogue, results, out)
         return
-    tasks = [Task(cell, seeds) for cell in cells if (seeds := results.missing_seeds(cell))]
-    workers = share_machine(FLAGS.workers)
-    runnable = _announce(len(cells), tasks, site, results, len(workers))
+    missing, workers = list(filter(results.missing_seeds, cells)), share_machine(FLAGS.workers)
+    hours = sum(cell.cpu_seconds for cell in missing) / 3600
+    note(
+        f"{len(cells)} cells: {len(cells) - len(missing)} are in {results.folder}, and "
+        f"{len(missing)} are to run. Expect about {hours:,.1f} CPU hours, or "
+        f"{hours / len(workers):,.1f} on {len(workers)} cores."
+    )
+    for what, count in collections.Counter(filter(None, map(paths.lacks, missing))).items():
+        note(f"{count} of them cannot run without {what}.")
     if FLAGS.dry_run:
-        for task in tasks:
-            print(_describe(task))
+        for cell in missing:
+            print(_describe(cell))
         return
-    failures = run_tasks(runnable, results.folder, site, workers) if runnable else {}
-    _render(catalogue, Results(results.folder), out)
-    for name, reason in failures.items():
-        note(f"failed: {name}: {reason}")
+    runnable = [cell for cell in missing if not paths.lacks(cell)]
+    failures = run_cells(runnable, results, paths, workers)
+    _render(catalogue, Results(results.folder), out)  # other shards may have added results
+    for failure in failures:
+        note(f"failed: {failure}")
     if failures:
         raise RunStopped(f"{len(failures)} of {len(runnable)} cells failed; the others are saved")
 
 
 def _chosen_cells(catalogue: Catalogue) -> list[Cell]:
-    shard = re.fullmatch(r"(\d{1,6})/(\d{1,6})", FLAGS.shard)
-    if not shard or not 1 <= int(shard[1]) <= int(shard[2]):
+    part = re.fullmatch(r"(\d{1,6})/(\d{1,6})", FLAGS.shard)
+    if not part or not 1 <= int(part[1]) <= int(part[2]):
         raise InputError(f"--shard={FLAGS.shard}: must be I/N with I from 1 to N, as in 3/40")
     try:
         only = re.compile(FLAGS.only)
@@ -93,49 +104,33 @@ def _chosen_cells(catalogue: Catalogue) -> list[Cell]:
     needed = catalogue.cells(catalogue.select(split_list(FLAGS.tables))).values()
     if not (cells := [cell for cell in needed if only.search(cell.name)]):
         raise InputError(f"--only={FLAGS.only} matches no cell; --dry_run lists their names")
-    own = deal(cells, int(shard[1]) - 1, int(shard[2]))
+    own = shard(cells, int(part[1]) - 1, int(part[2]))
     return [cell for cell in cells if cell.key in own]
 
 
-def _announce(
-    count: int, tasks: list[Task], site: Site, results: Results, workers: int
-) -> list[Task]:
-    """Says what is to come, and returns the tasks that lack nothing."""
-    hours = sum(task.seconds for task in tasks) / 3600
-    note(
-        f"{count} cells: {count - len(tasks)} are in {results.folder}, and {len(tasks)} are to run."
-        f" Expect about {hours:,.1f} CPU hours, or {hours / workers:,.1f} on {workers} cores."
-    )
-    lacking = collections.Counter(filter(None, (site.lacks(task.cell) for task in tasks)))
-    for what, number in lacking.items():
-        note(f"{number} of them cannot run without {what}.")
-    return [task for task in tasks if not site.lacks(task.cell)]
-
-
-def _describe(task: Task) -> str:
-    cell, seeds = task.cell, f"{len(task.seeds)} seeds"
+def _describe(cell: Cell) -> str:
+    seeds = f"{cell.seeds} seeds"
     if cell.kind == "planner":
         effort = f"{cell.config.episodes} episodes"
     elif cell.kind == "arl-train":
         effort = f"{seeds} of {cell.config.train.epochs * cell.config.train.updates:,} updates"
     else:
         effort = f"{seeds} of {cell.config.train.epochs} epochs"
-    return f"{cell.name}: {effort}, {task.seconds / 60:,.1f} CPU minutes"
+    return f"{cell.name}: {effort}, {cell.cpu_seconds / 60:,.1f} CPU minutes"
 
 
 def _render(catalogue: Catalogue, results: Results, out: Path) -> None:
-    report.write_tables(catalogue, results, out)
-    report.write_page(catalogue, results, out)
-    if FLAGS.docs:
-        docs = Path(FLAGS.docs).expanduser()
-        report.write_page(catalogue, results, docs)
-        if (readme := docs.parent / "README.md").is_file():
-            renewed = report.with_headline(readme.read_text("utf-8"), catalogue, results)
-            write_atomically(readme, renewed.encode())
-    if stale := results.keys() - catalogue.cells().keys():
-        note(
-            f"{len(stale)} files in {results.folder} are stale or unused, such as {min(stale)}.json"
-        )
+    report.write(catalogue, results, out)
+    docs = Path(FLAGS.docs or out).expanduser()
+    if docs.resolve() != out.resolve():
+        shutil.copytree(out / "figures", docs / "figures", dirs_exist_ok=True)
+        write_atomically(docs / report.PAGE, (out / report.PAGE).read_bytes())
+    if FLAGS.docs and (readme := docs.parent / "README.md").is_file():
+        renewed = report.with_results(readme.read_text("utf-8"), catalogue, results)
+        write_atomically(readme, renewed.encode())
+    known = catalogue.cells()
+    if stale := [path.name for path, key in results.keys.items() if key not in known]:
+        note(f"{len(stale)} files in {results.folder} are stale or unused, such as {stale[0]}")
     print(f"{out / report.PAGE} has every table and figure; beside it are LaTeX and CSV.")
 
 

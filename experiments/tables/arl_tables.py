@@ -1,12 +1,14 @@
-"""The ARL paper's tables, as declarations of their cells."""
+"""The tables on OGBench: the ARL paper's, and our additions to them."""
 
 import functools
 
 from envs.ogbench.goals import TEST_GOALS
 from envs.ogbench.tasks import TASKS, Task
-from experiments.tables.exhibits import Entry, Slot, Table, grid
+from experiments.arl_runs.plan_job import CAUSES
+from experiments.configs.presets import Changes
+from experiments.tables.specs import EntrySpec, Grid, TableSpec, grid
 from experiments.tables.statistics import bootstrapped_mean
-from experiments.tables.tiers import Tier
+from experiments.tables.tiers import POINT_MAZES, Tier
 
 AGENTS = {name: name.lower() for name in ("IQL", "HIQL1vr", "HIQL2v", "HIQL2vr", "ARLi", "ARLe")}
 RELATIVE = ("ARLi", "ARLe")
@@ -16,49 +18,133 @@ PAPERS_TASKS = {
     if not {"medium", "large", "single"} & set(name.split("-"))
 }
 
-_INTERVALS = "with 95% bootstrap intervals over seeds"
+_MANIPULATION = {name: task for name, task in PAPERS_TASKS.items() if not task.is_maze}
+_SUCCESS = "Success in percent, with 95% bootstrap intervals over seeds."
+_NO_VALIDATION: Changes = {"eval.validation_episodes": 0}  # our tables show only the test
+_COMPARED_SEEDS = 2
 
 
-def arl_tables(tier: Tier) -> list[Table]:
-    def slot(task: Task, agent: str, measure: str = "score", part: int | None = None) -> Slot:
-        cell = tier.offline(agent, task)
-        return cell if isinstance(cell, str) else Entry(cell, measure, part, bootstrapped_mean)
-
-    def by_goal(number: int, what: str, mazes: bool) -> Table:
+def arl_tables(tier: Tier) -> list[TableSpec]:
+    def by_goal(mazes: bool) -> Grid:
         rows = {
             f"{name}, goal {goal + 1}": (task, goal)
             for name, task in PAPERS_TASKS.items()
             for goal in range(TEST_GOALS)
             if task.is_maze == mazes
         }
-        return Table(
-            f"arl-{number}",
-            f"Table {number}: each goal in {what}",
-            f"Success in percent, {_INTERVALS}. Table 1 has each task's mean.",
-            grid(rows, AGENTS, lambda row, agent: slot(row[0], agent, "success_by_goal", row[1])),
-            digits=0,
-        )
+        entry = functools.partial(_entry, tier, "success_by_goal")
+        return grid(rows, AGENTS, lambda row, agent: entry(row[0], agent, row[1]))
 
-    run = {
-        name: task for name, task in PAPERS_TASKS.items() if isinstance(slot(task, "iql"), Entry)
-    }
     return [
-        Table(
+        TableSpec(
             "arl-1",
             "Table 1: success on each task",
-            f"In percent, over the five test goals, {_INTERVALS}. With 4 seeds such an interval "
-            "covers the truth far less often than 95% of the time.",
-            grid(PAPERS_TASKS, AGENTS, slot),
+            f"{_SUCCESS} With 4 seeds such an interval covers the truth far less often than 95% "
+            "of the time. The ant and humanoid mazes need the official data.",
+            grid(PAPERS_TASKS, AGENTS, functools.partial(_entry, tier, "score")),
             digits=0,
         ),
-        by_goal(2, "the mazes", mazes=True),
-        by_goal(3, "manipulation", mazes=False),
-        Table(
+        TableSpec("arl-2", "Table 2: each goal in the mazes", _SUCCESS, by_goal(True), digits=0),
+        TableSpec(
+            "arl-3", "Table 3: each goal in manipulation", _SUCCESS, by_goal(False), digits=0
+        ),
+    ]
+
+
+def arl_additions(tier: Tier) -> list[TableSpec]:
+    def compared(preset: str, tasks: tuple[str, ...]) -> Grid:
+        def entry(task: Task, agent: str) -> EntrySpec:
+            changes = {"agent": agent, "train.epochs": 20} | _NO_VALIDATION
+            if agent == "iql":
+                changes["value_steps"] = 1
+            return EntrySpec(tier.addition(preset, task, changes, _COMPARED_SEEDS))
+
+        return grid({name.removesuffix("-v0"): TASKS[name] for name in tasks}, AGENTS, entry)
+
+    return [
+        *_plan_tables(tier),
+        TableSpec(
+            "arl-graph-search",
+            "Graph search",
+            "Success in percent. Each agent has the `cpu-plus` preset and 10,000 updates. IQL's "
+            "critic values a single action, so it lacks that preset's k-step value.",
+            compared("cpu-plus", POINT_MAZES),
+            digits=0,
+        ),
+        TableSpec(
+            "arl-small-puzzle",
+            "A puzzle at a small size",
+            "Success in percent. Each of the paper's agents has the `cpu` preset, 10,000 updates "
+            "and the data of `plan`.",
+            compared("cpu", ("puzzle-3x3-play-v0",)),
+            digits=0,
+        ),
+        TableSpec(
             "arl-random-goals",
-            "Our addition: success from random starts to random goals",
-            f"The last validation, in percent, {_INTERVALS}. These goals are mostly nearer than "
-            "the test's, so they can tell agents apart that all fail those.",
-            grid(run, AGENTS, functools.partial(slot, measure="random_goals")),
+            "Random starts and goals",
+            f"{_SUCCESS} These are the last validations of Table 1's runs. Random goals are mostly "
+            "nearer than the test's, so they can tell apart agents that all fail the test.",
+            grid(PAPERS_TASKS, AGENTS, functools.partial(_entry, tier, "random_goals")),
+            digits=0,
+        ),
+    ]
+
+
+def _entry(
+    tier: Tier, measure: str, task: Task, agent: str, goal: int | None = None
+) -> EntrySpec | None:
+    cell = tier.offline(agent, task)
+    return EntrySpec(cell, measure, goal, bootstrapped_mean) if cell else None
+
+
+def _plan_tables(tier: Tier) -> list[TableSpec]:
+    def by_task(columns: dict[str, tuple]) -> Grid:
+        cells = {
+            k: tier.addition("plan", task, _NO_VALIDATION) for k, task in _MANIPULATION.items()
+        }
+        return grid(cells, columns, lambda cell, measure: EntrySpec(cell, *measure))
+
+    def ablated(changes: Changes, task: Task) -> EntrySpec:
+        seeds = _COMPARED_SEEDS if changes else 0
+        return EntrySpec(tier.addition("plan", task, _NO_VALIDATION | changes, seeds))
+
+    outcomes: dict[str, tuple] = {"Success": ("score",)}
+    outcomes |= {f"Goal {goal + 1}": ("success_by_goal", goal) for goal in range(TEST_GOALS)}
+    outcomes |= {f"Failed by the {cause}": ("failures", cause) for cause in CAUSES}
+    costs: dict[str, tuple] = {"Training a seed": ("training_seconds",)}
+    costs |= {f"The {k} decision": ("decision_seconds", k) for k in ("first", "mean", "longest")}
+    costs |= {"Peak memory, MiB": ("peak_memory_mib",)}
+    ablations = {
+        "`plan`": {},
+        "No search": {"search.enabled": False},
+        "Options of 25 steps": {"options.fixed_steps": 25},
+        "Absolute options": {"options.relative": False},
+    }
+    two_tasks = {name: _MANIPULATION[name] for name in ("cube-double-play", "puzzle-3x3-play")}
+    return [
+        TableSpec(
+            "arl-plan",
+            "Search over options",
+            "Our agent `plan`, in percent of test episodes. The paper's figure is that of its best "
+            "agent, under another protocol: on the official data, with the success rule as "
+            "a reward.",
+            by_task(outcomes),
+            digits=0,
+        ),
+        TableSpec(
+            "arl-plan-costs",
+            "What `plan` costs",
+            "In CPU seconds. The first decision is the median over episodes, and the longest may "
+            "include compiling. The memory is that of the process that trains and tests all seeds.",
+            by_task(costs),
+            timed=True,
+        ),
+        TableSpec(
+            "arl-plan-ablations",
+            "What `plan` needs",
+            "Success in percent. Without search, it takes the option whose outcome ranks best.",
+            grid(ablations, two_tasks, ablated),
+            reference="`plan`",
             digits=0,
         ),
     ]

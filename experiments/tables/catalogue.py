@@ -3,64 +3,48 @@
 import dataclasses
 
 from envs.support.validation import unknown
-from experiments.tables.arl_additions import arl_additions
 from experiments.tables.arl_figures import arl_figures
-from experiments.tables.arl_tables import arl_tables
-from experiments.tables.cells import POWER_2500, Cell, merge
-from experiments.tables.exhibits import Exhibit, Table
+from experiments.tables.arl_tables import arl_additions, arl_tables
+from experiments.tables.cells import Cell
+from experiments.tables.goalzero_additions import goalzero_additions
 from experiments.tables.goalzero_figures import goalzero_figures
 from experiments.tables.goalzero_tables import goalzero_tables
-from experiments.tables.pace_table import pace_table
-from experiments.tables.results import Results
+from experiments.tables.specs import Spec, TableSpec
 from experiments.tables.tiers import Tier
-from experiments.tables.timing_table import timing_table
 
 
-@dataclasses.dataclass(frozen=True)
 class Catalogue:
-    tier: Tier
-    exhibits: dict[str, Exhibit]
-
-    @classmethod
-    def of(cls, tier: Tier, real_graph: bool) -> "Catalogue":
+    def __init__(self, tier: Tier, real_graph: bool) -> None:
+        """Without `real_graph`, a generated graph stands in for Power-2500."""
         offline = arl_tables(tier)
-        exhibits: list[Exhibit] = [
-            timing_table(tier),
-            pace_table(tier),
-            *goalzero_tables(tier, real_graph),
-            *goalzero_figures(tier, real_graph),
-            *offline,
-            *arl_figures(offline[0]),
-            *arl_additions(tier),
-        ]
-        return cls(tier, {exhibit.name: exhibit for exhibit in exhibits})
-
-    @classmethod
-    def for_results(cls, tier: Tier, results: Results, graph_given: bool = False) -> "Catalogue":
-        """With Power-2500 if its file is at hand or the results have it; else with its stand-in."""
-        real = cls.of(tier, real_graph=True)
-        stored = any(c.data == POWER_2500 and results.records(c) for c in real.cells().values())
-        return real if graph_given or stored else cls.of(tier, real_graph=False)
-
-    def table(self, name: str) -> Table:
-        table = self.exhibits[name]
-        assert isinstance(table, Table)
-        return table
+        self.tier = tier
+        self.sections: dict[str, list[Spec]] = {
+            "goalzero": [*goalzero_tables(tier, real_graph), *goalzero_figures(tier, real_graph)],
+            "arl": [*offline, *arl_figures(offline[0])],
+            "goalzero_additions": [*goalzero_additions(tier, real_graph)],
+            "arl_additions": [*arl_additions(tier)],
+        }
+        self.specs = {spec.name: spec for section in self.sections.values() for spec in section}
+        self.tables = {name: s for name, s in self.specs.items() if isinstance(s, TableSpec)}
 
     def select(self, names: list[str]) -> list[str]:
-        """Full names. `3` stands for goalzero-3, and `arl` for all that begin so."""
+        """Completes names: `3` stands for goalzero-3, and `arl` for all that begin with it."""
         chosen = []
         for name in names:
-            whole = [known for known in self.exhibits if known in (name, f"goalzero-{name}")]
-            if not (found := whole or [k for k in self.exhibits if k.startswith(f"{name}-")]):
-                raise unknown("table", name, self.exhibits)
+            whole = [known for known in self.specs if known in (name, f"goalzero-{name}")]
+            if not (found := whole or [k for k in self.specs if k.startswith(f"{name}-")]):
+                raise unknown("table", name, self.specs)
             chosen += found
-        return list(dict.fromkeys(chosen))
+        return chosen
 
     def cells(self, names: list[str] | None = None) -> dict[str, Cell]:
-        """In the order of `names`. A cell always runs with all that any table asks of it."""
-        everything = merge(e.request for shown in self.exhibits.values() for e in shown.entries)
-        entries = (
-            entry for name in names or self.exhibits for entry in self.exhibits[name].entries
-        )
-        return {entry.cell.key: everything[entry.cell.key] for entry in entries}
+        """The named specs' cells by key, each with the seeds and measures that any spec asks."""
+        merged: dict[str, Cell] = {}
+        for spec in self.specs.values():
+            for entry in spec.entries:
+                known = merged.get(entry.cell.key, entry.cell)
+                larger = max(known, entry.cell, key=lambda cell: cell.seeds)
+                measures = known.measures | entry.extra_measures
+                merged[entry.cell.key] = dataclasses.replace(larger, measures=measures)
+        keys = [e.cell.key for name in names or self.specs for e in self.specs[name].entries]
+        return {key: merged[key] for key in keys}

@@ -22,17 +22,15 @@ from envs.support.stored_run import StoredRun
 from envs.support.validation import InputError
 from experiments.cli.command import as_main
 from experiments.configs.goalzero_presets import SMOKE
-from experiments.tables.arl_additions import plan_cell
 from experiments.tables.arl_tables import AGENTS
 from experiments.tables.cells import Cell
+from experiments.tables.goalzero_additions import OWN_AGENT, PLANNERS
 from experiments.tables.goalzero_tables import (
     HEURISTICS,
     LEARNERS,
     MODEL_BASED,
-    PLANNERS,
-    TUNED,
 )
-from experiments.tables.running import Site, run_cell
+from experiments.tables.running import RunPaths, run_cell
 from experiments.tables.tiers import TIERS, TIMING, Method, Setting
 
 ROOT = Path(__file__).parents[2]
@@ -65,7 +63,7 @@ class Probe:
     def run(self, seeds: tuple[int, ...] = (0,)) -> Figures:
         """The first seed's."""
         with tempfile.TemporaryDirectory() as folder:
-            site = Site(Path(folder))
+            site = RunPaths(Path(folder))
             figures = {"score": run_cell(self.tiny, seeds, site)[0]["score"]}
             if self.tiny.kind != "planner":
                 last = StoredRun(site.workdir(self.tiny, seeds)).read_records()[-len(seeds)]
@@ -101,7 +99,7 @@ def largest_gap(figures: Figures, reference: Figures) -> tuple[str, float]:
 
 def probes() -> list[Probe]:
     """One for each algorithm, and for each way in which GoalZero searches or learns."""
-    cpu, toy, tuned = TIERS["cpu"], TIERS["smoke"], TUNED["GoalZero, tuned"]
+    cpu, toy, tuned = TIERS["cpu"], TIERS["smoke"], OWN_AGENT
     on_aim = [*LEARNERS.values(), *MODEL_BASED.values(), Method(variant="F"), tuned]
     learners = [(method, Setting("aim")) for method in (*on_aim, Method("even-learned"))]
     learners += [(method, Setting("sop")) for method in (Method(), Method("ga"), tuned)]
@@ -114,7 +112,7 @@ def probes() -> list[Probe]:
         sizes = {
             k: v for k, v in _TINY.items() if not (k[:4] == "env." and setting.problem in TIMING)
         }
-        tiny = cpu.learner(method, setting, changes=sizes)
+        tiny = cpu.learner(dataclasses.replace(method, changes=tuple(sizes.items())), setting)
         found.append(Probe(cpu.learner(method, setting), tiny))
     found += [Probe(cpu.planner(*which), toy.planner(*which)) for which in planners]
     for agent in AGENTS.values():
@@ -122,7 +120,8 @@ def probes() -> list[Probe]:
         assert isinstance(real, Cell)
         assert isinstance(small, Cell)
         found.append(Probe(real, small))
-    return [*found, Probe(plan_cell(cpu, _CUBES), plan_cell(toy, _CUBES))]
+    plans = [tier.addition("plan", _CUBES, {"eval.validation_episodes": 0}) for tier in (cpu, toy)]
+    return [*found, Probe(*plans)]
 
 
 def source_digest() -> str:

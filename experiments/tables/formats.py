@@ -5,139 +5,142 @@ import dataclasses
 import io
 import re
 
-from experiments.tables.exhibits import Entry, Table
 from experiments.tables.results import Results
+from experiments.tables.specs import TableSpec
 from experiments.tables.statistics import Summary, welch
 
-NOT_RUN = "not run"
+NOT_RUN, _UNDEFINED = "not run", "undefined"
 
-_LATEX = {
-    "±": r"$\pm$",
-    "τ_b": r"$\tau_b$",
-    "τ": r"$\tau$",
-    "ρ": r"$\rho$",
-    "κ": r"$\kappa$",
-    "’": "'",
-    "<": "$<$",
-    "`": "",
-    **{special: f"\\{special}" for special in "_%&#"},
+_LATEX = {"±": r"$\pm$", "τ_b": r"$\tau_b$", "τ": r"$\tau$", "ρ": r"$\rho$", "κ": r"$\kappa$"}
+_LATEX |= {"’": "'", "<": "$<$", "−": "$-$", "`": ""} | {
+    special: f"\\{special}" for special in "_%&#"
 }
 
 
 @dataclasses.dataclass(frozen=True)
-class Box:
-    """What one place in a table shows."""
-
+class TableEntry:
     summary: Summary | None
     remark: str  # why there is no summary
     p: float | None  # against the table's reference row
     printed: str
 
+    @property
+    def was_run(self) -> bool:
+        return self.summary is not None or self.remark == _UNDEFINED
+
     def lines(self, digits: int) -> list[str]:
-        paper = [f"paper: {self.printed}"] if self.printed else []
-        if self.summary is None:
-            return [self.remark, *paper] if self.remark else paper
-        notes = [f"n={self.summary.seeds}"] if self.summary.seeds else []
-        notes += [] if self.p is None else [show_p(self.p)]
-        return [show(self.summary, digits) + (f" ({', '.join(notes)})" if notes else ""), *paper]
+        ours = self.remark
+        if self.summary:
+            notes = [f"n={self.summary.seeds}"] if self.summary.seeds else []
+            notes += [] if self.p is None else [show_p(self.p)]
+            ours = show(self.summary, digits) + (f" ({', '.join(notes)})" if notes else "")
+        return [ours, f"paper: {self.printed}"] if self.printed else [ours]
+
+
+class Table:
+    """A table's spec, filled in from the results."""
+
+    def __init__(self, spec: TableSpec, results: Results) -> None:
+        self.spec = spec
+        self.rows = {
+            spec.labels.get(row, row): [_fill(spec, results, row, c) for c in spec.columns]
+            for row in spec.grid
+        }
+        self._run = {k: row for k, row in self.rows.items() if any(e.was_run for e in row)}
+        # A task's five goals are named once.
+        others = dict.fromkeys(k.partition(", goal ")[0] for k in self.rows if k not in self._run)
+        self._not_run = f"Not run: {', '.join(others)}." if others else ""
+        for pair in spec.differences if self._run else ():
+            row = [_difference(spec, results, pair, column) for column in spec.columns]
+            self.rows[" − ".join(pair)] = self._run[" − ".join(pair)] = row
+        self._caption = spec.caption
+        if spec.reference:
+            reference = spec.labels.get(spec.reference, spec.reference)
+            self._caption += f" Tests are against the row {reference}."
+        if spec.timed and len(processors := spec.processors(results)) > 1:
+            self._caption += f" The times come from different processors: {'; '.join(processors)}."
+
+    def as_markdown(self) -> str:
+        rows = [["", *self.spec.columns]]
+        for label, row in self._run.items():
+            rows.append([label, *("<br>".join(entry.lines(self.spec.digits)) for entry in row)])
+        body = markdown_grid(rows) if self._run else ""
+        parts = [f"### {self.spec.title}", self._caption, body, self._not_run]
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def as_latex(self) -> str:
+        """The document must load the package booktabs."""
+
+        def stack(entry: TableEntry) -> str:
+            # The braces keep a line that starts with a bracket from being read as an option.
+            lines = r"\\".join(f"{{{_escape(text)}}}" for text in entry.lines(self.spec.digits))
+            return rf"\shortstack[r]{{{lines}}}"
+
+        rows = [[_escape(label), *map(stack, row)] for label, row in self._run.items()]
+        title = re.sub(r"^Table \d+: ", "", self.spec.title)  # LaTeX numbers its own tables
+        caption = f"{title}. {self._caption} {self._not_run}".strip()
+        lines = [
+            r"\begin{table}\centering\footnotesize",
+            rf"\caption{{{_escape(caption)}}}\label{{tab:{self.spec.name}}}",
+            rf"\begin{{tabular}}{{l{'r' * len(self.spec.columns)}}}\toprule",
+            " & ".join(["", *map(_escape, self.spec.columns)]) + r" \\ \midrule",
+            *(" & ".join(row) + r" \\" for row in rows),
+            r"\bottomrule\end{tabular}\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def as_csv(self) -> str:
+        """This format also has the rows that were not run, with the paper's figures for them."""
+        text = io.StringIO()
+        fields = ["row", "column", "mean", "sem", "low", "high", "seeds", "p", "paper", "remark"]
+        writer = csv.DictWriter(text, fields, lineterminator="\n", extrasaction="ignore")
+        writer.writeheader()
+        for label, row in self.rows.items():
+            for column, entry in zip(self.spec.columns, row, strict=True):
+                line = {"row": label, "column": column, "paper": entry.printed} | vars(entry)
+                if entry.summary:
+                    line |= vars(entry.summary)
+                    line["low"], line["high"] = entry.summary.interval or (None, None)
+                writer.writerow(line)
+        return text.getvalue()
 
 
 def show(summary: Summary, digits: int) -> str:
-    text = _number(summary.mean, digits)
+    text = f"{summary.mean:z.{digits}f}"
     if summary.interval:
-        return f"{text} [{', '.join(_number(end, digits) for end in summary.interval)}]"
+        low, high = summary.interval
+        return f"{text} [{low:z.{digits}f}, {high:z.{digits}f}]"
     return text if summary.sem is None else f"{text} ± {summary.sem:.{digits}f}"
 
 
 def show_p(p: float) -> str:
-    return "p<0.001" if p < 0.001 else f"p={p:.3f}" if p < 0.1 else f"p={p:.2f}"
-
-
-def fill(table: Table, results: Results) -> dict[str, list[Box]]:
-    """By the rows' labels."""
-
-    def box(row: str, column: str) -> Box:
-        slot, summary = table.slots[row][column], table.summary(results, row, column)
-        tested = summary and table.reference not in ("", row)
-        reference = table.summary(results, table.reference, column) if tested else None
-        difference = welch(summary, reference) if summary and reference else None
-        if isinstance(slot, Entry):
-            slot = NOT_RUN if results.missing_seeds(slot.request) else "undefined"
-        remark = "" if summary else slot or ""
-        return Box(
-            summary, remark, difference.p if difference else None, table.printed(row, column)
-        )
-
-    return {table.labels.get(r, r): [box(r, c) for c in table.columns] for r in table.slots}
-
-
-def as_markdown(table: Table, boxes: dict[str, list[Box]]) -> str:
-    rows = [["", *table.columns]]
-    for label, row in boxes.items():
-        rows.append([label, *("<br>".join(box.lines(table.digits)) for box in row)])
-    return f"### {table.title}\n\n{_caption(table)}\n\n{markdown_grid(rows)}"
+    if p < 0.001:
+        return "p<0.001"
+    return f"p={p:.3f}" if p < 0.1 else f"p={p:.2f}"
 
 
 def markdown_grid(rows: list[list[str]]) -> str:
     header, *body = rows
-    lines = (f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *body))
-    return "".join(lines).replace("p<0", "p&lt;0")
+    lines = (f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
+    return "\n".join(lines).replace("p<0", "p&lt;0")
 
 
-def as_latex(table: Table, boxes: dict[str, list[Box]]) -> str:
-    """Needs the package booktabs."""
-
-    def line(cells: list[str]) -> str:
-        return " & ".join(cells) + r" \\"
-
-    def stack(box: Box) -> str:
-        # The braces keep a line that starts with a bracket from being read as an option.
-        lines = r"\\".join(f"{{{_escape(text)}}}" for text in box.lines(table.digits))
-        return rf"\shortstack[r]{{{lines}}}"
-
-    caption = f"{table.title.partition(': ')[2]}. {_caption(table)}"
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering\footnotesize",
-            rf"\caption{{{_escape(caption[0].upper() + caption[1:])}}}",
-            rf"\label{{tab:{table.name}}}",
-            rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
-            r"\toprule",
-            line(["", *map(_escape, table.columns)]),
-            r"\midrule",
-            *(line([_escape(label), *map(stack, row)]) for label, row in boxes.items()),
-            r"\bottomrule",
-            r"\end{tabular}",
-            "\\end{table}\n",
-        ]
-    )
+def _fill(spec: TableSpec, results: Results, row: str, column: str) -> TableEntry:
+    entry, printed = spec.grid[row][column], spec.printed(row, column)
+    if not (summary := spec.summary(results, row, column)):
+        if entry and any(entry.measure in record for record in results.records(entry.cell)):
+            return TableEntry(None, _UNDEFINED, None, printed)
+        return TableEntry(None, NOT_RUN if entry or printed else "", None, printed)
+    tested = spec.reference not in ("", row)
+    difference = welch(summary, spec.summary(results, spec.reference, column)) if tested else None
+    return TableEntry(summary, "", difference.p if difference else None, printed)
 
 
-def as_csv(table: Table, boxes: dict[str, list[Box]]) -> str:
-    text = io.StringIO()
-    fields = ["row", "column", "mean", "sem", "low", "high", "seeds", "p", "paper", "remark"]
-    writer = csv.DictWriter(text, fields, lineterminator="\n")
-    writer.writeheader()
-    for label, row in boxes.items():
-        for column, box in zip(table.columns, row, strict=True):
-            ours = {}
-            if found := box.summary:
-                low, high = found.interval or (None, None)
-                ours = {"mean": found.mean, "sem": found.sem, "low": low, "high": high}
-                ours["seeds"] = found.seeds
-            place = {"row": label, "column": column}
-            writer.writerow(place | ours | {"p": box.p, "paper": box.printed, "remark": box.remark})
-    return text.getvalue()
-
-
-def _caption(table: Table) -> str:
-    reference = table.labels.get(table.reference, table.reference)
-    return table.caption + (f" Tests are against the row {reference}." if reference else "")
-
-
-def _number(value: float, digits: int) -> str:
-    return f"{value:z.{digits}f}"
+def _difference(spec: TableSpec, results: Results, rows: tuple, column: str) -> TableEntry:
+    first, second = (spec.summary(results, row, column) for row in rows)
+    if difference := welch(first, second):
+        return TableEntry(Summary(difference.mean), "", difference.p, "")
+    return TableEntry(None, NOT_RUN, None, "")
 
 
 def _escape(text: str) -> str:

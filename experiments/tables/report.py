@@ -1,112 +1,93 @@
-"""From results to files: the page, its figures, and each table in every format."""
+"""From results to files: the page, its figures, each table in every format, and the README's."""
 
-import dataclasses
+import math
 import re
 import string
 from pathlib import Path
 
+from matplotlib.figure import Figure
+
 from envs.support.files import write_atomically
 from experiments.analysis.curves import save_figure
-from experiments.tables import claims, formats
+from experiments.tables import claims
 from experiments.tables.catalogue import Catalogue
-from experiments.tables.exhibits import Entry, Exhibit, Picture, Table
+from experiments.tables.formats import NOT_RUN, Table, show
 from experiments.tables.results import Results
-from experiments.tables.verdicts import Finding
+from experiments.tables.specs import FigureSpec, Spec
 
-PAGE, FIGURES = "tables.md", "figures"
+PAGE = "tables.md"
 
-_TEMPLATE = Path(__file__).with_name("page.md")
-_FORMATS = {"md": formats.as_markdown, "tex": formats.as_latex, "csv": formats.as_csv}
-_HEADLINE = re.compile(r"(?<=<!-- make tables -->\n).*?(?=<!-- end -->)", re.DOTALL)
-# Each label's rows in the timing table and in Table 16. A column takes the first that it has.
-_HEADLINE_ROWS = {
-    "GoalZero, `tuned`": ("GoalZero, tuned: 64 simulations", "GoalZero, tuned"),
-    "Its low level alone, on an even schedule": ("even-learned, tuned",),
-    "A greedy rule": ("`greedy`", "average-score", "greedy"),
-    "The best planner": ("`optimal`", "mean-field", "beam"),
-}
+_TEMPLATES = Path(__file__).with_name("templates")
+_FORMATS = {"md": Table.as_markdown, "tex": Table.as_latex, "csv": Table.as_csv}
 
 
-def write_page(catalogue: Catalogue, results: Results, folder: Path) -> None:
-    (folder / FIGURES).mkdir(parents=True, exist_ok=True)
+def write(catalogue: Catalogue, results: Results, folder: Path) -> None:
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
     write_atomically(folder / PAGE, page(catalogue, results).encode())
-    for exhibit in catalogue.exhibits.values():
-        if isinstance(exhibit, Picture):
-            save_figure(exhibit.draw(results), folder / FIGURES / f"{exhibit.name}.png")
-
-
-def write_tables(catalogue: Catalogue, results: Results, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for table in catalogue.exhibits.values():
-        if isinstance(table, Table):
-            shown, boxes = _with_caveat(table, results), formats.fill(table, results)
+    for name, spec in catalogue.specs.items():
+        if isinstance(spec, FigureSpec):
+            save_figure(draw(spec, results), folder / "figures" / f"{name}.png")
+        else:
+            table = Table(spec, results)
             for suffix, render in _FORMATS.items():
-                write_atomically(folder / f"{table.name}.{suffix}", render(shown, boxes).encode())
+                write_atomically(folder / f"{name}.{suffix}", render(table).encode())
+
+
+def draw(spec: FigureSpec, results: Results) -> Figure:
+    rows = math.ceil(len(spec.panels) / spec.columns)
+    figure = Figure(figsize=(11, 0.6 + rows * 9 / spec.columns), layout="constrained")
+    figure.subplots(rows, spec.columns, sharey=spec.share_y)
+    for axes, (title, draw_panel) in zip(figure.axes, spec.panels.items(), strict=True):
+        axes.set_title(title)
+        draw_panel(axes, results)
+        if not axes.has_data():
+            axes.text(0.5, 0.5, NOT_RUN, ha="center", transform=axes.transAxes)
+    # Panels without a legend share one, since a legend inside would hide their curves.
+    bare = [axes for axes in figure.axes if not axes.get_legend()]
+    curves = {line.get_label(): line for axes in bare for line in axes.lines}
+    if named := [line for label, line in curves.items() if not str(label).startswith("_")]:
+        figure.legend(handles=named, loc="outside lower center", ncols=5)
+    return figure
 
 
 def page(catalogue: Catalogue, results: Results) -> str:
-    tier, evidence = catalogue.tier, claims.Evidence(catalogue, results)
+    def markdown(spec: Spec) -> str:
+        if isinstance(spec, FigureSpec):
+            image = f"![{spec.title}](figures/{spec.name}.png)"
+            return f"### {spec.title}\n\n{spec.caption}\n\n{image}\n"
+        return Table(spec, results).as_markdown()
 
-    def exhibits(paper: str) -> str:
-        own = (shown for name, shown in catalogue.exhibits.items() if name.startswith(paper))
-        return "\n".join(_exhibit(shown, results) for shown in own)
-
-    text = string.Template(_TEMPLATE.read_text("utf-8")).substitute(
-        tier=tier.name,
-        about=tier.about,
-        status=_status(catalogue, results),
-        episodes=tier.episodes,
-        large_episodes=tier.large_episodes,
-        goalzero_claims=_findings(claims.goalzero_findings(evidence)),
-        additions=formats.markdown_grid(claims.additions(evidence)),
-        arl_claims=_findings(claims.arl_findings(evidence)),
-        goalzero_exhibits=exhibits("goalzero"),
-        arl_exhibits=exhibits("arl"),
+    cells, tested = catalogue.cells().values(), claims.Claims(catalogue, results)
+    records = [record for cell in cells for record in results.records(cell)]
+    return string.Template((_TEMPLATES / PAGE).read_text("utf-8")).substitute(
+        vars(catalogue.tier),
+        cells=len(cells),
+        done=sum(not results.missing_seeds(cell) for cell in cells),
+        hours=f"{sum(record['cpu_seconds'] for record in records) / 3600:.1f}",
+        hardware=", ".join(sorted({record["hardware"] for record in records})) or "none",
+        goalzero_claims=claims.as_markdown(tested.of_goalzero()),
+        arl_claims=claims.as_markdown(tested.of_arl()),
+        **{name: "\n".join(map(markdown, specs)) for name, specs in catalogue.sections.items()},
     )
-    return text.rstrip() + "\n"
 
 
-def with_headline(readme: str, catalogue: Catalogue, results: Results) -> str:
-    """Renews the table between the README's two markers."""
-    timing, papers = catalogue.table("goalzero-timing"), catalogue.table("goalzero-16")
-    columns = [(timing, name) for name in timing.columns] + [(papers, "AIM"), (papers, "SOP")]
+def with_results(readme: str, catalogue: Catalogue, results: Results) -> str:
+    """Fills each block from `<!-- make tables: NAME -->` to `<!-- end -->` from templates/NAME.md.
 
-    def figure(table: Table, column: str, rows: tuple[str, ...]) -> str:
-        slots = (table.slots[row][column] for row in rows if row in table.slots)
-        summary = next(slot for slot in slots if isinstance(slot, Entry)).summary(results)
-        return formats.show(summary, 1) if summary else formats.NOT_RUN
+    There, `{TABLE;ROW;COLUMN}` is our figure, and `{TABLE;ROW;COLUMN;paper}` is the paper's.
+    """
 
-    printed = [papers.printed("GoalZero", name) if at is papers else "" for at, name in columns]
-    rows = [
-        ["", *(f"`{name}`, %" if table is timing else name for table, name in columns)],
-        *([label, *(figure(*c, own) for c in columns)] for label, own in _HEADLINE_ROWS.items()),
-        ["The paper's figure for GoalZero", *printed],
-    ]
-    return _HEADLINE.sub(lambda _: formats.markdown_grid(rows), readme)
+    def figure(match: re.Match) -> str:
+        name, row, column, *printed = match[1].split(";")
+        table = catalogue.tables[name]
+        if printed:
+            return table.printed(row, column)
+        summary = table.summary(results, row, column) if row in table.grid else None
+        return show(summary, min(table.digits, 1)) if summary else NOT_RUN
 
+    def block(match: re.Match) -> str:
+        template = (_TEMPLATES / f"{match[2]}.md").read_text("utf-8")
+        return match[1] + re.sub(r"{(.+?)}", figure, template)
 
-def _with_caveat(table: Table, results: Results) -> Table:
-    return dataclasses.replace(table, caption=f"{table.caption} {table.caveat(results)}".rstrip())
-
-
-def _exhibit(exhibit: Exhibit, results: Results) -> str:
-    if isinstance(exhibit, Table):
-        return formats.as_markdown(_with_caveat(exhibit, results), formats.fill(exhibit, results))
-    image = f"![{exhibit.title}]({FIGURES}/{exhibit.name}.png)"
-    return f"### {exhibit.title}\n\n{exhibit.caption}\n\n{image}\n"
-
-
-def _findings(findings: list[Finding]) -> str:
-    rows = [[finding.claim, f"**{finding.verdict}**", finding.evidence] for finding in findings]
-    return formats.markdown_grid([["Claim", "Verdict", "Evidence"], *rows])
-
-
-def _status(catalogue: Catalogue, results: Results) -> str:
-    cells = catalogue.cells().values()
-    done = sum(not results.missing_seeds(cell) for cell in cells)
-    status = f"**{done} of the tier's {len(cells)} cells have been run**"
-    if not (records := [record for cell in cells for record in results.records(cell)]):
-        return f"{status}."
-    hours = sum(record["cpu_seconds"] for record in records) / 3600
-    hardware = ", ".join(sorted({record["hardware"] for record in records}))
-    return f"{status}, in {hours:.1f} CPU hours on {hardware}. Each result names its commit."
+    markers = r"(<!-- make tables: (papers|additions) -->\n).*?(?=<!-- end -->)"
+    return re.sub(markers, block, readme, flags=re.DOTALL)

@@ -1,23 +1,21 @@
-"""The results on disk: one small JSON file for each cell. docs/reproducing.md has the format."""
+"""The results on disk: one JSON file for each cell. docs/tables.md describes the format."""
 
 import json
 from pathlib import Path
-from typing import Any
 
 import pydantic
 
 from envs.support.files import write_atomically
-from envs.support.validation import InputError
-from experiments.tables.cells import Cell, stored_name
+from envs.support.migrations_tables import migrate_result
+from envs.support.validation import InputError, Json
+from experiments.tables.cells import Cell, key_of
 
-FORMAT = 1
+FORMAT = 2
 
-Record = dict[str, Any]  # one seed's: its score, curve and measures, and where it came from
-
-_DIGITS = 6
+Record = Json  # one seed's score, curve and measures, and where they came from
 
 
-class _Seed(pydantic.BaseModel, extra="allow", strict=True, allow_inf_nan=False):
+class _Record(pydantic.BaseModel, extra="allow", strict=True, allow_inf_nan=False):
     score: float
     cpu_seconds: float
     commit: str
@@ -25,58 +23,45 @@ class _Seed(pydantic.BaseModel, extra="allow", strict=True, allow_inf_nan=False)
 
 
 class Results:
+    """A folder of results. A file of an older format is migrated in memory, and left as it is."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._read: dict[str, dict[int, Record]] = {}
+        self.keys: dict[Path, str] = {}
+        self._records: dict[str, dict[int, Record]] = {}
+        for path in sorted(folder.glob(f"*-{'[0-9a-f]' * 12}.json")):
+            key, records = _read(path)
+            self.keys[path], known = key, self._records.get(key, {})
+            # Where two files hold the same seed, the one that is named by today's key is newer.
+            self._records[key] = known | records if path.stem == key else records | known
 
     def records(self, cell: Cell) -> list[Record]:
-        """Of the seeds that `cell` asks for, those that have been run."""
-        stored = self._stored(cell)
+        """The records of those of the cell's seeds that have been run."""
+        stored = self._records.get(cell.key, {})
         return [stored[seed] for seed in range(cell.seeds) if seed in stored]
 
     def missing_seeds(self, cell: Cell) -> tuple[int, ...]:
-        wanted, stored = {"score", *map(stored_name, cell.measures)}, self._stored(cell)
+        wanted, stored = {"score", *cell.measures}, self._records.get(cell.key, {})
         return tuple(seed for seed in range(cell.seeds) if wanted - stored.get(seed, {}).keys())
 
     def add(self, cell: Cell, records: dict[int, Record]) -> None:
-        self._read.pop(cell.key, None)
-        seeds = self._stored(cell) | records
-        head = {"format": FORMAT, "name": cell.name, **cell.identity}
-        lines = [f"{json.dumps(name)}: {json.dumps(value)}," for name, value in head.items()]
-        body = ",\n".join(f'"{seed}": {_compact(seeds[seed])}' for seed in sorted(seeds))
+        path = self.folder / f"{cell.key}.json"
+        seeds = dict(sorted((self._records.get(cell.key, {}) | records).items()))
+        content = {"format": FORMAT, "name": cell.name, "cell": cell.identity, "seeds": seeds}
         self.folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(
-            self._path(cell), "\n".join(["{", *lines, '"seeds": {', body, "}}\n"]).encode()
-        )
-        del self._read[cell.key]
-
-    def keys(self) -> set[str]:
-        return {path.stem for path in self.folder.glob("*.json")}
-
-    def _path(self, cell: Cell) -> Path:
-        return self.folder / f"{cell.key}.json"
-
-    def _stored(self, cell: Cell) -> dict[int, Record]:
-        if cell.key not in self._read:
-            path = self._path(cell)
-            self._read[cell.key] = _read_seeds(path) if path.exists() else {}
-        return self._read[cell.key]
+        write_atomically(path, json.dumps(content, allow_nan=False).encode())
+        self.keys[path], self._records[cell.key] = _read(path)
 
 
-def _read_seeds(path: Path) -> dict[int, Record]:
+def _read(path: Path) -> tuple[str, dict[int, Record]]:
     try:
-        content = json.loads(path.read_bytes())
-        version = content["format"]
-        if version == FORMAT:
-            seeds = content["seeds"].items()
-            return {int(seed): _Seed(**record).model_dump() for seed, record in seeds}
+        content = migrate_result(json.loads(path.read_bytes()))
+        if content["format"] == FORMAT:
+            records = {int(seed): _Record(**r).model_dump() for seed, r in content["seeds"].items()}
+            return key_of(content["cell"]), records
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged; remove it, and its cell will run again") from None
     raise InputError(
-        f"{path} has format {version!r} and this release reads {FORMAT}; upgrade goalzero-arl"
+        f"{path} has format {content['format']!r} and this release reads up to {FORMAT}; "
+        "upgrade goalzero-arl"
     )
-
-
-def _compact(record: Record) -> str:
-    rounded = json.loads(json.dumps(record), parse_float=lambda x: float(f"{float(x):.{_DIGITS}g}"))
-    return json.dumps(rounded, separators=(",", ":"), allow_nan=False)

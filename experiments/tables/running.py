@@ -20,17 +20,17 @@ from experiments.runner.commits import current_commit
 from experiments.runner.job import Job, RunOptions
 from experiments.runner.loop import train
 from experiments.runner.workdir import Workdir
-from experiments.tables.cells import OFFICIAL, POWER_2500, Cell, stored_name
+from experiments.tables.cells import OFFICIAL, POWER_2500, Cell
 from experiments.tables.measures import Measures, Seed
 from experiments.tables.results import Record
 from experiments.trained import load_goalzero
 
-_OF_A_TEST = ("success_by_goal", "failures", "decision_seconds")
+_TEST_DETAILS = ("success_by_goal", "failures", "decision_seconds")
 
 
 @dataclasses.dataclass(frozen=True)
-class Site:
-    """Where this machine keeps things. None of it is part of a cell's key."""
+class RunPaths:
+    """Where this machine keeps things, and how it runs. None of this is part of a cell's key."""
 
     workdirs: Path
     power2500: str = ""
@@ -54,13 +54,13 @@ class Site:
         return ""
 
 
-def run_cell(cell: Cell, seeds: tuple[int, ...], site: Site) -> dict[int, Record]:
+def run_cell(cell: Cell, seeds: tuple[int, ...], paths: RunPaths) -> dict[int, Record]:
     run = {"planner": _plan, "goalzero-train": _learn, "arl-train": _learn_offline}[cell.kind]
-    return dict(zip(seeds, run(cell, seeds, site), strict=True))
+    return dict(zip(seeds, run(cell, seeds, paths), strict=True))
 
 
-def _plan(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
-    env, name, before = _real_env(cell, site), cell.method, time.process_time()
+def _plan(cell: Cell, seeds: tuple[int, ...], paths: RunPaths) -> list[Record]:
+    env, name, before = _real_env(cell, paths), cell.method, time.process_time()
     returns = make_player(name, env, env.instances())(Split.TEST, cell.config.episodes)
     estimate = Estimate.of(returns[0])
     cost = {"cpu_seconds": time.process_time() - before, "commit": current_commit()}
@@ -68,28 +68,28 @@ def _plan(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
     return [score | cost | {"hardware": machine.hardware()}]
 
 
-def _learn(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
-    config = dataclasses.replace(cell.config, env=_real_env(cell, site))
-    instances, workdir = config.env.instances(), site.workdir(cell, seeds)
-    summary, records, metrics = _train(make_job(config, instances), workdir, seeds, site)
+def _learn(cell: Cell, seeds: tuple[int, ...], paths: RunPaths) -> list[Record]:
+    config = dataclasses.replace(cell.config, env=_real_env(cell, paths))
+    instances, workdir = config.env.instances(), paths.workdir(cell, seeds)
+    summary, records, metrics = _train(make_job(config, instances), workdir, seeds, paths)
     measures = Measures(config, instances, summary)
     games = config.train.games * (config.genetic.population if config.agent == "ga" else 1)
     for record, weights, own in zip(records, load_goalzero(workdir)[1], metrics, strict=True):
         record["games"] = games * config.train.epochs
         record["curve"] = [[games * epoch, score] for epoch, score in _validations(own)]
         for measure in sorted(cell.measures):
-            record[stored_name(measure)] = measures.take(measure, Seed(weights, own))
+            record[measure] = measures.take(measure, Seed(weights, own))
     return records
 
 
-def _learn_offline(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Record]:
+def _learn_offline(cell: Cell, seeds: tuple[int, ...], paths: RunPaths) -> list[Record]:
     make = make_plan_job if cell.method == "plan" else offline.make_job
-    job = make(cell.config, _dataset(cell, site))
+    job = make(cell.config, _dataset(cell, paths))
     if cell.data == OFFICIAL and job.provenance["source"] != OFFICIAL:
         raise InputError(f"{cell.config.task}.npz is not the official data; use another --data_dir")
-    summary, records, metrics = _train(job, site.workdir(cell, seeds), seeds, site)
+    summary, records, metrics = _train(job, paths.workdir(cell, seeds), seeds, paths)
     for index, (record, own) in enumerate(zip(records, metrics, strict=True)):
-        record |= {name: summary[name][index] for name in _OF_A_TEST if name in summary}
+        record |= {name: summary[name][index] for name in _TEST_DETAILS if name in summary}
         record["training_seconds"] = own[-1]["time/cpu_seconds"] / len(seeds)
         record["peak_memory_mib"] = summary["peak_memory_mib"]
         if validations := _validations(own):
@@ -98,10 +98,10 @@ def _learn_offline(cell: Cell, seeds: tuple[int, ...], site: Site) -> list[Recor
 
 
 def _train(
-    job: Job, workdir: Path, seeds: tuple[int, ...], site: Site
+    job: Job, workdir: Path, seeds: tuple[int, ...], paths: RunPaths
 ) -> tuple[Json, list[Record], list[list[Record]]]:
-    """The run's summary, what every kind of record holds, and each seed's metrics."""
-    summary = train(job, RunOptions(workdir, seeds, wandb=site.wandb))
+    """Returns the run's summary, the start of each seed's record, and each seed's metrics."""
+    summary = train(job, RunOptions(workdir, seeds, wandb=paths.wandb))
     shared = {
         "cpu_seconds": summary["cpu_seconds"] / len(seeds),
         "commit": Workdir(workdir).read_header().get("commit") or summary.get("commit", "unknown"),
@@ -116,16 +116,16 @@ def _validations(metrics: list[Record]) -> list[tuple[int, float]]:
     return [(r["epoch"], r["validation/score"]) for r in metrics if "validation/score" in r]
 
 
-def _real_env(cell: Cell, site: Site) -> Env:
+def _real_env(cell: Cell, paths: RunPaths) -> Env:
     if cell.data != POWER_2500:
         return cell.config.env
-    return dataclasses.replace(cell.config.env, instance=site.power2500)
+    return dataclasses.replace(cell.config.env, instance=paths.power2500)
 
 
-def _dataset(cell: Cell, site: Site) -> Path:
-    task, folder = cell.config.ogbench_task, site.workdirs / "data"
+def _dataset(cell: Cell, paths: RunPaths) -> Path:
+    task, folder = cell.config.ogbench_task, paths.workdirs / "data"
     folder.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(folder / f".{task.name}.turn"):  # the first cell fetches it for all
         if cell.data == OFFICIAL:
-            return find_dataset(task, site.data_dir, site.download_url)
+            return find_dataset(task, paths.data_dir, paths.download_url)
         return collect_dataset(task, folder, int(cell.data.split()[1]), seed=0, workers=1)

@@ -7,7 +7,7 @@ from typing import Any
 from envs import Env
 from envs.ogbench.collection import can_collect
 from envs.ogbench.tasks import TASKS, Task
-from envs.problems import PROBLEMS, problem_name
+from envs.problems import PROBLEMS
 from envs.support.validation import validate
 from experiments.arl_runs import config as offline
 from experiments.configs import aim, any_problem, arl, sop, sop_tight
@@ -16,12 +16,15 @@ from experiments.goalzero_runs.config import RunConfig
 from experiments.runner.job import Settings
 from experiments.tables.cells import OFFICIAL, POWER_2500, Cell
 from experiments.tables.costs import learner_seconds, offline_seconds, planner_seconds
+from experiments.tables.specs import EntrySpec
 
-TIMING = ("market", "repairs", "orchard")  # small, and played at their own settings
+TIMING = ("market", "repairs", "orchard")  # these small problems are played at their own sizes
 
 _CONFIGS = {"aim": aim, "sop": sop, "sop-tight": sop_tight} | dict.fromkeys(TIMING, any_problem)
 _STANDARD_NODES = 500
-_ADDITIONS_EPISODES = {"cube": 100, "scene": 100, "puzzle": 50}  # to collect
+_EPISODES_FOR_ADDITIONS = {"cube": 100, "scene": 100, "puzzle": 50}
+_PROBLEM_OF_PLANNER = {"mean-field": "aim", "mean-field-halving": "aim", "rr-greedy": "aim"}
+_PROBLEM_OF_PLANNER |= {"average-score": "aim", "greedy": "sop", "beam": "sop"}
 POINT_MAZES = ("pointmaze-giant-navigate-v0", "pointmaze-giant-stitch-v0")
 
 
@@ -32,7 +35,11 @@ class Setting:
     budget: int = 70
     nodes: int = _STANDARD_NODES
     graph: str = ""  # POWER_2500, or a generator's name
-    full_test: bool = False  # as many worlds as at N=500
+    full_test: bool = False  # test on as many worlds as at N=500
+
+    @property
+    def data(self) -> str:
+        return POWER_2500 if self.graph == POWER_2500 else ""
 
     def __str__(self) -> str:
         if self.problem in TIMING:
@@ -44,13 +51,14 @@ class Setting:
 class Method:
     agent: str = "goalzero"
     variant: str = ""
-    preset: str = ""  # if not the tier's
+    preset: str = ""  # empty means the tier's
+    changes: tuple[tuple[str, Any], ...] = ()  # to the preset, by dotted key
 
 
 @dataclasses.dataclass(frozen=True)
 class PlannerConfig:
     env: Env
-    episodes: int = 0
+    episodes: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,72 +67,60 @@ class Tier:
     about: str
     preset: str
     seeds: int
-    minor_seeds: int  # for Tables 6 to 11, our own on OGBench, and `paper` beside a smaller preset
-    episodes: int  # in a test
-    large_episodes: int  # above N=500
+    minor_seeds: int  # for Tables 6 to 11, for `plan`, and for `paper` beside a smaller preset
+    episodes: int  # test episodes
+    large_episodes: int  # test episodes above N=500
     arl_preset: str
     arl_seeds: int
     arl_changes: tuple[tuple[str, Any], ...] = ()
-    arl_tasks: tuple[str, ...] = ()  # to run on collected data; none means all, on official data
-    arl_episodes: int = 0  # to collect; 0 means as many as the official data has
+    arl_tasks: tuple[str, ...] = ()  # these run on collected data; empty runs all on official data
+    arl_episodes: int = 0  # episodes to collect; 0 collects as many as the official data has
 
     @property
     def is_toy(self) -> bool:
         return self.preset == "smoke"
 
     def nodes(self, nodes: int) -> int:
-        """The size that stands for one of the paper's."""
+        """The size of instance that stands for one of the paper's sizes in this tier."""
         return max(nodes // 25, 30) if self.is_toy else nodes
 
-    def learner(
-        self, method: Method, setting: Setting, seeds: int = 0, changes: Changes | None = None
-    ) -> Cell:
+    def entry(
+        self, method: Method | str, setting: Setting, seeds: int = 0, measure: str = "score"
+    ) -> EntrySpec | None:
+        """`method` is a learner or a planner's name. None if it cannot play the problem."""
+        if isinstance(method, Method):
+            return EntrySpec(self.learner(method, setting, seeds), measure)
+        plays = setting.problem.startswith(_PROBLEM_OF_PLANNER.get(method, ""))
+        return EntrySpec(self.planner(method, setting)) if plays else None
+
+    def learner(self, method: Method, setting: Setting, seeds: int = 0) -> Cell:
         preset = self.preset if self.is_toy else method.preset or self.preset
-        named = "+".join(filter(None, [preset, method.variant]))
-        own = changes or {}
-        shared = self._env(setting) | self._evaluation(setting)
+        with_variant = "+".join(filter(None, [preset, method.variant]))
+        changes = self._env(setting) | self._evaluation(setting) | dict(method.changes)
         if setting.graph and preset == "paper-small":
-            shared["train_env.generator"] = "power-law"
-        config = _config(setting.problem, named, method.agent, *(shared | own).items())
-        setup, per_seed = learner_seconds(preset, method.agent, setting.nodes)
-        return Cell(
-            kind="goalzero-train",
-            method=method.agent,
-            name=" ".join([method.agent, named, *(f"{k}={v}" for k, v in own.items())])
-            + f" on {setting}",
-            config=config,
-            defaults=RunConfig(env=PROBLEMS[problem_name(config.env)]),
-            data=POWER_2500 * (setting.graph == POWER_2500),
-            seeds=seeds or self.seeds,
-            setup_seconds=setup,
-            seconds_a_seed=per_seed,
-        )
+            changes["train_env.generator"] = "power-law"
+        config = _config(setting.problem, with_variant, method.agent, *changes.items())
+        words = [config.agent, with_variant, *(f"{key}={value}" for key, value in method.changes)]
+        name, seeds = f"{' '.join(words)} on {setting}", seeds or self.seeds
+        cost = learner_seconds(preset, method.agent, setting.nodes, seeds)
+        return Cell("goalzero-train", config.agent, name, config, setting.data, seeds, cost)
 
     def planner(self, name: str, setting: Setting) -> Cell:
         env = self.learner(Method(), setting).config.env
-        episodes = self._evaluation(setting)["eval.test_episodes"]
-        return Cell(
-            kind="planner",
-            method=name,
-            name=f"{name} on {setting}",
-            config=PlannerConfig(env, episodes),
-            defaults=PlannerConfig(PROBLEMS[problem_name(env)]),
-            data=POWER_2500 * (setting.graph == POWER_2500),
-            setup_seconds=planner_seconds(name, setting.nodes, episodes),
-        )
+        config = PlannerConfig(env, self._evaluation(setting)["eval.test_episodes"])
+        cost = planner_seconds(name, setting.nodes, config.episodes)
+        return Cell("planner", name, f"{name} on {setting}", config, setting.data, 1, cost)
 
-    def offline(self, agent: str, task: Task) -> Cell | str:
-        """A cell, or why there is none."""
-        if self.arl_tasks and not can_collect(task):
-            return "needs the official data"
-        if self.arl_tasks and task.name not in self.arl_tasks:
-            return "not in this tier"
+    def offline(self, agent: str, task: Task) -> Cell | None:
+        """A cell of the ARL paper's tables, or None if this tier leaves the task out."""
+        if self.arl_tasks and not (task.name in self.arl_tasks and can_collect(task)):
+            return None
         changes = {"agent": agent, **dict(self.arl_changes)}
         return self._offline_cell(self.arl_preset, task, changes, self.arl_seeds, self.arl_episodes)
 
     def addition(self, preset: str, task: Task, changes: Changes, seeds: int = 0) -> Cell:
         """A cell of one of our own tables on OGBench. Its preset is the same in every real tier."""
-        episodes = _ADDITIONS_EPISODES.get(task.family, task.episodes)
+        episodes = _EPISODES_FOR_ADDITIONS.get(task.family, task.episodes)
         if self.is_toy:
             preset, episodes = "plan-smoke" if preset == "plan" else "smoke", self.arl_episodes
             changes = {k: v for k, v in changes.items() if not k.startswith(("train.", "eval."))}
@@ -137,19 +133,11 @@ class Tier:
         self, preset: str, task: Task, changes: Changes, seeds: int, episodes: int
     ) -> Cell:
         config = _offline_config(preset, task.name, *changes.items())
-        setup, per_seed = offline_seconds(preset)
         variant = [f"{k}={v}" for k, v in changes.items() if k.startswith(("search.", "options."))]
-        return Cell(
-            kind="arl-train",
-            method=config.agent,
-            name=" ".join([*dict.fromkeys([config.agent, preset]), *variant, "on", task.name]),
-            config=config,
-            defaults=type(config)(),
-            data=f"collected {episodes or task.episodes}" if self.arl_tasks else OFFICIAL,
-            seeds=seeds,
-            setup_seconds=setup,
-            seconds_a_seed=per_seed,
-        )
+        name = " ".join([*dict.fromkeys([config.agent, preset]), *variant, "on", task.name])
+        data = f"collected {episodes or task.episodes}" if self.arl_tasks else OFFICIAL
+        cost = offline_seconds(preset, seeds)
+        return Cell("arl-train", config.agent, name, config, data, seeds, cost)
 
     def _env(self, setting: Setting) -> Changes:
         if setting.problem in TIMING:

@@ -1,44 +1,32 @@
-"""Cells on all cores. Each runs in a process of its own, so that no failure reaches another."""
+"""Running many cells at once. Each gets a new process, so that no failure reaches another."""
 
 import dataclasses
 import multiprocessing
-import multiprocessing.connection
 import os
 import subprocess
 import sys
-from multiprocessing.process import BaseProcess
+import traceback
+from concurrent import futures
 from pathlib import Path
-from typing import Any
 
 import jax
 
 from envs.support.compiling import count_cores
 from envs.support.progress import progress_bar
-from envs.support.validation import InputError
 from experiments.cli.startup import start_quickly
 from experiments.runner.backend import may_have_accelerator, tune_cpu_compiler
 from experiments.runner.devices import make_cpu_devices
 from experiments.runner.execution import Execution
-from experiments.runner.stopping import RunStopped, stop_at_once
+from experiments.runner.stopping import stop_at_once
 from experiments.tables.cells import Cell
-from experiments.tables.results import Results
-from experiments.tables.running import Site, run_cell
-
-
-@dataclasses.dataclass(frozen=True)
-class Task:
-    cell: Cell
-    seeds: tuple[int, ...]
-
-    @property
-    def seconds(self) -> float:
-        return self.cell.seconds(len(self.seeds))
+from experiments.tables.results import Record, Results
+from experiments.tables.running import RunPaths, run_cell
 
 
 @dataclasses.dataclass(frozen=True)
 class Worker:
     cores: list[int]  # empty where a process cannot be tied to cores
-    environment: dict[str, str]  # which GPUs it sees
+    environment: dict[str, str]  # the variables that say which GPUs it sees
 
 
 def share_machine(count: int | None) -> list[Worker]:
@@ -57,75 +45,74 @@ def share_machine(count: int | None) -> list[Worker]:
     return [Worker(cores[worker::count], environment(worker)) for worker in range(count)]
 
 
-def run_tasks(
-    tasks: list[Task], results: Path, site: Site, workers: list[Worker]
-) -> dict[str, str]:
-    """Runs them in order, one to a worker. Returns why each failed cell did, by its name."""
+def run_cells(
+    cells: list[Cell], results: Results, paths: RunPaths, workers: list[Worker]
+) -> list[str]:
+    """Runs the cells' missing seeds, and stores them. Returns a line for each cell that failed."""
     # The server imports the libraries once, and never starts JAX's threads, so it can be forked.
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
-    site.workdirs.mkdir(parents=True, exist_ok=True)
-    waiting, free, failures = tasks[::-1], list(workers), {}
-    running: dict[Any, tuple[BaseProcess, Task, Worker]] = {}
-    with stop_at_once(), progress_bar("cells", len(tasks), "cell") as bar:
+    paths.workdirs.mkdir(parents=True, exist_ok=True)
+    waiting, free, failures = cells[::-1], list(workers), []
+    running: dict[futures.Future, tuple[Cell, Worker]] = {}
+    with stop_at_once(), progress_bar("cells", len(cells), "cell") as bar:
         try:
             while waiting or running:
                 while waiting and free:
-                    task, worker = waiting.pop(), free.pop()
-                    started = context.Process(target=_work, args=(task, results, site, worker))
-                    started.start()
-                    running[started.sentinel] = (started, task, worker)
-                    bar.write(f"running {task.cell.name}", file=sys.stderr)
-                for ended in multiprocessing.connection.wait(list(running)):
-                    process, task, worker = running.pop(ended)
-                    process.join()
-                    if process.exitcode:
-                        failures[task.cell.name] = _reason(process.exitcode, _log(site, task))
+                    cell, worker = waiting.pop(), free.pop()
+                    # A pool breaks when one of its processes is killed, so each cell has its own.
+                    pool = futures.ProcessPoolExecutor(1, context)
+                    future = pool.submit(_work, cell, results.missing_seeds(cell), paths, worker)
+                    pool.shutdown(wait=False)
+                    running[future] = cell, worker
+                    bar.write(f"running {cell.name}", file=sys.stderr)
+                for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                    cell, worker = running.pop(future)
+                    if error := future.exception():
+                        failures.append(_note_failure(cell, error, _log(paths, cell)))
+                    else:
+                        results.add(cell, future.result())
                     free.append(worker)
                     bar.update()
         finally:
-            for process, _, _ in running.values():
-                process.terminate()  # a run answers by saving
-            for process, _, _ in running.values():
-                process.join()
+            for process in multiprocessing.active_children():
+                process.terminate()  # a run answers by saving a checkpoint
+            futures.wait(running)
     return failures
 
 
-def _work(task: Task, results: Path, site: Site, worker: Worker) -> None:
-    os.setpgrp()  # Ctrl-C reaches it once, through its parent
-    with _log(site, task).open("w") as log:
+def _work(cell: Cell, seeds: tuple[int, ...], paths: RunPaths, worker: Worker) -> dict[int, Record]:
+    os.setpgrp()  # so that Ctrl-C reaches this process only once, through its parent
+    with _log(paths, cell).open("w") as log:
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
     os.environ |= worker.environment
     if worker.cores:
         os.sched_setaffinity(0, worker.cores)
     start_quickly()
-    if task.cell.kind != "arl-train":
+    if cell.kind != "arl-train":
         tune_cpu_compiler()
-    if site.crude_compiling:
+    if paths.crude_compiling:
         jax.config.update("jax_disable_most_optimizations", True)
-    make_cpu_devices(min(len(worker.cores), len(task.seeds)) or 1)
-    try:
-        with Execution().applied():
-            Results(results).add(task.cell, run_cell(task.cell, task.seeds, site))
-    except (InputError, RunStopped, OSError) as error:
-        sys.exit(f"\n{error}")
+    make_cpu_devices(min(len(worker.cores), len(seeds)) or 1)
+    with Execution().applied():
+        return run_cell(cell, seeds, paths)
+
+
+def _note_failure(cell: Cell, error: BaseException, log: Path) -> str:
+    with log.open("a") as file:
+        traceback.print_exception(error, file=file)
+    reason = str(error).partition("\n")[0]
+    return f"{cell.name}: {reason}; see {log}"
 
 
 def _find_gpus() -> list[str]:
-    """As CUDA names them. Another process asks, since asking takes hold of their memory."""
+    """The GPUs' CUDA names. Another process asks JAX, because asking takes their memory."""
     program = "import jax; print(sum(d.platform == 'gpu' for d in jax.local_devices()))"
     asked = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     count, visible = int(asked.stdout or 0), os.environ.get("CUDA_VISIBLE_DEVICES")
     return visible.split(",")[:count] if visible else list(map(str, range(count)))
 
 
-def _log(site: Site, task: Task) -> Path:
-    return site.workdirs / f"{task.cell.key}.log"
-
-
-def _reason(status: int, log: Path) -> str:
-    if status < 0:
-        return f"killed by signal {-status}; see {log}"
-    lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
-    return f"{lines[-1] if lines else f'exit status {status}'}; see {log}"
+def _log(paths: RunPaths, cell: Cell) -> Path:
+    return paths.workdirs / f"{cell.key}.log"

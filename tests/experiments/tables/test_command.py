@@ -10,21 +10,22 @@ from experiments import reproduce_tables
 from experiments.tables.catalogue import Catalogue
 from experiments.tables.measures import Measures, Seed
 from experiments.tables.results import Results
-from experiments.tables.running import Site
+from experiments.tables.running import RunPaths
 from experiments.tables.tiers import TIERS
 from experiments.trained import load_goalzero
 from tests.experiments.helpers import FIXTURES, contents, finish, launch, refusal
 
-SMOKE = Catalogue.of(TIERS["smoke"], real_graph=False)
+SMOKE = Catalogue(TIERS["smoke"], real_graph=False)
 
 
 def test_it_goes_on_past_a_failed_cell_and_then_resumes_with_that_one(tmp_path, capsys):
     only = "--only=^(ga|greedy) .*sop N=500 T=10 K=50|^iql .*navigate"
     arguments = ["--tier=smoke", only, f"--results={tmp_path}/results", f"--workdirs={tmp_path}"]
-    genetic = SMOKE.table("goalzero-2").slots["GA"]["T=10, K=70"]
-    in_the_way = Site(tmp_path).workdir(genetic.cell, (0, 1))
+    genetic = SMOKE.tables["goalzero-2"].grid["GA"]["T=10, K=70"]
+    in_the_way = RunPaths(tmp_path).workdir(genetic.cell, (0, 1))
     shutil.copytree(FIXTURES / "arl-1", in_the_way)
-    with pytest.raises(SystemExit, match="1"):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit, match="1"):  # noqa: PT012
+        patch.setattr(reproduce_tables, "_render", lambda *_: None)  # the second run renders
         reproduce_tables.main(arguments)
     *_, named, last = capsys.readouterr().err.splitlines()
     assert named.startswith("failed: ga smoke on sop")
@@ -43,7 +44,8 @@ def test_it_goes_on_past_a_failed_cell_and_then_resumes_with_that_one(tmp_path, 
     assert "| pointmaze-giant-navigate | 0 [0, 0] (n=2)" in (report / "tables.md").read_text(
         "utf-8"
     )
-    for name in SMOKE.exhibits:
+    assert "GoalZero,generated power-law," in (report / "goalzero-16.csv").read_text("utf-8")
+    for name in SMOKE.specs:
         wanted = [f"figures/{name}.png"] if "figure" in name else [f"{name}.tex", f"{name}.csv"]
         assert all((report / file).stat().st_size for file in wanted)
 

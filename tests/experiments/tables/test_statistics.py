@@ -1,6 +1,7 @@
 import pytest
 from scipy import stats
 
+from experiments.tables.claims import verdict
 from experiments.tables.statistics import (
     Summary,
     bootstrapped_mean,
@@ -8,33 +9,29 @@ from experiments.tables.statistics import (
     pooled_correlation,
     welch,
 )
-from experiments.tables.verdicts import (
-    FAILS,
-    HOLDS,
-    NOT_RUN,
-    UNCLEAR,
-    Comparison,
-    all_above,
-    all_alike,
-)
 
 LOW, HIGH, NOISY = map(mean_and_error, ([99, 100, 101], [119, 120, 121], [60, 100, 150]))
 ABOVE = mean_and_error([102, 103, 104])  # than LOW, with p = 0.02
 
 
-def test_welchs_test_agrees_with_scipy():
-    first, second = [1.0, 4.0, 2.5, 3.0], [5.0, 9.0, 4.0]
-    ours = welch(mean_and_error(first), mean_and_error(second))
-    theirs = stats.ttest_ind(first, second, equal_var=False)
-    assert ours.p == pytest.approx(theirs.pvalue)
-    assert ours.interval == pytest.approx(tuple(theirs.confidence_interval()))
+def test_welchs_test_on_figures_worked_out_by_hand():
+    # The gap is 3, and its error is the root of 2/3, so t = 3.67 on 4 degrees of freedom.
+    assert vars(welch(ABOVE, LOW)) == pytest.approx({"mean": 3, "p": 0.0213}, abs=1e-4)
+    assert vars(welch(ABOVE, LOW, margin=3)) == {"mean": 0, "p": 1}
 
 
 def test_a_planners_mean_counts_as_exact_and_one_seed_allows_no_test():
-    planner = Summary(98.0, (), seeds=0, sem=50.0)
-    assert welch(LOW, planner).p == pytest.approx(stats.ttest_1samp(LOW.samples, 98).pvalue)
+    planner = Summary(98.0, sem=50.0)
+    p = pytest.approx(stats.ttest_1samp(LOW.samples, 98).pvalue)
+    assert vars(welch(LOW, planner)) == {"mean": 2, "p": p}
+    assert vars(welch(planner, LOW)) == {"mean": -2, "p": p}
     assert welch(mean_and_error([1.0]), LOW) is None
     assert welch(planner, planner) is None
+
+
+def test_seeds_that_all_score_the_same_can_be_tested():
+    zeros, ones = mean_and_error([0, 0]), mean_and_error([1, 1])
+    assert (welch(zeros, zeros).p, welch(ones, zeros).p) == (1, 0)
 
 
 def test_bootstrap_intervals_are_finite_on_zeros():
@@ -49,19 +46,16 @@ def test_a_correlation_pools_the_seeds_points():
 
 
 @pytest.mark.parametrize(
-    ("rule", "pairs", "verdict"),
+    ("pairs", "expected"),
     [
-        (all_above, [(HIGH, LOW)], HOLDS),
-        (all_above, [(HIGH, LOW), (HIGH, NOISY)], UNCLEAR),
-        (all_above, [(HIGH, LOW), (None, LOW)], UNCLEAR),
-        (all_above, [(HIGH, LOW), (LOW, HIGH)], FAILS),
-        (all_above, [(LOW, ABOVE), *[(HIGH, LOW)] * 3], UNCLEAR),
-        (all_above, [(LOW, ABOVE)] * 4, FAILS),
-        (all_above, [(None, LOW)], NOT_RUN),
-        (all_alike, [(LOW, LOW)], HOLDS),
-        (all_alike, [(NOISY, LOW)], UNCLEAR),
-        (all_alike, [(LOW, LOW), (HIGH, LOW)], FAILS),
+        ([(HIGH, LOW)], "holds"),
+        ([(HIGH, LOW), (HIGH, NOISY)], "unclear"),
+        ([(HIGH, LOW), (None, LOW)], "unclear"),
+        ([(HIGH, LOW), (LOW, HIGH)], "fails"),
+        ([(LOW, ABOVE), *[(HIGH, LOW)] * 3], "unclear"),
+        ([(LOW, ABOVE)] * 4, "fails"),
+        ([(None, LOW)], "untested"),
     ],
 )
-def test_verdicts(rule, pairs, verdict):
-    assert rule("claim", [Comparison("a less b", *pair) for pair in pairs]).verdict == verdict
+def test_verdicts(pairs, expected):
+    assert verdict({index: welch(*pair) for index, pair in enumerate(pairs)}) == expected
