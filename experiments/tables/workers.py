@@ -54,7 +54,7 @@ def run_cells(
     context.set_forkserver_preload([__name__])
     paths.workdirs.mkdir(parents=True, exist_ok=True)
     waiting, free, failures = cells[::-1], list(workers), []
-    running: dict[futures.Future, tuple[Cell, Worker]] = {}
+    running: dict[futures.Future, tuple[Cell, Worker, futures.Executor]] = {}
     with stop_at_once(), progress_bar("cells", len(cells), "cell") as bar:
         try:
             while waiting or running:
@@ -63,11 +63,11 @@ def run_cells(
                     # A pool breaks when one of its processes is killed, so each cell has its own.
                     pool = futures.ProcessPoolExecutor(1, context)
                     future = pool.submit(_work, cell, results.missing_seeds(cell), paths, worker)
-                    pool.shutdown(wait=False)
-                    running[future] = cell, worker
+                    running[future] = cell, worker, pool
                     bar.write(f"running {cell.name}", file=sys.stderr)
                 for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
-                    cell, worker = running.pop(future)
+                    cell, worker, pool = running.pop(future)
+                    pool.shutdown()  # its process must give up the GPU before the next starts
                     if error := future.exception():
                         failures.append(_note_failure(cell, error, _log(paths, cell)))
                     else:
@@ -77,7 +77,8 @@ def run_cells(
         finally:
             for process in multiprocessing.active_children():
                 process.terminate()  # a run answers by saving a checkpoint
-            futures.wait(running)
+            for _, _, pool in running.values():
+                pool.shutdown()
     return failures
 
 
