@@ -1,201 +1,164 @@
-"""Adjacency matrices and adjacency lists. Both go from a row's node to the others."""
+"""Adjacency matrices and adjacency lists. In both, ties go from a row's node to the others."""
 
 import array
+import itertools
 import re
-from typing import NamedTuple
 
 import numpy as np
 
-from envs.readers import text
-from envs.readers.cells import is_number, normalise, number, quoted
+from envs.readers.cells import is_number, is_total, normalise, number, quoted, unused
+from envs.readers.header import PREAMBLE_ROWS
 from envs.readers.network import Edges, numbered_labels
 from envs.readers.options import ReadOptions
-from envs.readers.sheet import OPENING_ROWS, Row, Sheet
-from envs.readers.table import PREAMBLE_ROWS, TOTAL, Table, declared_header
+from envs.readers.sheet import OPENING_ROWS, Row, Sheet, TextSheet
+from envs.readers.table import Table
+from envs.readers.text import MAX_LINES, check_size
 from envs.support.validation import InputError
 
 MAX_MATRIX_NODES = 5_000
 
-_NO_TIE = {"", "0", "0.0", "-", "na", "nan", "false"}
+_ENTRIES = dict.fromkeys(["", "0", "0.0", "-", "na", "nan", "false"], 0.0) | {"true": 1, "x": 1}
 _DIRECTION = "directed, from each row's node to the others"
 
 
-class Matrix(NamedTuple):
-    table: Table
-    names: list[str]  # of the columns; empty if they have none
-    beside: bool  # whether each row starts with its node's name
+def find_matrix(sheet: Sheet, options: ReadOptions) -> Table | None:
+    """A matrix has the same names above and beside it, or is a square of numbers.
 
-
-def find_matrix(sheet: Sheet, options: ReadOptions) -> Matrix | None:
-    """A matrix shows by the same names above and beside it, or by being a square of numbers."""
-    headers = sheet.opening[:PREAMBLE_ROWS]
-    if options.header is not None:
-        headers = [header] if (header := declared_header(sheet, options)) else []
-    for header in headers:
-        below = [row for row in sheet.opening if row.line > header.line and not _is_total(row)]
+    If its rows have names, the first name of the table that is returned is empty.
+    """
+    found = Table.of(sheet, options)
+    declared = [found.header] if found.header else []
+    for header in sheet.opening[:PREAMBLE_ROWS] if options.header is None else declared:
+        table = Table(sheet, header)
         for names in (header.cells[1:], header.cells):
-            names = [name for name in names if not TOTAL.fullmatch(name)]
-            if _names_fit(names, below, header, options):
-                return Matrix(Table(sheet, header), names, True)
-        words = not any(map(is_number, header.cells)) and all(header.cells)
-        if words and _is_square(sheet, below, len(header.cells), options):
-            return Matrix(Table(sheet, header), header.cells, False)
-    rows = sheet.opening
-    if rows and not options.header_line and _is_square(sheet, rows, len(rows[0].cells), options):
-        return Matrix(Table(sheet, None), [], False)
-    return None
+            if _names_fit([name for name in names if not is_total(name)], header, table, options):
+                table.names = ["", *names]
+                return table
+    return found if _is_square(found, options) else None
 
 
-def parse_matrix(sheet: Sheet, options: ReadOptions) -> Edges:
-    if not (matrix := find_matrix(sheet, options)):
-        raise InputError(
-            "a matrix has the same names above and beside it, or is a square of numbers"
-        )
-    table, names, beside = matrix
-    count = len(names) or len(table.opening[0].cells)
-    text.check_size(count, MAX_MATRIX_NODES, "nodes in a matrix; save it as an edge list")
-    labels = list(map(normalise, names)) or numbered_labels(count)
-    columns = {_as_in_r(name): i for i, name in enumerate(labels)}
-    columns |= {name: i for i, name in enumerate(labels)}
+def parse_matrix(found: Table, options: ReadOptions) -> Edges:
+    if not (table := find_matrix(sheet := found.sheet, options)):
+        raise InputError("a matrix has the same names above and beside it, or is a bare square")
+    beside = table.names[:1] == [""]
+    names = [normalise(name) for name in table.names[1 if beside else 0 :]]
+    totals = bool(names) and is_total(names[-1])
+    labels = (names[:-1] if totals else names) or numbered_labels(table.width)
+    check_size(count := len(labels), MAX_MATRIX_NODES, "nodes in a matrix; save it as an edge list")
     if len(set(labels) - {""}) < count:
         raise InputError("each of its columns needs a name of its own")
-    totals = bool(table.names and TOTAL.fullmatch(table.names[-1]))
+    columns = {spell(name): i for spell in (_as_in_r, str) for i, name in enumerate(labels)}
     ends, entries, seen = array.array("i"), array.array("d"), set[int]()
-    for row in table.rows(may_be_wider=True):
-        if beside and _is_total(row):
-            table.skip(row)
+    for row in table.rows():
+        name, cells = normalise(row.cells[0]), row.cells[1:] if beside else row.cells
+        if is_total(name):
+            table.skipped.add(row.line)
             continue
-        name, cells = normalise(row.cells[0]), row.cells[beside:]
-        tail = columns.get(name, columns.get(_as_in_r(name))) if beside else len(seen)
-        if tail is None or tail in seen or tail >= count:
-            raise InputError(f"{sheet.at(row)}: no column is left for the row {quoted(name)}")
-        if len(cells) > count + totals:
-            raise InputError(f"{sheet.at(row)} has more than {count} entries")
+        tail = columns.get(name, columns.get(_as_in_r(name), count)) if beside else len(seen)
+        if tail in seen or tail >= count or len(cells) > max(count, len(names)):
+            raise InputError(f"{sheet.at(row)}: the row {quoted(name)} does not fit the columns")
         seen.add(tail)
         labels[tail] = name if beside else labels[tail]
         for head, cell in enumerate(cells[:count]):
-            if cell not in _NO_TIE and (entry := _entry(cell, sheet, row)):
+            if cell != "0" and (entry := _entry(cell)):
+                if not np.isfinite(entry):
+                    raise InputError(f"{sheet.at(row)}: an entry is {quoted(cell)}, not a number")
                 ends.extend((tail, head))
                 entries.append(entry)
     if len(seen) < count:
         raise InputError(f"it has {count} columns and {len(seen)} rows, and a matrix is square")
-    edges = Edges(labels, np.array(ends, int).reshape(-1, 2), direction=_DIRECTION)
     if not options.form and count > 3 and np.sum(np.array(entries) > 1) >= count * (count - 1):
         raise InputError(
             "every pair has a number, as in a table of distances; give it to a map as --travel, "
             "or give --format=matrix if it is a network"
         )
-    edges.notes += ["an adjacency matrix", *table.notes()]
-    edges.notes += ["its last column holds totals, and is not used"] * totals
-    edges.notes += ["nodes are numbered from 1"] * (not names)
+    notes = ["an adjacency matrix" if names else "a matrix of nodes from 1", *table.notes()]
+    notes += unused("columns", names[count:])
+    edges = Edges(labels, np.array(ends, int).reshape(-1, 2), direction=_DIRECTION, notes=notes)
     edges.take_entries(np.array(entries), options)
     return edges
+
+
+def has_colons(text: str) -> bool:
+    """Says whether the opening lines all read as `Ann: Bo, Cy` does."""
+    lines = [line for line in text[:10_000].split("\n")[:20] if line.strip()[:1] not in "#%"]
+    return bool(lines) and all(re.match(r'[^:,;\t{"]+:(\s|$)', line) for line in lines)
 
 
 def is_adjacency_list(sheet: Sheet) -> bool:
     """Each node starts one line, and the lines go on for different lengths with other nodes."""
     rows = [row.cells for row in sheet.opening]
-    firsts = {cells[0] for cells in rows}
-    if len(rows) < 2 or len(firsts) < len(rows):
-        return False
-    if all(first.endswith(":") for first in firsts):
-        return True
-    if any(re.match(r"# GMT \w{3} \w{3}", text) for text in sheet.comments.values()):
-        return True  # networkx wrote it
-    if len({*map(len, rows)}) < 3:
+    if len(rows) < 2 or len({cells[0] for cells in rows}) < len(rows):
         return False
     # In METIS's format, which has counts in line 1, a line does not start with its own node.
-    if rows[0][0] == str(len(rows) - 1) or any(
-        len({*cells[1:]}) < len(cells) - 1 for cells in rows
-    ):
+    if len({*map(len, rows)}) < 3 or rows[0][0] == str(len(rows) - 1):
         return False
     nodes = {row.cells[0] for row in sheet.rows()}
-    second = [cells[1] for cells in rows if cells[1:]]
-    further = [cell for cells in rows for cell in cells[2:]]
-    return all(2 * sum(cell in nodes for cell in part) > len(part) for part in (second, further))
+    second = [cell in nodes for cells in rows for cell in cells[1:2]]
+    further = [cell in nodes for cells in rows for cell in cells[2:]]
+    return bool(np.mean(second) > 0.5 and np.mean(further) > 0.5)
 
 
-def parse_adjacency_list(sheet: Sheet, options: ReadOptions) -> Edges:
-    table = Table(sheet, declared_header(sheet, options))
-    if _lists_neighbours_below(table.opening):
+def parse_adjacency_list(found: Table, options: ReadOptions) -> Edges:
+    table = Table(sheet := found.sheet, found.header if options.header_line else None)
+    table.names = []  # a header cannot name every column, since the lines differ in length
+    if any(row.cell(1).startswith("{") for row in table.opening):
         raise InputError("it is networkx's multiline adjacency list; write it with write_edgelist")
-    indices: dict[str, int] = {}
+    nodes: dict[str, int] = {}
     ends = array.array("i")
-    colons = all(row.cells[0].endswith(":") for row in table.opening)
-    for row in table.rows(may_be_wider=True):
-        first = row.cells[0].removesuffix(":" * colons)
-        if not first:
+    for row in table.rows():
+        tail, *heads = row.cells
+        if not tail:
             raise InputError(f"{sheet.at(row)}: a line must start with its node")
-        tail = indices.setdefault(normalise(first), len(indices))
-        for cell in filter(None, row.cells[1:]):
-            label = normalise(cell.removesuffix("," * colons))
-            ends.extend((tail, indices.setdefault(label, len(indices))))
-        text.check_size(len(ends) // 2, text.MAX_LINES, "arcs")
-    edges = Edges(list(indices), np.array(ends, int).reshape(-1, 2), direction=_DIRECTION)
-    edges.notes += ["an adjacency list", *table.notes()]
-    return edges
+        source = nodes.setdefault(normalise(tail), len(nodes))
+        for head in filter(None, heads):
+            ends.extend((source, nodes.setdefault(normalise(head), len(nodes))))
+        check_size(len(ends) // 2, MAX_LINES, "arcs")
+    notes = ["an adjacency list", *table.notes()]
+    return Edges(list(nodes), np.array(ends, int).reshape(-1, 2), direction=_DIRECTION, notes=notes)
 
 
-def _lists_neighbours_below(rows: list[Row]) -> bool:
-    return any(row.cell(1).startswith("{") for row in rows)
+def colons_as_separators(text: str, separator: str | None) -> TextSheet:
+    """Splits lines such as `Ann: Bo, Cy`. Commas separate the labels if there are any."""
+    separator = separator or next((mark for mark in ",;\t" if mark in text), " ")
+    return TextSheet(re.sub(r"(?m)^([^:\n]*):", rf"\1{separator}", text), separator)
 
 
-def _names_fit(names: list[str], below: list[Row], header: Row, options: ReadOptions) -> bool:
-    # A symmetric matrix without names also has the same numbers above and beside it.
-    wider = any(len(row.cells) > len(header.cells) for row in below)
-    if all(map(is_number, header.cells)) and not (wider or options.header_line):
+def _names_fit(names: list[str], header: Row, table: Table, options: ReadOptions) -> bool:
+    """Says whether the names of a header come again beside the rows below it."""
+    rows = [row for row in table.opening if not is_total(row.cells[0])]
+    above, beside = list(map(_as_in_r, names)), [_as_in_r(row.cells[0]) for row in rows]
+    # Most names are enough, so that a misspelt one gets an error and not another reading.
+    expected = min(len(above), OPENING_ROWS - PREAMBLE_ROWS)
+    alike = len({*above} & {*beside}) + (1 if expected > 3 else 0)
+    if not 2 <= expected <= min(len(beside), alike) or len(beside) > len(above):
         return False
-    beside = [_as_in_r(row.cells[0]) for row in below]
-    if not beside or len({*beside}) < len(beside) or not {*beside} <= {*map(_as_in_r, names)}:
-        # One misspelt name should get an error that names it, and not another reading.
-        alike = len({*beside} & {*map(_as_in_r, names)})
-        if not (alike > 2 and len(beside) == len(names) < 2 * alike and not header.cells[0]):
-            return False
-    if options.form:
-        return True
-    cells = [cell for row in below[:PREAMBLE_ROWS] for cell in row.cells[1:]]
-    if 2 * sum(map(_is_entry, cells)) < len(cells) or len(names) < 2:
+    if not all(map(is_number, above)):
+        entries = [_entry(cell) for row in rows[:PREAMBLE_ROWS] for cell in row.cells[1:]]
+        return bool(options.form or 2 * np.isnan(entries).sum() <= len(entries))
+    # Numbers also fit by chance: in a short edge list, and in a symmetric matrix without names.
+    cornered = bool(table.names) or table.width > len(header.cells)
+    rows_by_name = dict(zip(beside, rows, strict=True))
+    diagonal = (rows_by_name.get(n, rows[0]).cell(i) for i, n in enumerate(above, start=1))
+    hollow = not any(map(_entry, diagonal))
+    return bool(options.header_line or (cornered and (options.form or len(above) > 4 or hollow)))
+
+
+def _is_square(table: Table, options: ReadOptions) -> bool:
+    rows, size = table.opening, table.width
+    if {len(row.cells) for row in rows} != {size} or len(rows) > size:
         return False
-    has_corner = names[0] != header.cells[0]
-    if len(beside) < min(len(names), OPENING_ROWS - PREAMBLE_ROWS) - (
-        len(names) > 3 and has_corner
-    ):
+    below = (row for row in table.sheet.rows() if row.line >= rows[0].line)
+    if sum(1 for _ in itertools.islice(below, size + 1)) != size:
         return False
-    if len(names) >= 5 or not all(map(is_number, map(_as_in_r, names))):
-        return True
-    # In a short edge list, numbered nodes fit by chance. There the diagonal is seldom empty.
-    columns = {_as_in_r(name): column for column, name in enumerate(names, start=1)}
-    diagonal = (row.cell(columns.get(name, 0)) for name, row in zip(beside, below, strict=True))
-    return all(cell.casefold() in _NO_TIE for cell in diagonal)
+    corner = np.array([[_entry(cell) for cell in row.cells[: len(rows)]] for row in rows])
+    hollow, fractions = not np.diag(corner).any(), np.all(np.abs(corner) <= 1)
+    evident = size > 2 and (hollow or fractions or (size > 4 and np.all(corner == corner.T)))
+    return bool(np.isfinite(corner).all() and (options.form or evident))
 
 
-def _is_square(sheet: Sheet, rows: list[Row], size: int, options: ReadOptions) -> bool:
-    if not rows or any(len(row.cells) != size for row in rows):
-        return False
-    if not all(_is_entry(cell) for row in rows[:PREAMBLE_ROWS] for cell in row.cells):
-        return False
-    if not sheet.has_rows_below(rows[0], size - 1):
-        return False
-    corner = np.array([[number(cell) for cell in row.cells[: len(rows)]] for row in rows])
-    hollow, unit = not np.nan_to_num(np.diag(corner)).any(), not np.any(np.abs(corner) > 1)
-    symmetric = size > 4 and np.array_equal(corner, corner.T)
-    return bool(options.form) or (size > 2 and (hollow or unit or symmetric))
-
-
-def _is_total(row: Row) -> bool:
-    return TOTAL.fullmatch(row.cells[0]) is not None
-
-
-def _is_entry(cell: str) -> bool:
-    return cell.casefold() in (*_NO_TIE, "true", "x") or is_number(cell)
-
-
-def _entry(cell: str, sheet: Sheet, row: Row) -> float:
-    if is_number(cell):
-        return number(cell)
-    if not _is_entry(cell):
-        raise InputError(f"{sheet.at(row)}: an entry must be a number, not {quoted(cell)}")
-    return float(cell.casefold() not in _NO_TIE)
+def _entry(cell: str) -> float:
+    return _ENTRIES.get(cell.casefold(), number(cell))
 
 
 def _as_in_r(name: str) -> str:

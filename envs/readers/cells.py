@@ -13,22 +13,29 @@ THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # or else a fraction
 
 _GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 _SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NULL!", "#NUM!"}
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")  # as a spreadsheet shortens a long number
+_TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "summe", "suma", "somme", "gesamt"}
 _MOST_LISTED = 20
 
 
 def normalise(label: str) -> str:
-    """One spelling for accents and spaces, which systems encode differently, and on one line."""
+    """Puts a label on one line, with one spelling for accents and spaces."""
     composed = unicodedata.normalize("NFC", label)
     return composed.replace("\N{NO-BREAK SPACE}", " ").replace("\n", " ")
 
 
 def check_labels(labels: Iterable[str]) -> None:
-    for label in sorted(_SPREADSHEET_ERRORS.intersection(labels)):
-        raise InputError(f"it has the spreadsheet's error {label} in place of a name")
+    for label in labels:
+        if label in _SPREADSHEET_ERRORS or ("E+" in label and _ROUNDED_ID.fullmatch(label)):
+            raise InputError(f"a spreadsheet has put {label} in place of a name; save it as text")
+
+
+def is_total(cell: str) -> bool:
+    return cell.casefold().removesuffix(":") in _TOTALS
 
 
 def number(cell: str) -> float:
-    """Takes a decimal comma, grouped digits and a percent sign. NaN if the cell is no number."""
+    """Parses a decimal comma, grouped digits and a percent sign. Any other text gives NaN."""
     try:
         return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
     except ValueError:
@@ -42,12 +49,17 @@ def is_number(cell: str) -> bool:
     return math.isfinite(number(cell))
 
 
+def is_quantity(cell: str) -> bool:
+    """Says whether a cell holds a number, a date or a time."""
+    return is_number(cell) or bool(re.match(r"\d+[-/.]\d\d?[-/.]\d+\b|\d\d?:\d\d\b", cell))
+
+
 def is_count(cell: str) -> bool:
     return re.fullmatch(r"[0-9]{1,12}", cell) is not None
 
 
 def bounded(cell: str, lowest: float = -LARGEST, highest: float = LARGEST) -> float:
-    """The error's message is to follow the name of what the cell holds."""
+    """Parses a number within bounds. The caller puts a subject before the error's message."""
     if lowest <= (value := number(cell)) <= highest:
         return value
     upper = f"to {highest:g}" if highest < LARGEST or value > LARGEST else "up"
@@ -56,7 +68,7 @@ def bounded(cell: str, lowest: float = -LARGEST, highest: float = LARGEST) -> fl
 
 
 def amount(cell: str) -> float:
-    """Unlike a coordinate or a probability, it may run to thousands, and may show its currency."""
+    """Parses a cost or a profit, which may run to thousands and may show its currency."""
     digits = cell.strip(CURRENCIES) or cell
     if "," in digits and THOUSANDS.fullmatch(digits):
         raise ambiguous(digits, ",")
@@ -75,11 +87,11 @@ def quoted(text: object) -> str:
 
 def listed(items: Iterable[object]) -> str:
     shown = list(map(str, items))
-    more = f" and {len(shown) - _MOST_LISTED:,} more" * (len(shown) > _MOST_LISTED)
+    more = f" and {len(shown) - _MOST_LISTED:,} more" if len(shown) > _MOST_LISTED else ""
     return ", ".join(shown[:_MOST_LISTED]) + more
 
 
 def unused(what: str, names: Iterable[object]) -> list[str]:
-    """A note that names them, if there are any."""
+    """Returns a note that names the unused things, or no note if there are none."""
     shown = listed(name if isinstance(name, int) else quoted(name) for name in names)
     return [f"{what} that are not used: {shown}"] if shown else []

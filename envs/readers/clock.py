@@ -16,7 +16,7 @@ _TIME = re.compile(
 )
 _WORDS = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
 _LENGTHS = (
-    re.compile(r"(?P<h>\d{1,4}):(?P<m>[0-5]\d)(:(?P<s>[0-5]\d(\.\d+)?))?( ?(h|hrs|hours))?"),
+    re.compile(r"(?P<h>\d{1,4}):(?P<m>[0-5]\d)(:(?P<s>[0-5]\d(\.\d+)?))?( ?(h|hrs|hours|min))?"),
     re.compile(
         r"(pt)?((?P<h>[\d.,]+) ?(h|hrs?|hours?) ?)?"
         r"((?P<m>[\d.,]+) ?(m|mins?\.?|minutes?|'|$) ?)?((?P<s>[\d.,]+) ?(s|secs?|seconds?))?"
@@ -25,13 +25,13 @@ _LENGTHS = (
 
 
 def time_of_day(given: object) -> float:
-    """Minutes after midnight, from 8:00, 08:00:00, 8 AM, 8h30, 0800 or a plain 8."""
+    """Parses 8:00, 08:00:00, 8 AM, 8h30, 0800 or a plain 8, as minutes after midnight."""
     text = _plain(given).removesuffix(".0")
     if match := _TIME.fullmatch(_WORDS.get(text, text)):
         hour, half = int(match["h"]), match["half"]
         past = float(match["m"] or 0) + float(match["s"] or 0) / 60
         if half and 1 <= hour <= 12:
-            return 60 * (hour % 12 + 12 * (half == "p")) + past
+            return 60 * (hour % 12 + (12 if half == "p" else 0)) + past
         # 8.25, 8.50 and 8.75 may as well be hours with a decimal point.
         if not half and 60 * hour + past <= DAY and not text.endswith((".25", ".50")):
             return 60 * hour + past
@@ -39,12 +39,12 @@ def time_of_day(given: object) -> float:
 
 
 def closing_time(given: object) -> float:
-    """Here midnight is the end of the day."""
+    """Parses a time of day at which something ends, so that midnight is 24:00."""
     return time_of_day(given) or DAY
 
 
 def minutes(given: object) -> float:
-    """A length of time, from 45, 45 min, 1.5 h, 1h 30m or 1:30."""
+    """Parses a length of time, such as 45, 45 min, 1.5 h, 1h 30m or 1:30."""
     if is_number(text := _plain(given)) and not text.endswith("%"):
         return amount(text)
     for match in filter(None, (pattern.fullmatch(text) for pattern in _LENGTHS)):
@@ -56,7 +56,7 @@ def minutes(given: object) -> float:
 
 
 def time_span(given: str | Sequence[object]) -> tuple[float, float]:
-    """The start and the end of 08:00-16:00, or of a pair of times."""
+    """Parses the start and the end of 08:00-16:00, or of a pair of times."""
     ends = re.split(r"[-–—]|\bto\b", given) if isinstance(given, str) else given
     if not isinstance(ends, Sequence) or len(ends) != 2:
         raise InputError(f"must be two times of day, as in 08:00-16:00, not {quoted(given)}")

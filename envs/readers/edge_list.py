@@ -1,154 +1,130 @@
-"""Edge lists: SNAP, KONECT, CSV, TSV and workbooks, with or without a header or an `n m` line."""
+"""Edge lists: SNAP, KONECT, CSV, TSV and workbooks, with or without a header or an `n m` line.
+
+Almost any table has two columns, so a table is a list of ties only on evidence: its header, a
+comment or its counts say so, the user does, or its first two columns hold the same nodes.
+"""
 
 import array
 import collections
 import itertools
-import math
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 
-from envs.readers import evidence
-from envs.readers.cells import is_number, normalise, number, quoted, unused
+from envs.readers.cells import (
+    is_count,
+    is_number,
+    is_quantity,
+    is_total,
+    normalise,
+    number,
+    quoted,
+    unused,
+)
+from envs.readers.columns import roles_of
+from envs.readers.header import PREAMBLE_ROWS, shape
 from envs.readers.network import MAX_NODES, Edges, are_probabilities
 from envs.readers.options import ReadOptions
-from envs.readers.sheet import Row, Sheet
-from envs.readers.table import PREAMBLE_ROWS, TOTAL, Table, declared_header
+from envs.readers.sheet import Row
+from envs.readers.table import Table
 from envs.support.validation import InputError
 
 _SAYS_UNDIRECTED = re.compile(r"%\s*sym\b|[#%]\s*undirected\b", re.IGNORECASE)
-_SAYS_BIPARTITE = re.compile(r"%\s*bip\b")
-_KONECT = re.compile(r"%\s*a?sym\b")
-_FEW_ARCS = 10
-_BATCH = 256  # rows
-_JOINT = "\0"  # no text that we read holds it
-_PLAIN_NUMBERS = re.compile(r"(?:(?:0|[1-9][0-9]{0,17})(?:\0|\Z))++")
-_NO_NODES = {"", "Total", "TOTAL", "total", "Sum"}  # a batch with one of these gets a closer look
+_SAYS_TIES = re.compile(r"%\s*a?sym\b|#\s*((un)?directed\b|FromNodeId)", re.IGNORECASE)
 _DIRECTIONS = {"directed": False, "undirected": True, "mutual": True}
+_RESPELLED_ID = re.compile(r"\d{1,15}\.0|\d(\.\d+)?e\+[01]\d")  # by pandas, and by R
+_ENOUGH_ROWS = 10  # in fewer, a pattern may be chance
 
 
-class Listing(NamedTuple):
-    """The rows of an edge list, of which none is kept whole, since there may be millions."""
-
-    edges: Edges
-    numbers: np.ndarray  # [rows] of one further column; NaN where it has none
-    lines: array.array  # [rows]
-
-
-class Columns(NamedTuple):
-    tail: int
-    head: int
-    further: int | None  # the one column of numbers that can matter
-    direction: int | None = None
-
-
-def parse_edge_list(sheet: Sheet, options: ReadOptions) -> Edges:
-    table = evidence.named_edge_table(sheet, options) or _unnamed_table(sheet, options)
+def parse_edge_list(table: Table, options: ReadOptions) -> Edges:
+    sheet = table.sheet
+    if table.header and table.header.line in sheet.comments and not table.has("probability"):
+        ordered = (table.column("from"), table.column("to")) == (0, 1)
+        if ordered and table.width > 2 and not table.asked:  # then `# u v w` says nothing new
+            table = Table(sheet, None, options)
     remarks = [text for line, text in sheet.comments.items() if line <= PREAMBLE_ROWS]
-    if any(map(_SAYS_BIPARTITE.match, remarks)):
+    if any(re.match(r"%\s*bip\b", remark) for remark in remarks):
         raise InputError("it is bipartite, and its two sides share their numbers; relabel one side")
-    tail, head, named = _ends(table, options)
-    further, role = _further_column(table, head, named, options)
-    columns = Columns(tail, head, further, _direction_column(table))
-    uniform = len({len(row.cells) for row in table.opening}) < 2 and role != "probability"
-    may_be_wider = not named or uniform or table.ends_in_remarks()
+    tail, head = table.column("from"), table.column("to")
+    named = tail is not None and head is not None and tail != head
+    if tail is None or head is None or tail == head:
+        if table.asked.keys() & {"from", "to"}:
+            raise InputError("name two columns for the ends, as in --columns=from=mentor,to=mentee")
+        tail, head = (1, 2) if table.name(0) in ("", "Unnamed: 0") and table.names[2:] else (0, 1)
+    table.used |= {tail, head}
+    column, role = _column_of_numbers(table, named, options)
 
-    def read(skipped: int) -> Listing:
-        return read_rows(itertools.islice(table.rows(may_be_wider), skipped, None), table, columns)
-
-    count = None if named or options.header is not None else _counted_nodes(table)
-    if count is not None and len((listing := read(1)).edges.labels) <= count:
-        notes = [f"{sheet.at(table.opening[0])} is a header, since both of its counts fit"]
-        _add_unmentioned(listing.edges, count)
-    else:
-        vouched_for = named or bool(options.form) or any(map(_KONECT.match, remarks))
-        if not vouched_for:
-            evidence.check_shape(table, tail)
-        listing = read(0)
-        if not vouched_for:
-            evidence.check_labels(table, tail, listing.edges)
+    edges, numbers = _read_rows(table, tail, head, column)
+    notes = table.notes()
+    if not table.header and options.header is None and _drop_counts(edges, table):
+        notes[0] = f"{sheet.at(table.opening[0])} is a header, since both of its counts fit"
+        numbers = numbers[1:]
+    elif not named and len(edges.ends):
+        if not (options.form or any(map(_SAYS_TIES.match, remarks))):
+            _check_evidence(edges, table, tail)
         if not table.header and options.header is None:
-            evidence.check_first_row(table, listing.edges, vouched_for)
-        notes = table.notes()[:1]
-
-    edges, row_notes = listing.edges, table.notes()[1:]
-    if further is not None:
-        _take_numbers(listing, table, further, role, options)
-    edges.notes[:0] = [*notes, *unused("columns", table.unused_columns()), *row_notes]
-    if len(edges.ends) > _FEW_ARCS and not evidence.count_shared(edges):
+            _check_first_row(edges, table)
+    if column is not None:
+        _take_numbers(edges, numbers, table, column, role, options)
+    edges.notes[:0] = [notes[0], *unused("columns", table.unused_columns()), *notes[1:]]
+    if len(edges.ends) > _ENOUGH_ROWS and not np.isin(*edges.ends.T).any():
         edges.notes.append("warning: no label stands in both columns; are they the right ones?")
     if said := next(filter(_SAYS_UNDIRECTED.match, remarks), None):
         edges.both_ways, edges.direction = True, f"undirected, since it says {said[:40]!r}"
     return edges
 
 
-def read_rows(rows: Iterator[Row], table: Table, columns: Columns) -> Listing:
-    """Works on a batch of rows at a time, which keeps the loops out of Python."""
-    batches, numbers, lines = [], array.array("d"), array.array("i")
-    tail, head, further, direction = columns
-    both_ways, width = bytearray(), max(tail, head, further or 0) + 1
-    while batch := list(itertools.islice(rows, _BATCH)):
-        cells = _by_column(batch, width)
-        if len(cells) <= max(tail, head) or not _NO_NODES.isdisjoint(cells[tail] + cells[head]):
-            if not (batch := [row for row in batch if _is_tie(row, table, columns)]):
-                continue
-            cells = _by_column(batch, width)
-        pairs = zip(cells[tail], cells[head], strict=True)
-        batches.append(_JOINT.join(itertools.chain.from_iterable(pairs)))
-        lines.extend([row.line for row in batch])
-        if further is not None:
-            present = further < len(cells)
-            numbers.extend(map(number, cells[further]) if present else [math.nan] * len(batch))
-        if direction is not None:
-            both_ways.extend(_DIRECTIONS.get(row.cell(direction).casefold(), 0) for row in batch)
-
-    edges = _index(batches)
-    if any(both_ways):
-        edges.both_ways = np.array(both_ways, bool)
-        edges.direction = "undirected where its type column says so"
-    return Listing(edges, np.array(numbers), lines)
+def _column_of_numbers(table: Table, named: bool, options: ReadOptions) -> tuple[int | None, str]:
+    """Finds the one column of numbers that can matter, and its role. An unnamed one has none."""
+    wanted = options.probability is None or "probability" in table.asked
+    for role in ("probability", "weight") if wanted else ("weight",):
+        if (column := table.column(role)) is not None:
+            return column, role
+    # Above numbered nodes, words that we do not know may be a title and not names.
+    numbered = not named and all(row.cell(0).isdecimal() for row in table.opening)
+    unnamed = not table.names or (numbered and table.name(0) not in ("", "Unnamed: 0"))
+    return (2 if unnamed and table.width > 2 and not table.asked else None), ""
 
 
-def _index(batches: list[str]) -> Edges:
-    """Numbers the labels in the order of their first appearance."""
-    if batches and all(map(_PLAIN_NUMBERS.fullmatch, batches)):  # sorting beats a dict by far
-        ids = np.fromstring(" ".join(batches).replace(_JOINT, " "), np.int64, sep=" ")
-        distinct, first, ends = np.unique(ids, return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        return Edges([*map(str, distinct[order].tolist())], np.argsort(order)[ends].reshape(-1, 2))
-    indices: dict[str, int] = collections.defaultdict(itertools.count().__next__)
-    cells = itertools.chain.from_iterable(batch.split(_JOINT) for batch in batches)
-    ends = np.fromiter(map(indices.__getitem__, cells), int)
+def _read_rows(table: Table, tail: int, head: int, column: int | None) -> tuple[Edges, np.ndarray]:
+    """Keeps only numbers for each row, since there may be millions of rows."""
+    nodes: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+    ends, numbers = array.array("i"), array.array("d")
+    words: dict[str, list[str]] = {"kind": [], "direction": []}
+    further = {role: found for role in words if (found := table.column(role)) is not None}
+    in_percent = column is not None and table.unit(column, "probability")
+    for row in table.rows():
+        source, target = row.cell(tail), row.cell(head)
+        doubtful = not (source and target) or (source not in nodes and is_total(source))
+        if doubtful and not _is_tie(row, table, source, target):
+            continue
+        ends.extend((nodes[source], nodes[target]))
+        if column is not None:
+            cell = row.cell(column)
+            numbers.append(number(cell.rstrip("%") + "%" if in_percent else cell))
+        for role, found in further.items():
+            words[role].append(row.cell(found).casefold())
+
     labels: dict[str, int] = {}
-    spellings = map(normalise, _without_points(indices))
-    merged = np.array([labels.setdefault(label, len(labels)) for label in spellings], int)
-    return Edges(list(labels), merged[ends].reshape(-1, 2))
+    merged = np.array([labels.setdefault(name, len(labels)) for name in _spellings(nodes)], int)
+    edges = Edges(list(labels), merged[np.array(ends, int)].reshape(-1, 2))
+    if _DIRECTIONS.keys() & words["direction"]:  # Gephi calls this column `type`
+        table.used.add(further["direction"])
+        edges.both_ways = np.array([_DIRECTIONS.get(word, False) for word in words["direction"]])
+        edges.direction = "undirected where its type column says so"
+    if "kind" in further and further["kind"] not in table.used:
+        edges.kinds = np.unique(words["kind"], return_inverse=True)[1]
+    return edges, np.array(numbers)
 
 
-def _by_column(rows: list[Row], most: int) -> list[tuple[str, ...]]:
-    columns = itertools.zip_longest(*[row.cells for row in rows], fillvalue="")
-    return list(itertools.islice(columns, most))
-
-
-def _without_points(labels: dict[str, int]) -> Iterable[str]:
-    """pandas writes 7 as 7.0 in a column that once had a gap, and as 7 in the other column."""
-    pointed = {label for label in labels if label.endswith(".0") and label[:-2].isdecimal()}
-    if not any(label[:-2] in labels for label in pointed):
-        return labels
-    plain = [label[:-2] if label in pointed else label for label in labels]
-    return plain if all(map(str.isdecimal, plain)) else labels
-
-
-def _is_tie(row: Row, table: Table, columns: Columns) -> bool:
+def _is_tie(row: Row, table: Table, source: str, target: str) -> bool:
     """A row of totals has the word in place of one node, and no name in place of the other."""
-    tail, head = row.cell(columns.tail), row.cell(columns.head)
-    counts = is_number(head) and not is_number(table.opening[0].cell(columns.head))
-    if (counts or not (tail and head)) and any(map(TOTAL.fullmatch, row.cells)):
-        table.skip(row)
+    counts = is_number(target) and not any(map(is_number, table.opening[0].cells[:2]))
+    if (counts or not (source and target)) and any(map(is_total, row.cells)):
+        table.skipped.add(row.line)
         return False
-    if not (tail and head):
+    if not (source and target):
         raise InputError(
             f"{table.sheet.at(row)}: expected two nodes, found {quoted(' '.join(row.cells))}; "
             "if the row is right, see --separator, --header and --format"
@@ -156,104 +132,137 @@ def _is_tie(row: Row, table: Table, columns: Columns) -> bool:
     return True
 
 
-def _unnamed_table(sheet: Sheet, options: ReadOptions) -> Table:
-    if options.header is not None:
-        return Table(sheet, declared_header(sheet, options), options)
-    # A column that was asked for by name can only be found in a header.
-    by_name = any(name and not name.isdecimal() for name in options.named_columns.values())
-    header = evidence.unnamed_header(sheet) or (sheet.opening[0] if by_name else None)
-    return Table(sheet, header, options)
+def _spellings(labels: dict[str, int]) -> Iterable[str]:
+    """Gives a whole number one spelling, where a file has both 7 and 7.0, or 100000 and 1e+05."""
+    plain = {label: f"{float(label):.0f}" for label in filter(_RESPELLED_ID.fullmatch, labels)}
+    respelled = [plain.get(label, label) for label in labels]
+    has_twins = any(label in labels for label in plain.values())
+    return map(normalise, respelled if has_twins and all(map(str.isdecimal, respelled)) else labels)
 
 
-def _ends(table: Table, options: ReadOptions) -> tuple[int, int, bool]:
-    """The columns of tails and heads, and whether the header or the user named them."""
-    tail, head = table.column("from"), table.column("to")
-    if tail is not None and head is not None:
-        if tail == head:
-            raise InputError(f"column {table.title(tail)} cannot be both ends of an arc")
-        return tail, head, True
-    if {"from", "to"} & options.named_columns.keys():
-        raise InputError("name both ends, as in --columns=from=mentor,to=mentee")
-    tail = int(evidence.has_row_names(table))
-    table.used = {tail, tail + 1}
-    return tail, tail + 1, False
+def _drop_counts(edges: Edges, table: Table) -> bool:
+    """Drops a first row `n m` or `n n m` if m rows follow with at most n nodes, and says so."""
+    first, *later = (row.cells for row in table.opening)
+    counts = first[1:] if len(first) == 3 and first[0] == first[1] else first
+    if len(counts) != 2 or not all(map(is_count, counts)):
+        return False
+    (count, arcs), ties = map(int, counts), edges.ends[1:]
+    nodes, first_seen, ends = np.unique(ties, return_index=True, return_inverse=True)
+    if not (0 < arcs == len(ties) and len(nodes) <= count <= MAX_NODES):
+        narrower = len(ties) > 2 and len(first) < min(map(len, later))
+        if narrower or (_ENOUGH_ROWS <= len(nodes) == count < arcs - 1 and 1 not in nodes):
+            raise InputError(
+                f"its first line looks like counts of nodes and arcs, but {len(ties):,} rows "
+                "follow; if the file is whole, give --header=yes, or --header=no if that is a tie"
+            )
+        return False
+    order = np.argsort(first_seen)
+    edges.labels, edges.ends = [edges.labels[n] for n in nodes[order]], np.argsort(order)[ends]
+    # The nodes without ties are added, where the labels show how nodes are numbered.
+    known = set(edges.labels)
+    lowest = 0 if "0" in known else 1
+    missing = [label for n in range(lowest, lowest + count) if (label := str(n)) not in known]
+    if len(known) + len(missing) == count:
+        edges.labels += missing
+    elif len(known) < count:
+        edges.notes.append(f"{count - len(known):,} more nodes have no tie, and so no label")
+    return True
 
 
-def _further_column(
-    table: Table, head: int, named: bool, options: ReadOptions
-) -> tuple[int | None, str]:
-    """The one column of numbers that can matter, and its role. An unnamed one has none yet."""
-    asked = options.named_columns
-    wanted = options.probability is None or "probability" in asked
-    if wanted and (column := table.column("probability")) is not None:
-        return column, "probability"
-    # Above numbered nodes, words that we do not know may be a title rather than names.
-    numbered = all(row.cell(head).isdecimal() for row in table.opening)
-    unnamed = head == 1 and not asked and (not table.header or (numbered and not named))
-    if not unnamed and (column := table.column("weight")) is not None:
-        table.used.remove(column)
-        return column, "weight"
-    return (2 if unnamed else None), ""
+def _check_evidence(edges: Edges, table: Table, tail: int) -> None:
+    """Refuses a table whose first two columns do not show themselves to be the ends of ties."""
+    rows = [row.cells[tail:] for row in table.opening]
+    rows = [cells[: cells.index("#", 2)] if "#" in cells[2:] else cells for cells in rows]
+    tails, heads, thirds = ({cells[i] for cells in rows if cells[i:]} for i in range(3))
+    further = {cell for cells in rows for cell in cells[2:]}
+    numeric = [all(map(is_number, side)) for side in (tails, heads)]
+    roles = roles_of(table.name(tail)) | roles_of(table.name(tail + 1))
+
+    def overlap(one: set[str], other: set[str]) -> float:
+        return len(one & other) / len(one | other)
+
+    if tail and all(numeric) and not all(is_number(row.cells[0]) for row in table.opening):
+        raise InputError("it is a matrix whose rows are not its columns; save one tie a line")
+    words_recur = any(cell in further and not is_number(cell) for cell in tails | heads)
+    if not table.header and (words_recur or len({*map(len, rows)}) > (1 if all(numeric) else 2)):
+        if words_recur and not heads & (tails | further):
+            raise InputError("it looks like SIF, which is not read; save one tie a line")
+        raise InputError(
+            "its lines have more than two nodes, or several lengths; give --format=adjacency-list "
+            "if each line starts with its own node, or --format=edges if each is one tie"
+        )
+    if roles - {"from", "to", "name", "node"}:
+        doubt = f"its header has {table.title(tail)} and {table.title(tail + 1)} first"
+    elif any(is_quantity(c) and not (number(c) >= 0 and number(c) % 1 == 0) for c in tails | heads):
+        doubt = "its first two columns hold measurements, dates or times"
+    elif overlap(heads, thirds) > max(overlap(tails, heads), 1 / 3) and len(tails) >= len(heads):
+        doubt = f"its columns {tail + 2} and {tail + 3} share more labels than its first two"
+    elif _numbers_its_rows(rows):
+        doubt = "its first column only numbers its rows"
+    elif _draw_on_one_set(edges, all(numeric), numeric[0] == numeric[1], table):
+        return
+    else:
+        doubt = "its first two columns do not seem to hold the same nodes"
+    raise InputError(
+        f"nothing shows it to be a network or a map, since {doubt}; name the ends of its ties with "
+        "--columns=from=COLUMN,to=COLUMN or its coordinates with --columns=x=COLUMN,y=COLUMN, "
+        "or see --separator"
+    )
 
 
-def _direction_column(table: Table) -> int | None:
-    """Gephi's, which is called `type` like many other things."""
-    column = table.column("direction")
-    if column is None or any(r.cell(column).casefold() in _DIRECTIONS for r in table.opening):
-        return column
-    table.used.remove(column)
-    return None
+def _draw_on_one_set(edges: Edges, numeric: bool, alike: bool, table: Table) -> bool:
+    """Says whether the two columns of ends hold labels of the same nodes."""
+    rows, count = np.sum(edges.ends[:, 0] != edges.ends[:, 1]), len(edges.labels)
+    shared = np.isin(*edges.ends.T).any()
+    # In a star no label is in both columns, but its hub comes again, as no key of a table does.
+    hub = alike and (rows < 2 or np.bincount(edges.ends[:, 0]).max() > 1)
+    if not numeric:
+        chances = alike and all(0 < number(row.cell(2)) < 1 for row in table.opening)
+        return bool(shared or chances or (hub and not table.header))
+    # Numbers also meet by chance, as coordinates do. Those of nodes recur, or leave few gaps.
+    ids = count <= 1.25 * rows + 1 or max(map(number, edges.labels)) < 2 * count
+    return bool(ids and (shared or hub or not table.header))
+
+
+def _numbers_its_rows(rows: list[list[str]]) -> bool:
+    """The first column of a path or a tree counts too, but there it leads to an adjacent node."""
+    start = 1 if rows[0][0] == "1" else 0
+    if [cells[0] for cells in rows] != [str(start + n) for n in range(len(rows))]:
+        return False
+    steps = [number(cells[1]) - number(cells[0]) for cells in rows if cells[1:]]
+    path, tree = all(step == 1 for step in steps[:-1]), all(step < 0 for step in steps[1:])
+    chances = all(len(cells) == 3 and 0 < number(cells[2]) < 1 for cells in rows)
+    enough = _ENOUGH_ROWS // 2 if rows[0][2:] else _ENOUGH_ROWS
+    return len(rows) >= enough and not (path or chances or (tree and not rows[0][2:]))
+
+
+def _check_first_row(edges: Edges, table: Table) -> None:
+    """Two labels that are like no others may be a header in words that we do not know."""
+    first, *later = table.opening
+    alone = (np.bincount(edges.ends.ravel())[edges.ends[0]] == 1).all()
+    shapes = {shape(cell) for row in later for cell in row.cells[:2]}
+    unlike = all(shape(cell) not in shapes for cell in first.cells[:2])
+    letters = all(len(shape) == 1 for shape in [*shapes, *first.cells[:2]])
+    if later and alone and unlike and not letters and not any(map(is_quantity, first.cells[2:])):
+        raise InputError(
+            f"{table.sheet.at(first)} could be a header or a tie, since {quoted(first.cell(0))} "
+            f"and {quoted(first.cell(1))} never come again; give --header=yes or --header=no"
+        )
 
 
 def _take_numbers(
-    listing: Listing, table: Table, column: int, role: str, options: ReadOptions
+    edges: Edges, numbers: np.ndarray, table: Table, column: int, role: str, options: ReadOptions
 ) -> None:
-    """An unnamed column counts if it is mostly fractions, rather than counts, weights or dates."""
-    edges, numbers, lines = listing
-    if table.unit(column) == "%" and "%" not in table.opening[0].cell(column):
-        numbers = numbers / 100
-    valid, given, title = are_probabilities(numbers), ~np.isnan(numbers), table.title(column)
-    fractions = np.any((numbers > 0) & (numbers < 1)) and 2 * valid.sum() >= given.sum()
+    """An unnamed column holds probabilities if it is mostly fractions, and not counts or dates."""
+    source, valid = f"column {table.title(column)}", are_probabilities(numbers)
+    fractions = np.any(numbers[valid] % 1) and 2 * valid.sum() >= np.sum(~np.isnan(numbers))
     if role == "probability" or (not role and fractions and options.probability is None):
-        if not valid.all():
-            line = lines[int(np.argmin(valid))]
-            cells = next(row.cells for row in table.rows(True) if row.line == line)
-            text = quoted((table.sheet.separator or ",").join(cells))
-            remedy = "" if role else f"; if column {title} holds none, give --probability=in-degree"
-            raise InputError(
-                f"{table.sheet.noun} {line}: {text} has no probability from 0 to 1{remedy}"
-            )
-        edges.probabilities, edges.probability_source = numbers, f"column {title}"
+        edges.take_probabilities(numbers, source)
         table.used.add(column)
-    elif role == "weight" or table.name(column).casefold() == "weight":
-        edges.drop_weightless(numbers, f"column {title}")
+    elif role == "weight":
+        edges.take_weights(numbers, source)
         if fractions and valid.all():
-            edges.probability_source = f"to use column {title} instead, name it in --probability"
-    elif given.any() and options.probability is None:
-        edges.probability_source = f"column {title} does not hold probabilities"
-        if zeros := np.sum(numbers == 0):
-            remedy = f"if it is a weight, --columns=weight={column + 1} drops them"
-            edges.notes.append(f"warning: {zeros:,} ties have 0 in column {title}; {remedy}")
-
-
-def _counted_nodes(table: Table) -> int | None:
-    """The n of a first row `n m` or `n n m`, if m rows follow it."""
-    first = table.opening[0].cells if table.opening else []
-    counts = first[1:] if len(first) == 3 and first[0] == first[1] else first
-    if not evidence.are_counts(counts):
-        return None
-    nodes, arcs = map(int, counts)
-    fits = nodes <= MAX_NODES and arcs and table.sheet.has_rows_below(table.opening[0], arcs)
-    return nodes if fits else None
-
-
-def _add_unmentioned(edges: Edges, count: int) -> None:
-    """Nodes without arcs, where the labels show how they are numbered."""
-    known = set(edges.labels)
-    if len(known) < count:
-        lowest = 0 if "0" in known else 1
-        missing = [str(n) for n in range(lowest, lowest + count) if str(n) not in known]
-        if len(known) + len(missing) == count:
-            edges.labels += missing
-        else:
-            edges.notes.append(f"{count - len(known):,} more nodes have no tie, and so no label")
+            edges.probability_source = f"to use {source} instead, name it in --probability"
+    elif zeros := np.sum(numbers == 0):
+        remedy = f"if it is a weight, --columns=weight={column + 1} drops them"
+        edges.notes.append(f"warning: {zeros:,} ties have 0 in {source}; {remedy}")

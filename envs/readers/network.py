@@ -8,6 +8,7 @@ import numpy as np
 
 from envs.readers.cells import check_labels, listed, quoted
 from envs.readers.options import ReadOptions
+from envs.readers.text import check_size
 from envs.support.validation import InputError
 
 MAX_NODES = 20_000_000
@@ -15,44 +16,46 @@ MAX_NODES = 20_000_000
 
 @dataclasses.dataclass
 class Edges:
-    """As a file lists them, with their loops and repeats."""
+    """The ties as a file lists them, with their loops and repeats."""
 
     labels: list[str]
     ends: np.ndarray  # [rows, 2] indices of labels
+    both_ways: np.ndarray | bool = False  # [rows], or one value for all
+    kinds: np.ndarray | int = 0  # [rows] indices, or one value for all
+    kept: np.ndarray | bool = True  # [rows], or one value for all
     probabilities: np.ndarray | None = None  # [rows]
     probability_source: str = ""
-    both_ways: np.ndarray | bool = False  # [rows], or one for all
     direction: str = "directed, since the file does not say otherwise"
     notes: list[str] = dataclasses.field(default_factory=list)
 
-    def drop_weightless(self, weights: np.ndarray, source: str) -> None:
-        """A tie of weight 0 carries nothing. Its nodes stay."""
-        if not (kept := weights != 0).all():
-            self.both_ways = np.broadcast_to(self.both_ways, kept.shape)[kept]
-            self.ends = self.ends[kept]
-            self.notes.append(f"{np.sum(~kept):,} ties dropped, since their {source} is 0")
+    def take_probabilities(self, values: np.ndarray, source: str) -> None:
+        for row in np.flatnonzero(~are_probabilities(values)):
+            tail, head = (quoted(self.labels[end]) for end in self.ends[row])
+            raise InputError(
+                f"the tie from {tail} to {head} has no probability from 0 to 1 in {source}; "
+                "to do without, give --probability=in-degree"
+            )
+        self.probabilities, self.probability_source = values, source
+
+    def take_weights(self, weights: np.ndarray, source: str) -> None:
+        """Drops each tie of weight 0, which carries nothing. Its nodes stay."""
+        self.kept = weights != 0
+        if dropped := np.sum(weights == 0):
+            self.notes.append(f"{dropped:,} ties dropped, since they have 0 in {source}")
         if negative := np.sum(weights < 0):
-            self.notes.append(f"{negative:,} ties whose {source} is negative count like the others")
+            self.notes.append(f"{negative:,} ties are negative in {source}, and count like others")
 
     def take_entries(self, entries: np.ndarray, options: ReadOptions) -> None:
         """A matrix holds probabilities if its entries are all from 0 to 1, and else weights."""
-        valid = are_probabilities(entries)
-        if asked := options.named_columns.get("probability"):
-            if asked != "weight":
-                raise InputError(f"its numbers are called 'weight', so none is {quoted(asked)}")
-            self.set_probabilities(entries, "its entries", "entry")
-        elif options.probability is None and valid.all() and np.any(entries % 1):
-            self.set_probabilities(entries, "its entries", "entry")
+        if (asked := options.named_columns.get("probability")) not in (None, "", "weight"):
+            raise InputError(f"its numbers are called 'weight', so none is {quoted(asked)}")
+        fractions = are_probabilities(entries).all() and np.any(entries % 1)
+        if asked or (fractions and options.probability is None):
+            self.take_probabilities(entries, "its entries")
         else:
-            self.drop_weightless(entries, "entry")
-            if np.any((entries != 0) & (entries != 1) & ~np.isnan(entries)):
+            self.take_weights(entries, "its entries")
+            if np.any((entries != 0) & (entries != 1)):
                 self.notes.append("its entries are weights, which are not used")
-
-    def set_probabilities(self, values: np.ndarray, source: str, name: str) -> None:
-        for pair in self.ends[~are_probabilities(values)][:1]:
-            tail, head = (quoted(self.labels[end]) for end in pair)
-            raise InputError(f"the edge from {tail} to {head} has no {name} from 0 to 1")
-        self.probabilities, self.probability_source = values, source
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,8 +80,7 @@ def are_probabilities(values: np.ndarray) -> np.ndarray:
 
 
 def numbered_labels(count: int) -> list[str]:
-    if count > MAX_NODES:
-        raise InputError(f"it has more than the limit of {MAX_NODES:,} nodes")
+    check_size(count, MAX_NODES, "nodes")
     return [str(node) for node in range(1, count + 1)]
 
 
@@ -87,37 +89,56 @@ def make_network(edges: Edges, options: ReadOptions) -> Network:
     if not count:
         raise InputError("there are no arcs in it")
     check_labels(edges.labels)
-    proper = np.flatnonzero(ends[:, 0] != ends[:, 1])
-    both_ways = np.broadcast_to(edges.both_ways | np.bool_(options.undirected), len(ends))
-    mirrored = proper[both_ways[proper]]
-    keys = np.concatenate([ends[proper] @ [count, 1], ends[mirrored] @ [1, count]])
-    distinct, first, arc_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    loops = ends[:, 0] == ends[:, 1]
+    stated = np.flatnonzero(~loops & edges.kept)
+    mirrored = np.flatnonzero(~loops & edges.kept & (edges.both_ways | options.undirected))
+    keys = np.concatenate([ends[stated] @ [count, 1], ends[mirrored] @ [1, count]])
+    distinct, arcs = np.unique(keys, return_inverse=True)
     tails, heads = (part.astype(np.int32) for part in np.divmod(distinct, count))
 
-    doubts = _lookalikes(edges.labels)
+    given, source = edges.probabilities, edges.probability_source
     if options.constant is not None:
-        probabilities = np.full(tails.size, options.constant)
-        source = f"{options.constant:g}, as asked"
-    elif edges.probabilities is not None:
-        listed_ones = edges.probabilities[np.concatenate([proper, mirrored])]
-        probabilities, source = listed_ones[first], edges.probability_source
-        if others := np.sum(listed_ones != probabilities[arc_of_row]):
-            doubts.append(f"{others:,} repeats have another probability; the first counts")
-    else:
+        given, source = np.full(len(ends), options.constant), f"{options.constant:g}, as asked"
+    if given is None:
         probabilities = 1 / np.bincount(heads, minlength=count)[heads]
-        source = "; ".join(filter(None, ["1 / in-degree", edges.probability_source]))
+        source = "; ".join(filter(None, ["1 / in-degree", source]))
+    else:
+        rows = np.concatenate([stated, mirrored])
+        kinds = np.broadcast_to(edges.kinds, len(ends))[rows]
+        probabilities, separate = _chance_of_any_tie(arcs, kinds, given[rows], stated.size)
+        if separate:
+            source += (
+                f"; {separate:,} repeats differ in kind or probability, so are further chances"
+            )
     notes = [
         f"{count:,} nodes and {tails.size:,} arcs",
         "undirected, as asked" if options.undirected else edges.direction,
         *edges.notes,
-        *doubts,
-        f"{len(ends) - proper.size:,} loops dropped, {keys.size - tails.size:,} repeats merged",
+        *_lookalikes(edges.labels),
+        f"{loops.sum():,} loops dropped, {keys.size - tails.size:,} repeats merged",
         f"probabilities: {source}",
     ]
-    by_in_degree = options.constant is None and edges.probabilities is None
     return Network(
-        edges.labels, tails, heads, probabilities.astype(np.float32), notes, by_in_degree
+        edges.labels, tails, heads, probabilities.astype(np.float32), notes, given is None
     )
+
+
+def _chance_of_any_tie(
+    arcs: np.ndarray, kinds: np.ndarray, chances: np.ndarray, stated: int
+) -> tuple[np.ndarray, int]:
+    """Returns each arc's probability, and how many ties share their arc with an earlier one.
+
+    Rows that differ in kind or probability are independent ties, and equal rows are one tie.
+    The first `stated` rows are the file's own. A later row mirrors one of those, and counts only
+    if the file does not state that direction itself.
+    """
+    keys = arcs * (kinds.max(initial=0) + 1) + kinds
+    counted = np.concatenate([np.ones(stated, bool), ~np.isin(keys[stated:], keys[:stated])])
+    rows = np.flatnonzero(counted)[np.lexsort([chances[counted], keys[counted]])]
+    ties = rows[(np.diff(keys[rows], prepend=-1) != 0) | (np.diff(chances[rows], prepend=-1) != 0)]
+    failure = np.ones(arcs.max(initial=-1) + 1)
+    np.multiply.at(failure, arcs[ties], 1 - chances[ties])
+    return 1 - failure, ties.size - failure.size
 
 
 def _lookalikes(labels: list[str]) -> list[str]:

@@ -1,41 +1,21 @@
-"""Graphs in memory, and GML, which networkx reads."""
+"""Graphs in memory, and GML and GEXF, which networkx reads. It is slow to import."""
 
-import re
-import warnings
+import io
+import itertools
 from typing import Any
-
-import networkx as nx
 
 from envs.readers.network import Edges
 from envs.readers.options import ReadOptions
 from envs.readers.records import Link, from_records
-from envs.readers.text import check_depth
+from envs.readers.text import reading_as
 from envs.support.validation import InputError
 
-# networkx ends a number without a point at its e, so that igraph's 1e-04 would be 1.
-_STRING_OR_EXPONENT = re.compile(r'"[^"]*"|#.*|(?<![\w.])(\d+)(?=[eE][-+]?\d)')
-_STRING_OR_BRACKET = re.compile(r'"[^"]*"|#.*|[\[\]]')
-_STRING_OR_GRAPH = re.compile(r'"[^"]*"|#.*|(?<!\S)(graph\s*\[)|\b(multigraph\s+[01])\b')
-
-
-def parse_gml(lines: list[str], options: ReadOptions) -> Edges:
-    text, depth = "\n".join(lines), 0
-    for match in _STRING_OR_BRACKET.finditer(text):
-        depth = check_depth(depth + (match[0] == "[") - (match[0] == "]"))
-    # networkx wants ASCII, and refuses a repeated edge unless the graph says that it has some.
-    text = text.encode("ascii", "xmlcharrefreplace").decode()
-    text = _STRING_OR_EXPONENT.sub(_with_point, text)
-    text = _STRING_OR_GRAPH.sub(_as_multigraph, text)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            graph = nx.parse_gml(text, label=None)
-    except Exception as error:  # networkx lets many types through for a malformed file
-        reason = " ".join(str(error).split())[:120]
-        raise InputError(f"it is not valid GML: {reason}") from None
-    return from_networkx(graph, options, by_label=True)
+_TO_GRAPHML = "; save it as GraphML"
 
 
 def from_networkx(graph: Any, options: ReadOptions, by_label: bool = False) -> Edges:
+    import networkx as nx
+
     if not isinstance(graph, nx.Graph):
         raise InputError(f"expected a path or a networkx graph, not {type(graph).__name__}")
     default, both_ways = graph.graph.get("edge_default"), not graph.is_directed()
@@ -44,11 +24,30 @@ def from_networkx(graph: Any, options: ReadOptions, by_label: bool = False) -> E
     return from_records(dict(graph.nodes(data=True)), links, options, by_label)
 
 
-def _with_point(match: re.Match) -> str:
-    if match[0].startswith('"'):
-        return match[0].replace("\n", " ")  # networkx takes few of the ways to break a string
-    return f"{match[1]}.0" if match[1] else ""
+def parse_gml(text: str, options: ReadOptions) -> Edges:
+    import networkx as nx
+
+    with reading_as("GML", _TO_GRAPHML):
+        graph = nx.parse_gml(text, label=None)
+    # GML's numbers need a point, so networkx returns igraph's `p 1e-04` as p = 1 and e = -4.
+    for *_, attributes in graph.edges(data=True):
+        for name, following in itertools.pairwise(list(attributes)):
+            if following == "e" and isinstance(attributes[name], int):
+                if isinstance(attributes["e"], list):
+                    raise InputError(f"an edge has several numbers such as 1e-04{_TO_GRAPHML}")
+                if isinstance(attributes["e"], int) and attributes["e"] < 0:
+                    attributes[name] = f"{attributes[name]}e{attributes.pop('e')}"
+    return from_networkx(graph, options, by_label=True)
 
 
-def _as_multigraph(match: re.Match) -> str:
-    return "graph [ multigraph 1 " if match[1] else "" if match[2] else match[0]
+def parse_gexf(content: str | bytes, options: ReadOptions) -> Edges:
+    import networkx as nx
+
+    with reading_as("GEXF", _TO_GRAPHML):
+        graph = nx.read_gexf(
+            io.StringIO(content) if isinstance(content, str) else io.BytesIO(content)
+        )
+    edges = from_networkx(graph, options, by_label=True)
+    if graph.graph.get("mode") == "dynamic":
+        edges.notes.append("it is dynamic; its times are not used, so every tie counts")
+    return edges

@@ -15,16 +15,15 @@ MAP_FORMATS = ("places", "geojson", "tsplib", "solomon", "chao", "tsiligirides")
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 
 _OTHER_NAMES = {"vrplib": "tsplib", "oplib": "tsplib", "mtx": "matrix-market"}
-_NO_HEADER, _FIRST_ROW = ("0", "no", "none", "false"), ("yes", "true")
+_HEADER_LINES = {"yes": "1", "true": "1", "no": "0", "none": "0", "false": "0"}
 
 
 @dataclasses.dataclass(frozen=True)
 class ReadOptions:
-    """Each is a flag and a keyword of the same name. None leaves the matter to the file."""
+    """Each field is a flag and a keyword of the same name. None leaves the matter to the file."""
 
     undirected: bool = False  # whatever the file says
-    # A column's or an attribute's name, one number for all arcs, or "in-degree".
-    probability: str | float | None = None
+    probability: str | float | None = None  # a column or attribute, a number, or "in-degree"
     format: str | None = None
     header: str | int | None = None  # its line, or yes or no
     columns: str | Mapping[str, str | int] | None = None  # as in from=mentor,to=3
@@ -39,14 +38,14 @@ class ReadOptions:
             raise unknown("format", str(self.format), NETWORK_FORMATS + MAP_FORMATS)
         if self.delimiter and (len(str(self.delimiter)) > 1 or self.delimiter in '"\r\n'):
             raise unknown("separator", str(self.separator), SEPARATORS)
-        if not (self._header_text.isdecimal() or self._header_text in _NO_HEADER + _FIRST_ROW):
+        if self.header is not None and self.header_line is None:
             raise InputError(f"header={self.header}: must be yes, no, or the number of its line")
         for role in self.named_columns.keys() - ROLES.keys():
             raise unknown("kind of column", role, ROLES)
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> Self:
-        """Removes its own keywords from the others."""
+        """Removes the reading options from a dict of keywords, and returns them."""
         names = [field.name for field in dataclasses.fields(cls) if field.name in options]
         given = {name: options.pop(name) for name in names}
         return cls(**{name: value for name, value in given.items() if value not in (None, "")})
@@ -59,6 +58,7 @@ class ReadOptions:
 
     @property
     def constant(self) -> float | None:
+        """The probability of every tie, if the user gave one number."""
         try:
             return None if self.probability is None else float(self.probability)
         except ValueError:
@@ -74,30 +74,17 @@ class ReadOptions:
         return SEPARATORS.get(str(self.separator), self.separator)
 
     @property
-    def no_header(self) -> bool:
-        return self._header_text in _NO_HEADER
-
-    @property
     def header_line(self) -> int | None:
-        """The header is the first row from this line on."""
-        if self.header is None or self.no_header:
-            return None
-        return 1 if self._header_text in _FIRST_ROW else int(self._header_text)
+        """The header is the first row from this line on. Line 0 means that there is no header."""
+        said = str(self.header).strip().casefold()[:12]
+        line = _HEADER_LINES.get(said, said)
+        return int(line) if self.header is not None and line.isdecimal() else None
 
     @property
     def named_columns(self) -> dict[str, str]:
-        """For each role that the user has settled: a column's name or number, or "" for none."""
-        pairs: list[Any] = []
-        if isinstance(self.columns, Mapping):
-            pairs = list(self.columns.items())
-        elif self.columns:
-            given = self.columns
-            parts = given.split(",") if isinstance(given, str) else list(map(str, given))
-            pairs = [part.split("=", 1) for part in parts]
-            if len(parts) == 2 and not any("=" in part for part in parts):
-                pairs = list(zip(("from", "to"), parts, strict=True))
-            if any(len(pair) != 2 for pair in pairs):
-                raise InputError(f"columns={given}: write them as in from=mentor,to=3")
+        """The column that the user gave for each role. An empty name leaves the role out."""
+        given = self.columns or {}
+        pairs: Any = given.items() if isinstance(given, Mapping) else _column_pairs(given)
         named = {str(role).strip().casefold(): str(column).strip() for role, column in pairs}
         if len(named) < len(pairs):
             raise InputError(f"columns={self.columns}: one kind of column is given twice")
@@ -105,9 +92,14 @@ class ReadOptions:
             named["probability"] = str(self.probability)
         return named
 
-    @property
-    def _header_text(self) -> str:
-        return "yes" if self.header is None else str(self.header).strip().casefold()[:12]
+
+def _column_pairs(given: str | list[object]) -> list:
+    parts = given.split(",") if isinstance(given, str) else list(map(str, given))
+    if all("=" in part for part in parts):
+        return [part.split("=", 1) for part in parts]
+    if len(parts) != 2 or "=" in "".join(parts):
+        raise InputError(f"columns={given}: write them as in from=mentor,to=3")
+    return [("from", parts[0]), ("to", parts[1])]
 
 
 DEFAULTS = ReadOptions()

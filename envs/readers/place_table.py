@@ -1,167 +1,100 @@
 """A map as a table of coordinates, perhaps with names, profits and hours."""
 
 import collections
-import dataclasses
-import functools
 import math
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from envs.readers import clock
-from envs.readers.cells import amount, bounded, check_labels, is_number, normalise, unused
+from envs.readers.cells import check_labels, is_number, normalise, unused
+from envs.readers.clock import as_clock
 from envs.readers.columns import roles_of
-from envs.readers.evidence import unnamed_header
 from envs.readers.options import ReadOptions
-from envs.readers.places import (
-    MAX_PLACES,
-    Places,
-    check_count,
-    describe_profits,
-    distances_between,
-    on_the_globe,
-)
-from envs.readers.sheet import Row, Sheet
-from envs.readers.table import Table, declared_header
+from envs.readers.places import MAX_PLACES, NO_PROFITS, Places, distances_between, on_the_globe
+from envs.readers.sheet import Row
+from envs.readers.table import Table
+from envs.readers.units import LENGTHS
 from envs.support.validation import InputError
 
 DEGREES, PLANE = ["longitude", "latitude"], ["x", "y"]
+_EMPTY_TIMES = {"duration": 0.0, "open": 0.0, "close": math.inf}
 
 
-def find_place_table(sheet: Sheet, options: ReadOptions) -> Table | None:
-    asked = options.named_columns
-    kinds = [axes for axes in (DEGREES, PLANE) if asked.keys() & {*axes}] or [DEGREES, PLANE]
-    if table := Table.find(sheet, options, *kinds):
-        return table
-    if not any(asked.keys() >= {*axes} for axes in kinds):
-        return None
-    header = declared_header(sheet, options)
-    if options.header is None and sheet.opening:
-        wordy = len(sheet.opening) > 1 and not any(map(is_number, sheet.opening[0].cells))
-        header = unnamed_header(sheet) or (sheet.opening[0] if wordy else None)
-    return Table(sheet, header, options)
+def coordinate_roles(table: Table) -> list[str] | None:
+    asked = [axes for axes in (DEGREES, PLANE) if table.asked.keys() & {*axes}]
+    return next((axes for axes in [*asked, DEGREES, PLANE] if asked or table.has(*axes)), None)
 
 
-def parse_place_table(sheet: Sheet, options: ReadOptions) -> Places:
-    if not (table := find_place_table(sheet, options)):
+def parse_place_table(table: Table, options: ReadOptions) -> Places:
+    if not (axes := coordinate_roles(table)):
         raise InputError(
             "a map needs a header with x and y, or with latitude and longitude; "
             "or name those columns, as in --columns=x=2,y=3"
         )
-    on_plane = options.named_columns.keys() & {*PLANE}
-    globe = not on_plane and None not in [table.column(role) for role in DEGREES]
-    table.used.clear()
-    return read_table(table, DEGREES if globe else PLANE)
-
-
-def read_table(table: Table, axes: list[str]) -> Places:
     across, up = (table.column(role) for role in axes)
     if across is None or up is None or across == up:
         raise InputError(f"it needs one column of {axes[0]} and another of {axes[1]}")
-    profit = table.column("profit")
-    duration, opens, closes = (_time_column(table, role) for role in ("duration", "open", "close"))
-    label = _label_column(table)
+    if len(LENGTHS & {table.unit(across, "x"), table.unit(up, "y")}) > 1:
+        raise InputError(f"{table.title(across)} and {table.title(up)} must have the same unit")
     rows = table.body(MAX_PLACES, "places")
-    check_count(len(rows))
-
-    def column(index: int, lowest: float, highest: float) -> np.ndarray:
-        return table.numbers(
-            rows, index, functools.partial(bounded, lowest=lowest, highest=highest)
-        )
-
-    degrees = None
+    if not rows:
+        raise InputError("there are no places in it")
+    positions = np.stack(
+        [table.numbers(rows, across, axes[0]), table.numbers(rows, up, axes[1])], 1
+    )
     if axes == DEGREES:
-        degrees = np.stack([column(across, -180, 360), column(up, -90, 90)], axis=1)
+        degrees, measure = positions, "great circles, in km"
         positions, distances = on_the_globe(*np.radians(degrees).T)
     else:
-        positions = np.stack([table.numbers(rows, axis, bounded) for axis in (across, up)], axis=1)
+        degrees, measure = None, "straight lines, in the file's units"
         distances = distances_between(positions)
-    profits = np.ones(len(rows)) if profit is None else table.amounts(rows, profit, amount)
-    labels, naming = _labels(table, rows, label)
-    measure = "straight lines, in the file's units" if degrees is None else "great circles, in km"
-    places = Places(labels, positions, distances, profits, [], degrees=degrees)
-    places = _with_hours(places, table, rows, duration, opens, closes)
+    profit = table.column("profit")
+    profits = np.ones(len(rows)) if profit is None else table.numbers(rows, profit, "profit")
+    times, time_notes = _times(table, rows)
+    labels, naming = _labels(table, rows)
     header, *row_notes = table.notes()
-    places.notes[:0] = [
-        f"{len(rows):,} places",
-        *[header] * bool(not table.header or table.header.line),
-        naming,
-        *unused("columns", table.unused_columns()),
-        *row_notes,
-        f"distances: {measure}",
-    ]
-    places.notes.append(describe_profits(None if profit is None else table.title(profit)))
-    return places
+    notes = [f"{len(rows):,} places", *([header] if table.sheet.noun != "feature" else []), naming]
+    notes += [*unused("columns", table.unused_columns()), *row_notes, f"distances: {measure}"]
+    notes += [*time_notes, NO_PROFITS if profit is None else f"profits: {table.title(profit)}"]
+    return Places(labels, positions, distances, profits, notes, degrees=degrees, **times)
 
 
-def _time_column(table: Table, role: str) -> int | None:
-    """A column of that name may hold something else altogether, such as yes and no."""
-    if (column := table.column(role)) is None:
-        return None
-    cells = "".join(row.cell(column) for row in table.opening)
-    if any(map(str.isdigit, cells)) or "noon" in cells.casefold():
-        return column
-    table.used.remove(column)
-    return None
-
-
-def _with_hours(
-    places: Places,
-    table: Table,
-    rows: list[Row],
-    duration: int | None,
-    opens: int | None,
-    closes: int | None,
-) -> Places:
-    said = []
-
-    def times(column: int | None, parser: Callable[[str], float], usual: float) -> np.ndarray:
-        if column is None:
-            return np.full(len(rows), usual)
+def _times(table: Table, rows: list[Row]) -> tuple[dict[str, Any], list[str]]:
+    """Reads the durations and the opening hours, as fields of `Places`, with a note on them."""
+    times, sources = {}, []
+    for role, empty in _EMPTY_TIMES.items():
+        column = table.column(role)
+        cells = [] if column is None else [row.cell(column) for row in rows]
+        # A column of that name may hold something else altogether, such as yes and no.
+        if column is None or not any(c.isdigit() for c in "".join(cells).replace("noon", "12")):
+            continue
         try:
-            found = table.numbers(rows, column, lambda cell: parser(cell) if cell else usual)
+            times[role] = table.numbers(rows, column, role, empty)
         except InputError as error:
-            role = {duration: "duration", opens: "open", closes: "close"}[column]
             raise InputError(f"{error}; to leave the column out, give --columns={role}=") from None
-        gaps = sum(not row.cell(column) for row in rows)
-        meaning = "no time" if column == duration else "no bound"
-        said.append(table.title(column) + f" ({gaps:,} empty cells mean {meaning})" * bool(gaps))
-        places.notes[:] = [f"times: {', '.join(said)}"]
-        return found
-
-    if duration is not None:
-        places = dataclasses.replace(places, duration=times(duration, clock.minutes, 0.0))
-    if opens is None and closes is None:
-        return places
-    starts, ends = times(opens, clock.time_of_day, 0.0), times(closes, clock.closing_time, math.inf)
-    for row, start, end in zip(rows, starts, ends, strict=True):
-        if end < start:
-            raise InputError(
-                f"{table.sheet.at(row)}: it closes at {clock.as_clock(end)}, "
-                f"before it opens at {clock.as_clock(start)}"
-            )
-    return dataclasses.replace(places, open=starts, close=ends)
+        gaps = f" ({cells.count(''):,} empty cells set no time)" if "" in cells else ""
+        sources.append(table.title(column) + gaps)
+    if times.keys() & {"open", "close"}:
+        times = {role: np.full(len(rows), _EMPTY_TIMES[role]) for role in ("open", "close")} | times
+        for place in np.flatnonzero(times["close"] < times["open"]):
+            closes, opens = (as_clock(times[role][place]) for role in ("close", "open"))
+            where = table.sheet.at(rows[place])
+            raise InputError(f"{where}: it closes at {closes}, before it opens at {opens}")
+    return times, [f"times: {', '.join(sources)}"] if sources else []
 
 
-def _label_column(table: Table) -> int | None:
-    """The one that is called name or the like, or else the first that holds words."""
-    taken = set(table.used)
-    if (named := table.column("name")) is not None and named not in taken:
-        return named
-    if table.is_declined("name"):
-        return None
-    first = table.opening[0].cells if table.opening else []
-    for column, cell in enumerate(first):
-        other_role = {*roles_of(table.name(column))} - {"node"}
-        if column not in taken and cell and not is_number(cell) and not other_role:
-            table.used.add(column)
-            return column
-    return None
-
-
-def _labels(table: Table, rows: list[Row], column: int | None) -> tuple[list[str], str]:
+def _labels(table: Table, rows: list[Row]) -> tuple[list[str], str]:
+    """Labels come from the column called name or the like, or else from the first of words."""
+    column = table.column("name")
+    if column is None and "name" not in table.asked:
+        free = [
+            i for i in range(table.width) if i not in table.used and not roles_of(table.name(i))
+        ]
+        words = (i for i in free if any(r.cell(i) and not is_number(r.cell(i)) for r in rows))
+        column = next(words, None)
     if column is None:
         return [str(n) for n in range(1, len(rows) + 1)], "places are numbered from 1"
+    table.used.add(column)
     labels, noun = [normalise(row.cell(column)) for row in rows], table.sheet.noun
     check_labels(labels)
     counts = collections.Counter(labels)
@@ -171,5 +104,5 @@ def _labels(table: Table, rows: list[Row], column: int | None) -> tuple[list[str
     ]
     if len(set(distinct)) < len(distinct):
         raise InputError(f"the column {table.title(column)} must give each place its own name")
-    repeats = f"; a repeated or missing one gets its {noun} number" * (distinct != labels)
+    repeats = f"; a repeated or missing one gets its {noun} number" if distinct != labels else ""
     return distinct, f"labels: column {table.title(column)}{repeats}"

@@ -1,7 +1,7 @@
 """A user's map, whatever its file was."""
 
-import dataclasses
 import math
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from envs.support.validation import InputError
 
 MAX_PLACES = 2_000  # routes are planned on the matrix of all distances
+NO_PROFITS = "it has no profits, so every place is worth 1"
 
 _EARTH_RADIUS_KM = 6371.0088
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Places:
     noun: ClassVar[str] = "map"
 
@@ -39,20 +40,14 @@ class Places:
         return facts
 
     def with_windows(self, duration: np.ndarray, windows: np.ndarray) -> "Places":
-        """The benchmarks' windows [N, 2] bound the start of a visit, and ours bound its end."""
+        """Adds a benchmark's windows [N, 2], which bound the start of a visit and not its end."""
         if min(duration.min(), windows.min()) < 0:
             raise InputError("it has a negative time")
         for node in np.flatnonzero(windows[:, 1] < windows[:, 0]):
             raise InputError(f"the time window of {self.labels[node]} ends before it starts")
-        note = "times: in the file's units, and travel takes as long as its distance"
-        return dataclasses.replace(
-            self,
-            duration=duration,
-            open=windows[:, 0],
-            close=windows[:, 1] + duration,
-            travel=self.distances,
-            notes=[*self.notes, note],
-        )
+        self.notes.append("times: in the file's units, and travel takes as long as its distance")
+        opens, closes = windows[:, 0], windows[:, 1] + duration
+        return replace(self, duration=duration, open=opens, close=closes, travel=self.distances)
 
 
 def distances_between(points: np.ndarray, order: float = 2) -> np.ndarray:
@@ -66,12 +61,8 @@ def check_count(count: int) -> None:
         raise InputError(f"it has more than the limit of {MAX_PLACES:,} places")
 
 
-def describe_profits(source: str | None) -> str:
-    return f"profits: {source}" if source else "it has no profits, so every place is worth 1"
-
-
 def on_the_globe(longitude: np.ndarray, latitude: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From radians: positions on a flat map around the places' middle, and distances, in km."""
+    """Turns radians into positions on a flat map and great-circle distances, both in km."""
     east, north = np.cos(latitude) * np.exp(1j * longitude), np.sin(latitude)
     points = np.stack([east.real, east.imag, north], axis=1)
     angles = 2 * np.arcsin(np.minimum(distances_between(points) / 2, 1))

@@ -10,7 +10,7 @@ from envs.support.validation import settings
 
 @settings
 class FileSettings:
-    """docs/files.md describes them. An empty one leaves the matter to the file."""
+    """The reading options of docs/files.md. An empty field leaves the matter to the file."""
 
     format: str = ""
     header: str = ""
@@ -26,5 +26,5 @@ class FileSettings:
 
 @functools.cache
 def say_what_was_read(path: str, *notes: str) -> None:
-    """Once, however often a command asks for its instances."""
+    """Prints the notes once, however often a command asks for its instances."""
     note(f"Read {path}: {'; '.join(notes)}")

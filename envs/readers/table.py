@@ -4,246 +4,203 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from envs.readers import workbook
-from envs.readers.cells import (
-    CURRENCIES,
-    LARGEST,
-    THOUSANDS,
-    ambiguous,
-    is_number,
-    listed,
-    normalise,
-    number,
-    quoted,
-    unused,
-)
-from envs.readers.columns import choose_column, find_column, unit_of
+from envs.readers import cells, units, workbook
+from envs.readers.cells import is_number, is_total, listed, normalise, quoted, unused
+from envs.readers.columns import PARSERS, columns_for
+from envs.readers.header import PREAMBLE_ROWS, find_header
 from envs.readers.options import DEFAULTS, ReadOptions
 from envs.readers.sheet import Row, Sheet, TextSheet
-from envs.readers.text import decode, read_bytes
+from envs.readers.text import check_size, decode, read_bytes
 from envs.support.validation import InputError, unknown
 
-PREAMBLE_ROWS = 50  # a header stands among these
-
-TOTAL = re.compile(r"(grand |sub)?(totals?|totale|sum|summe|suma|somme|gesamt):?", re.IGNORECASE)
-_SCALING_UNITS = re.compile(r"%|h|hrs?|hours?|s|secs?|seconds?", re.IGNORECASE)
-_UNIT = re.compile(
-    rf"[(\[]?([-–—°$€£]|k?m|mi|deg(rees)?|min(s|utes)?|hh:mm|pts|points|EUR|USD|GBP"
-    rf"|{_SCALING_UNITS.pattern})?[)\]]?",
-    re.IGNORECASE,
+# Taking the wrong column for one of these would change the plan and show nowhere.
+_AMOUNTS = ("profit", "value", "cost", "attendance", "duration", "open", "close", "minutes")
+_UNIT_CELL = re.compile(
+    rf"(?i)[(\[]?({units.ANY_UNIT}|[-–—°$€£]|deg(rees)?|hh:mm|pts|points|EUR|USD|GBP|)[)\]]?"
 )
-_FRACTION = re.compile(r"-?\d+([.,])\d+")
-_SUMMED_ROWS = 5  # below so many, a row is a total by its numbers alone
+_SUMMED_ROWS = 5  # below so many rows, a row is a total by its numbers alone
 
 
 class Table:
     def __init__(self, sheet: Sheet, header: Row | None, options: ReadOptions = DEFAULTS) -> None:
-        self.sheet, self.header, self._asked = sheet, header, options.named_columns
-        self.used: set[int] = set()
-        self._skipped: list[int] = []  # lines
-        self._notes: list[str] = []
-        self._width = 0  # of the widest row so far
-        below = [row for row in sheet.opening if not header or row.line > header.line]
-        self._units = Row(0, [])
-        if header and len(below) > 1 and _holds_units(below[0], below[1]):
-            self._units = below.pop(0)
-        self.opening = below
-        self.names = [""] * self._has_row_names() + (header.cells if header else [])
+        self.sheet, self.header, self.asked = sheet, header, options.named_columns
+        self.used: set[int] = set()  # columns
+        self.skipped: set[int] = set()  # lines
+        self.opening = [row for row in sheet.opening if not header or row.line > header.line]
+        has_units = header and len(self.opening) > 1 and _holds_units(*self.opening[:2])
+        self._units = self.opening.pop(0) if has_units else Row(0, [])
+        # A header of bare numbers, such as a line of counts, names no column.
+        self.names = header.cells if header and not all(map(is_number, header.cells)) else []
+        if self._has_unheaded_row_names():
+            self.names = ["", *self.names]
+        self.width = max(map(len, [self.names, *(row.cells for row in self.opening)]))
 
     @classmethod
-    def find(cls, sheet: Sheet, options: ReadOptions, *kinds: Sequence[str]) -> Self | None:
-        """The table that has a column for every role of one of these kinds, if there is one."""
-        return next(cls.candidates(sheet, options, *kinds), None)
+    def of(cls, sheet: Sheet, options: ReadOptions = DEFAULTS) -> Self:
+        return cls(sheet, find_header(sheet, options), options)
 
-    @classmethod
-    def candidates(
-        cls, sheet: Sheet, options: ReadOptions, *kinds: Sequence[str]
-    ) -> Iterator[Self]:
-        """One table for each row that could be the header of such a table."""
-        asked = options.named_columns
-        by_name = [[r for r in roles if not asked.get(r, "").isdecimal()] for roles in kinds]
-        headers = sheet.opening[:PREAMBLE_ROWS]
-        if options.header is not None or not all(by_name):
-            headers = [header] if (header := declared_header(sheet, options)) else []
-        elif (comment := sheet.commented_header()) and len(comment.cells) == len(headers[0].cells):
-            headers = [*headers, comment]
-        for header in headers:
-            for roles in by_name:
-                if roles and all(_has_column(header.cells, r, asked.get(r)) for r in roles):
-                    yield cls(sheet, header, options)
-                    break
+    def has(self, *roles: str) -> bool:
+        return all(_columns(self.names, role, self.asked.get(role)) for role in roles)
 
     def column(self, role: str, remedy: str = "") -> int | None:
-        """The column that the user named for this role, or else the one whose name says so."""
-        if (asked := self._asked.get(role)) is None:
-            spoken_for = {_column_called(self.names, name) for name in self._asked.values() if name}
-            names = ["" if i in spoken_for else name for i, name in enumerate(self.names)]
-            found = choose_column(names, role, remedy or f"give --columns={role}=NAME")
-        elif (found := _column_called(self.names, asked)) is None and asked:
-            if not self.names:
+        """Finds the column that the user gave for this role, or else the one whose name says so."""
+        if asked := self.asked.get(role):
+            if not (found := _columns(self.names, role, asked)) and not self.names:
                 raise InputError(f"it has no header in which to find {quoted(asked)}; see --header")
-            raise unknown("column", asked, (normalise(name[:60]) for name in self.names))
-        if found is not None:
-            if found >= max(map(len, [self.names, *(row.cells for row in self.opening)])):
-                raise InputError(f"it has no column {found + 1}")
-            self.used.add(found)
-        return found
-
-    def is_declined(self, role: str) -> bool:
-        return self._asked.get(role) == ""
-
-    def name(self, column: int) -> str:
-        return self.names[column] if column < len(self.names) else ""
+            if not found:
+                raise unknown("column", asked, (normalise(name[:60]) for name in self.names))
+            if found[0] >= self.width:
+                raise InputError(f"it has no column {asked}")
+            return found[0]
+        taken = {i for other in self.asked.items() for i in _columns(self.names, *other)}
+        names = ["" if i in taken else name for i, name in enumerate(self.names)]
+        found = _columns(names, role, asked)
+        if found[1:] and (role in _AMOUNTS or names[found[0]] == names[found[1]]):
+            raise InputError(
+                f"the column of {role} could be {' or '.join(map(self.title, found[:4]))}; "
+                f"rename one, or {remedy or f'give --columns={role}=NAME'}"
+            )
+        return found[0] if found else None
 
     def title(self, column: int) -> str:
         return quoted(self.name(column)) if self.name(column) else str(column + 1)
 
-    def unit(self, column: int) -> str:
-        return unit_of(self.name(column)) or self._units.cell(column).strip("()[]")
+    def name(self, column: int) -> str:
+        return self.names[column] if column < len(self.names) else ""
 
-    def rows(self, may_be_wider: bool = False) -> Iterator[Row]:
-        """The rows below the header. Where files were joined, it comes again, and is left out."""
-        header, self._skipped = self.header or Row(0, []), []
+    def unit(self, column: int, role: str) -> str:
+        """Returns the unit that the table states for a column, if it can matter to this role."""
+        stated = units.units_in(f"{self.name(column)} {self._units.cell(column)}")
+        if role in ("probability", "attendance"):
+            return "%" if "%" in stated else ""
+        if stated or role not in ("duration", "minutes"):
+            return stated[-1] if stated and role not in ("profit", "value", "cost") else ""
+        above = [row for row in self.sheet.opening if self.header and row.line < self.header.line]
+        remarks = [" ".join(row.cells) for row in above] + [self.sheet.name]
+        for other in columns_for(self.names, "unit"):
+            remarks += {f"unit: {row.cell(other)}" for row in self.rows()}
+        remarks += itertools.islice(self.sheet.comments.values(), PREAMBLE_ROWS)
+        return units.unit_of_times(remarks, units.LENGTHS if role == "duration" else set())
+
+    def rows(self) -> Iterator[Row]:
+        """Yields the rows below the header, which is skipped where joined files repeat it."""
+        header = self.header or Row(0, [])
+        above = max(header.line, self._units.line)
         # A separator inside a cell pushes all the later cells one column to the right.
-        checked = self.names and self.sheet.separator and not may_be_wider
-        widest = len(self.names) if checked else math.inf
-        above, names = max(header.line, self._units.line), header.cells
+        widest = len(self.names) if self.names and self.sheet.separator else math.inf
         for row in self.sheet.rows(self.header):
-            line, cells = row
-            if line <= above or cells == names:
-                self._skipped += [line] * (line != header.line)
-                continue
-            if len(cells) > self._width:
-                self._width = len(cells)
-                if self._width > widest:
-                    raise InputError(
-                        f"{self.sheet.at(row)} has {self._width} cells, and the header has "
-                        f"{widest}; name every column, and quote a cell that holds the separator"
-                    )
-            yield row
-
-    def skip(self, row: Row) -> None:
-        """Names the row among those that are not used."""
-        self._skipped.append(row.line)
-
-    def ends_in_remarks(self) -> bool:
-        """Whether the last column is unused text, in which a stray separator does no harm."""
-        last = len(self.names) - 1
-        return last not in self.used and not any(is_number(r.cell(last)) for r in self.opening)
+            if row.line <= above or row.cells == header.cells:
+                self.skipped.add(row.line)
+            elif len(row.cells) > widest:
+                raise InputError(
+                    f"{self.sheet.at(row)} has {len(row.cells)} cells, and the header has "
+                    f"{widest}; name every column, and quote a cell that holds the separator"
+                )
+            else:
+                yield row
 
     def body(self, most: int, what: str) -> list[Row]:
-        """All the rows, without a last one that holds the sums of the others."""
-        widest = max((len(row.cells) for row in self.opening), default=math.inf)
+        """Returns all the rows, without a last one that holds the sums of the others."""
+        rows = list(itertools.islice(self.rows(), most + 2))
+        widest = max((len(row.cells) for row in rows), default=math.inf)
         if self.sheet.separator == " " and widest < len(self.names):
             raise InputError(
                 "its header has more words than its rows have cells; "
                 "join the words of each name, or separate the columns with commas"
             )
-        rows = list(itertools.islice(self.rows(self.ends_in_remarks()), most + 2))
         if len(rows) > 1 and _holds_sums(rows[-1], rows[:-1]):
-            self._notes.append(f"{self.sheet.at(rows.pop())} holds the totals, and is not used")
-        if len(rows) > most:
-            raise InputError(f"it has more than the limit of {most:,} {what}")
+            self.skipped.add(rows.pop().line)
+        check_size(len(rows), most, what)
         return rows
 
-    def parse(self, row: Row, column: int, parser: Callable[[str], float]) -> float:
-        """One cell's number. A unit in the header counts, and an error names the row."""
-        cell, unit = row.cell(column), self.unit(column)
-        if unit and _SCALING_UNITS.fullmatch(unit) and is_number(cell) and not cell.endswith("%"):
-            cell += unit
+    def parse(self, row: Row, column: int, parser: Callable[[str], float], unit: str = "") -> float:
+        """Parses one cell. A cell that states no unit of its own takes the one that is given."""
+        cell = row.cell(column)
+        if unit and cell[-1:].isdecimal() and not re.search("[a-df-z]", cell):
+            cell += unit if unit == "%" else f" {unit}"
         try:
             return parser(cell)
         except InputError as error:
             subject = normalise(self.name(column)[:60]) or f"column {column + 1}"
             raise InputError(f"{self.sheet.at(row)}: {subject} {error}") from None
 
-    def numbers(self, rows: list[Row], column: int, parser: Callable[[str], float]) -> np.ndarray:
-        return np.array([self.parse(row, column, parser) for row in rows], float)
+    def numbers(
+        self, rows: list[Row], column: int, role: str, empty: float | None = None
+    ) -> np.ndarray:
+        """Parses a column as its role demands. `empty` is what an empty cell means, if anything."""
 
-    def amounts(self, rows: list[Row], column: int, parser: Callable[[str], float]) -> np.ndarray:
-        """Like `numbers`, where 1,250 and 1.250 may be thousands. The other cells tell."""
-        return self.numbers(rows, column, lambda cell: parser(self._ungrouped(cell)))
+        def parser(cell: str) -> float:
+            if not cell and empty is not None:
+                return empty
+            return PARSERS[role](self._ungrouped(cell) if role in _AMOUNTS[:3] else cell)
+
+        self.used.add(column)
+        unit = "" if role in ("x", "y") else self.unit(column, role)
+        return np.array([self.parse(row, column, parser, unit) for row in rows], float)
 
     def unused_columns(self) -> list[str | int]:
-        """By name, or by number where the header gives none."""
-        names = itertools.chain(self.names, itertools.repeat(""))
-        columns = zip(range(max(len(self.names), self._width)), names, strict=False)
+        """Lists the columns that hold something and were not used, by name or else by number."""
         filled = {i for row in self.opening for i, cell in enumerate(row.cells) if cell}
-        left = [(i, name) for i, name in columns if i not in self.used]
-        return [name or i + 1 for i, name in left if name or i in filled or i >= len(self.names)]
+        left = (i for i in range(self.width) if i not in self.used)
+        return [self.name(i) or i + 1 for i in left if self.name(i) or i in filled]
 
     def notes(self) -> list[str]:
-        """What was taken for the header, and which rows were passed over."""
-        header = f"{self.sheet.at(self.header)} is the header" if self.header else "no header"
-        skipped = unused(f"{self.sheet.noun}s", self._skipped)
-        return [header, *skipped, *self._notes, *self.sheet.notes(self.header)]
+        """Says which row was taken for the header, and then which rows were passed over."""
+        header = {self.header.line} if self.header else set()
+        comments = listed(sorted(self.sheet.comments.keys() - header))
+        return [
+            f"{self.sheet.at(self.header)} is the header" if self.header else "no header",
+            *unused(f"{self.sheet.noun}s", sorted(self.skipped - header)),
+            *([f"comments, by line: {comments}"] if comments else []),
+        ]
 
     def _ungrouped(self, cell: str) -> str:
-        if not (match := THOUSANDS.fullmatch(cell.strip(CURRENCIES))):
+        """The table's other numbers tell whether 1,250 and 1.250 are thousands."""
+        if not (match := cells.THOUSANDS.fullmatch(cell.strip(cells.CURRENCIES))):
             return cell
         mark, marks = match[1], self._decimal_marks
         if len(marks) == 1:
             return match[0].replace(mark, "." if mark in marks else "")
         if mark == "," or marks or self.sheet.separator == ";":
-            raise ambiguous(match[0], mark)
+            raise cells.ambiguous(match[0], mark)
         return cell
 
     @functools.cached_property
     def _decimal_marks(self) -> set[str]:
-        cells = (cell.strip(CURRENCIES + "%") for row in self.opening for cell in row.cells)
-        fractions = (
-            _FRACTION.fullmatch(c) for c in cells if not THOUSANDS.fullmatch(c.lstrip("-"))
-        )
-        return {match[1] for match in fractions if match}
+        bare = (cell.strip(cells.CURRENCIES + "%-") for row in self.rows() for cell in row.cells)
+        clear = (cell for cell in bare if not cells.THOUSANDS.fullmatch(cell))
+        return {match[1] for cell in clear if (match := re.fullmatch(r"\d+([.,])\d+", cell))}
 
-    def _has_row_names(self) -> bool:
-        """R's write.table leaves the row names without a cell in the header."""
-        rows, header = self.opening, self.header
-        if not (header and rows and isinstance(self.sheet, TextSheet)):
+    def _has_unheaded_row_names(self) -> bool:
+        """R's write.table puts a name before each row, with no cell for it in the header."""
+        if not (self.header and self.names and isinstance(self.sheet, TextSheet)):
             return False
-        if any(len(row.cells) != len(header.cells) + 1 for row in rows):
+        if {len(row.cells) for row in self.opening} != {len(self.names) + 1}:
             return False
-        if all(self.sheet.lines[row.line - 1].startswith('"') for row in [header, *rows]):
-            return len({row.cells[0] for row in rows}) == len(rows)
-        counted = [row.cells[0] for row in rows] == [str(n + 1) for n in range(len(rows))]
-        if counted and all(is_number(cell) for row in rows for cell in row.cells):
-            if len(rows) < _SUMMED_ROWS:
-                return False
-            raise InputError(
-                "its rows have one cell more than its header, and the first may be R's row "
-                "numbers; name every column in the header"
-            )
-        return counted
-
-
-def declared_header(sheet: Sheet, options: ReadOptions) -> Row | None:
-    if (line := options.header_line) is None:
-        return None
-    comment = sheet.commented_header()
-    if comment and comment.line == line and str(options.header).isdecimal():
-        return comment
-    if header := next((row for row in sheet.rows() if row.line >= line), None):
-        return header
-    raise InputError(f"it ends before {sheet.noun} {line}, which was given as its header")
+        firsts = [row.cells[0] for row in self.opening]
+        if all(self.sheet.lines[row.line - 1][0] == '"' for row in [self.header, *self.opening]):
+            return len(set(firsts)) == len(firsts)
+        has_words = not all(is_number(cell) for row in self.opening for cell in row.cells)
+        return has_words and firsts == [str(n + 1) for n in range(len(firsts))]
 
 
 def open_sheets(path: Path, encoding: str | None) -> list[Sheet]:
-    """Those of a workbook, or the one of a text file."""
-    if workbook.is_workbook(data := read_bytes(path)):
+    data = read_bytes(path)
+    if workbook.is_workbook(data):
         return workbook.read_sheets(data)
     return [TextSheet(decode(data, encoding)[0])]
 
 
 def choose_sheet(
-    sheets: list[Sheet], fits: Callable[[Sheet], object], remedy: str
+    sheets: list[Sheet], fits: Callable[[Sheet], object], remedy: str = "save it by itself"
 ) -> tuple[Sheet, list[str]]:
-    """The only sheet, or the only one that fits, and a note that names the others."""
+    """Returns the only sheet, or the only one that fits, and a note that names the others."""
     if not any(sheet.opening for sheet in sheets):
         raise InputError("it is empty")
     fitting = sheets if len(sheets) == 1 else list(filter(fits, sheets))
@@ -254,39 +211,35 @@ def choose_sheet(
     return fitting[0], [f"sheet {quoted(fitting[0].name)}", *others] if others else []
 
 
-def _column_called(names: list[str], asked: str) -> int | None:
-    """By its name in any case, or else by its number from 1."""
-    if not asked:
-        return None
-    for spelling in (str, str.casefold):
+def _columns(names: list[str], role: str, asked: str | None) -> list[int]:
+    """Finds the columns for a role. The user may give one by name in any case, or by number."""
+    if asked is None:
+        return columns_for(names, role)
+    for spelling in (str, str.casefold) if asked else ():
         if spelling(asked) in (spelled := list(map(spelling, names))):
-            return spelled.index(spelling(asked))
-    return int(asked) - 1 if re.fullmatch(r"[1-9][0-9]{0,5}", asked) else None
-
-
-def _has_column(names: list[str], role: str, asked: str | None) -> bool:
-    found = find_column(names, role) if asked is None else _column_called(names, asked)
-    return found is not None
+            return [spelled.index(spelling(asked))]
+    return [int(asked) - 1] if re.fullmatch(r"[1-9][0-9]{0,5}", asked) else []
 
 
 def _holds_units(row: Row, following: Row) -> bool:
     """Units stand above numbers or times, and nothing stands above a name."""
-    units = {column: cell for column, cell in enumerate(row.cells) if cell}
-    above_numbers = all(re.match(r"\W?\d", following.cell(column)) for column in units)
-    return above_numbers and all(map(_UNIT.fullmatch, units.values()))
+    below = [following.cell(column) for column, cell in enumerate(row.cells) if cell]
+    return all(re.match(r"\W?\d", cell) for cell in below) and all(
+        map(_UNIT_CELL.fullmatch, row.cells)
+    )
 
 
 def _holds_sums(last: Row, rows: list[Row]) -> bool:
     def value(row: Row, column: int) -> float:
-        found = number(row.cell(column).strip(CURRENCIES))
-        return found if abs(found) <= LARGEST else 0
+        found = cells.number(row.cell(column).strip(cells.CURRENCIES))
+        return found if abs(found) <= cells.LARGEST else 0
 
-    numeric = [column for column in range(len(last.cells)) if value(last, column)]
-    # A spreadsheet adds the numbers before it rounds them.
+    # The tolerance allows for a spreadsheet that adds the numbers before it rounds them.
     fits = [
-        math.isclose(value(last, i), sum(value(row, i) for row in rows), rel_tol=2e-3)
-        for i in numeric
+        math.isclose(value(last, column), sum(value(row, column) for row in rows), rel_tol=2e-3)
+        for column in range(len(last.cells))
+        if value(last, column)
     ]
-    if any(map(TOTAL.fullmatch, last.cells)):
+    if any(map(is_total, last.cells)):
         return any(fits) or not any(map(is_number, last.cells))
     return len(rows) >= _SUMMED_ROWS and len(fits) > 1 and all(fits)

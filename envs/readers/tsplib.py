@@ -1,22 +1,17 @@
 """TSPLIB, OPLib and VRPLIB, with each distance rounded as Reinelt's specification says.
 
-The vrplib package knows neither most of those roundings nor the nodes' own numbers.
+The vrplib package has few of these distances and layouts, and ignores the nodes' own numbers.
 """
+
+import re
 
 import numpy as np
 
 from envs.readers.cells import LARGEST, is_count, number, quoted, unused
 from envs.readers.network import numbered_labels
 from envs.readers.options import ReadOptions
-from envs.readers.places import (
-    MAX_PLACES,
-    Places,
-    check_count,
-    describe_profits,
-    distances_between,
-    on_the_globe,
-)
-from envs.readers.text import check_size
+from envs.readers.places import NO_PROFITS, Places, check_count, distances_between, on_the_globe
+from envs.readers.text import reading_as
 from envs.support.validation import InputError, unknown
 
 # The specification's own constants, on which published tour lengths depend.
@@ -27,22 +22,18 @@ _KINDS += ["FLOOR_2D", "EXACT_2D"]
 _PROFITS = ("NODE_SCORE_SECTION", "PRIZE_SECTION", "PROFIT_SECTION", "SCORE_SECTION")
 # Fields that only describe the file, and so are not listed as unused.
 _DESCRIPTIONS = ("NAME", "COMMENT", "TYPE", "EDGE_WEIGHT_FORMAT", "DISPLAY_DATA_TYPE")
-# Each triangle by columns lists the same numbers as the other by rows.
-_TRIANGLES = {
-    f"{side}_{diagonal}{order}": ((side == "UPPER") == (order == "ROW"), bool(diagonal))
-    for side in ("UPPER", "LOWER")
-    for diagonal in ("", "DIAG_")
-    for order in ("ROW", "COL")
-}
-
-_MOST_NUMBERS = MAX_PLACES * (MAX_PLACES + 100)
-
-_Sections = dict[str, list[float]]
+_LAYOUT = re.compile(r"(UPPER|LOWER)_(DIAG_)?(ROW|COL)")
+_FIELD = re.compile(r"^[ \t]*(\w+)[ \t]*:(.*)", re.MULTILINE)
+_SECTION = re.compile(r"^[ \t]*(\w+_SECTION)[ \t]*:?", re.MULTILINE | re.IGNORECASE)
 
 
-def parse_tsplib(lines: list[str], options: ReadOptions) -> Places:
+def parse_tsplib(text: str, options: ReadOptions) -> Places:
     """Each field and section is removed as it is used, so that the rest can be named."""
-    fields, sections = _split(lines)
+    head, *parts = _SECTION.split(re.split(r"(?im)^[ \t]*EOF\b", text)[0])
+    sections = dict(zip(map(str.upper, parts[::2]), parts[1::2], strict=True))
+    fields = {name.upper(): value.strip() for name, value in _FIELD.findall(head)}
+    if stray := re.search(r"(?m)^[ \t]*[^#\s].*", _FIELD.sub("", head)):
+        raise InputError(f"{quoted(stray[0])} is neither a field nor a section")
     if not is_count(fields.get("DIMENSION", "")):
         raise InputError("its DIMENSION is missing, or is not a whole number")
     count, kind = int(fields.pop("DIMENSION")), fields.pop("EDGE_WEIGHT_TYPE", "").upper()
@@ -51,10 +42,9 @@ def parse_tsplib(lines: list[str], options: ReadOptions) -> Places:
         raise unknown("EDGE_WEIGHT_TYPE", kind[:60], _KINDS)
     if kind == "EXPLICIT":
         distances = _matrix(sections, fields.get("EDGE_WEIGHT_FORMAT", "").upper(), count)
-        drawn = "DISPLAY_DATA_SECTION" in sections
-        positions = (
-            _by_node(sections, "DISPLAY_DATA_SECTION", count, 2) if drawn else _embed(distances)
-        )
+        positions = _embed(distances)
+        if "DISPLAY_DATA_SECTION" in sections:
+            positions = _by_node(sections, "DISPLAY_DATA_SECTION", count, 2)
     else:
         coordinates = _by_node(sections, "NODE_COORD_SECTION", count, 3 if "3D" in kind else 2)
         positions, distances = _measure(kind, coordinates)
@@ -62,13 +52,14 @@ def parse_tsplib(lines: list[str], options: ReadOptions) -> Places:
 
     scores = next((name for name in _PROFITS if name in sections), None)
     profits = _by_node(sections, scores, count, 1)[:, 0] if scores else np.ones(count)
-    depot, *more_depots = [node for node in sections.pop("DEPOT_SECTION", []) if node != -1] or [1]
+    depot, *more_depots = [n for n in _numbers(sections, "DEPOT_SECTION") if n != -1] or [1]
     if depot not in range(1, count + 1):
         raise InputError(f"its depot {depot:g} is not a node from 1 to {count}")
     if min(distances.min(), profits.min()) < 0:
         raise InputError("it has a negative distance or score")
     limit = _amount(fields, "COST_LIMIT")
-    notes = [f"{count:,} places", f"distances: TSPLIB's {kind}", describe_profits(scores)]
+    notes = [f"{count:,} places", f"distances: TSPLIB's {kind}"]
+    notes.append(f"profits: {scores}" if scores else NO_PROFITS)
     notes += unused("further depots", (f"{node:g}" for node in more_depots))
     labels = numbered_labels(count)
     places = Places(labels, positions, distances, profits, notes, int(depot) - 1, limit)
@@ -91,36 +82,16 @@ def _amount(fields: dict[str, str], name: str) -> float | None:
     return value
 
 
-def _split(lines: list[str]) -> tuple[dict[str, str], _Sections]:
-    fields: dict[str, str] = {}
-    sections: _Sections = {}
-    section, total = None, 0
-    for line, text in enumerate(lines, start=1):
-        key, colon, value = (part.strip() for part in text.partition(":"))
-        if key.upper() == "EOF":
-            break
-        if key.startswith(("#", "```")):
-            continue
-        if key.upper().endswith("_SECTION"):
-            section = sections.setdefault(key.upper(), [])
-        elif colon:
-            fields[key.upper()], section = value, None
-            if key.upper() == "DIMENSION" and number(value) > MAX_PLACES:
-                check_count(MAX_PLACES + 1)  # before its numbers are read
-        elif key:
-            words = key.split(maxsplit=_MOST_NUMBERS)
-            check_size(total := total + len(words), _MOST_NUMBERS, "numbers")
-            values = list(map(number, words))
-            if section is None or not all(abs(value) <= LARGEST for value in values):
-                raise InputError(
-                    f"line {line}: {text[:60]!r} is neither a field nor a section's numbers"
-                )
-            section += values
-    return fields, sections
+def _numbers(sections: dict[str, str], name: str) -> np.ndarray:
+    with reading_as(f"a {name}"):
+        values = np.fromstring(sections.pop(name, "").strip(), sep=" ")
+    if not np.all(np.abs(values) <= LARGEST):
+        raise InputError(f"its {name} has a number that is infinite or too large")
+    return values
 
 
-def _by_node(sections: _Sections, name: str, count: int, width: int) -> np.ndarray:
-    values = np.array(sections.pop(name, []))
+def _by_node(sections: dict[str, str], name: str, count: int, width: int) -> np.ndarray:
+    values = _numbers(sections, name)
     if values.size == count * (1 + width):
         rows = values.reshape(count, -1)
         rows = rows[np.argsort(rows[:, 0])]
@@ -129,17 +100,16 @@ def _by_node(sections: _Sections, name: str, count: int, width: int) -> np.ndarr
     raise InputError(f"its {name} must have one row for each node from 1 to {count}")
 
 
-def _matrix(sections: _Sections, layout: str, count: int) -> np.ndarray:
+def _matrix(sections: dict[str, str], layout: str, count: int) -> np.ndarray:
     if layout == "FULL_MATRIX":
         cells = np.unravel_index(np.arange(count**2), (count, count))
-    elif layout in _TRIANGLES:
-        upper, diagonal = _TRIANGLES[layout]
-        cells = (
-            np.triu_indices(count, 1 - diagonal) if upper else np.tril_indices(count, diagonal - 1)
-        )
+    elif triangle := _LAYOUT.fullmatch(layout):
+        # A triangle by columns lists the same numbers as the other triangle by rows.
+        upper, gap = (triangle[1] == "UPPER") == (triangle[3] == "ROW"), 0 if triangle[2] else 1
+        cells = np.triu_indices(count, gap) if upper else np.tril_indices(count, -gap)
     else:
-        raise unknown("EDGE_WEIGHT_FORMAT", layout[:60], ["FULL_MATRIX", *_TRIANGLES])
-    values = sections.pop("EDGE_WEIGHT_SECTION", [])
+        raise InputError(f"its EDGE_WEIGHT_FORMAT {quoted(layout)} is not one of TSPLIB's")
+    values = _numbers(sections, "EDGE_WEIGHT_SECTION")
     if len(values) != cells[0].size:
         raise InputError(f"its {layout} needs {cells[0].size:,} distances and has {len(values):,}")
     distances = np.zeros((count, count))
@@ -156,19 +126,16 @@ def _measure(kind: str, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray
         apart, together = (np.cos(latitude[:, None] + sign * latitude) for sign in (-1, 1))
         cosine = np.clip(((1 + across) * apart - (1 - across) * together) / 2, -1, 1)
         return on_the_globe(longitude, latitude)[0], np.floor(_RADIUS * np.arccos(cosine) + 1)
-    if kind in ("FLOOR_2D", "EXACT_2D"):
-        exact = distances_between(coordinates)
-        return coordinates, np.floor(exact) if kind == "FLOOR_2D" else exact
+    squares = np.sum((coordinates[:, None] - coordinates) ** 2, axis=-1)
     if kind in ("ATT", "CEIL_2D"):
-        squares = np.sum((coordinates[:, None] - coordinates) ** 2, axis=-1) / (
-            10 if kind == "ATT" else 1
-        )
-        return coordinates, np.ceil(np.sqrt(squares))
+        return coordinates, np.ceil(np.sqrt(squares / 10 if kind == "ATT" else squares))
+    if kind in ("FLOOR_2D", "EXACT_2D"):
+        return coordinates, np.floor(np.sqrt(squares)) if kind == "FLOOR_2D" else np.sqrt(squares)
     return coordinates[:, :2], np.floor(distances_between(coordinates, _METRICS[kind[:3]]) + 0.5)
 
 
 def _embed(distances: np.ndarray) -> np.ndarray:
-    """Classical scaling: the points on a plane whose distances come nearest to these."""
+    """Finds the points on a plane whose distances come nearest to these, by classical scaling."""
     squares = ((distances + distances.T) / 2) ** 2
     np.fill_diagonal(squares, 0)
     inner = -(squares - squares.mean(0) - squares.mean(1, keepdims=True) + squares.mean()) / 2

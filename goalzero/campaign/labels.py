@@ -20,15 +20,16 @@ class Labels:
     def __init__(self, names: list[str], encoding: str | None = None) -> None:
         self.names = names
         self.encoding = encoding  # of the files that speak of these nodes
-        self.notes: list[str] = []  # on those that were read
-        self._unused: dict[Path, Sequence[str | int]] = {}  # their columns
+        self.notes: list[str] = []  # on the files that were read
+        self._unused: dict[Path, Sequence[str | int]] = {}  # the columns of each file
         self._indices = {name: index for index, name in enumerate(names)}
 
     def index(self, label: Label) -> int:
         if (name := spelled(label, self._indices)) in self._indices:
             return self._indices[name]
-        alike = [known for known in self.names if known.casefold() == name.casefold()]
-        if alike:
+        if not name:
+            raise InputError("a name is missing")
+        if alike := [known for known in self.names if known.casefold() == name.casefold()]:
             raise InputError(f"unknown label {name!r}; did you mean {alike[0]!r}?")
         nearby = self.names
         if len(nearby) > _MOST_TO_COMPARE:
@@ -36,7 +37,7 @@ class Labels:
         raise unknown("label", name[:200], nearby, nearest=3)
 
     def indices(self, labels: Iterable[Label] | str) -> list[int]:
-        """Refuses a repeat. A string is one label."""
+        """Finds the nodes of these labels, and refuses a repeat. A string is one label."""
         found: dict[int, None] = {}
         for label in [labels] if isinstance(labels, str) else labels:
             if (index := self.index(label)) in found:
@@ -55,16 +56,17 @@ class Labels:
     def mask(self, labels: Iterable[Label] | str) -> np.ndarray:
         return np.isin(np.arange(len(self.names)), self.indices(labels))
 
-    def note_unused(self, path: Path, columns: Sequence[str | int]) -> None:
-        """One file may serve several options, each of which uses another column."""
+    def note_unused(self, path: Path, columns: Sequence[str | int], more: list[str]) -> None:
+        """Notes what a file left unused. It may serve several options, each with its own column."""
         what, earlier = f"columns of {path.name}", self._unused.get(path, columns)
         self._unused[path] = [column for column in earlier if column in columns]
-        self.notes = [note for note in self.notes if note not in unused(what, earlier)]
-        self.notes += unused(what, self._unused[path])
+        notes = [f"{path.name}: {note}" for note in more]
+        kept = [note for note in self.notes if note not in notes + unused(what, earlier)]
+        self.notes = kept + notes + unused(what, self._unused[path])
 
 
 def spelled(label: Label, known: Collection[str]) -> str:
-    """The label as it is known, without spaces, quotes or our CSV files' apostrophe."""
+    """Returns the label as it is known, without spaces, quotes or our CSV files' apostrophe."""
     name = normalise(str(label))
     spellings = (str(label), name, name.strip(), name.removeprefix("'"), name.strip('"'))
     return next((spelling for spelling in spellings if spelling in known), name)

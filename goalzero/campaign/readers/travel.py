@@ -1,84 +1,74 @@
 """Minutes between places: a labelled matrix, or rows of from, to and minutes."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from envs.readers.cells import listed, normalise, quoted, unused
+from envs.readers.cells import is_total, listed, normalise, quoted
 from envs.readers.clock import minutes
+from envs.readers.header import PREAMBLE_ROWS
 from envs.readers.options import ReadOptions
 from envs.readers.sheet import Sheet
-from envs.readers.table import PREAMBLE_ROWS, TOTAL, Table, choose_sheet, open_sheets
+from envs.readers.table import Table, choose_sheet, open_sheets
 from envs.readers.text import naming_errors
 from envs.support.validation import InputError
 from goalzero.campaign.labels import Labels
 from goalzero.campaign.readers.roster import file_and_column
 
-# A file or FILE:COLUMN; {(a, b): minutes} or {a: {b: minutes}}; or a matrix in the map's order.
+# A file or FILE:COLUMN, {(a, b): minutes} or {a: {b: minutes}}, or a matrix in the map's order.
 Travel = str | Path | Mapping[Any, Any] | np.ndarray
+_Legs = Iterator[tuple[int, int, float]]  # start, end and minutes
 
-_NOTHING = ("", "-", "–", "x", "na", "nan", "n/a")
-
-
-class Leg(NamedTuple):
-    start: int
-    end: int
-    minutes: float  # NaN for an empty cell
-    where: str
+_NOT_GIVEN = ("", "-", "–", "x", "nan")
+_NO_ROAD = ("na", "n/a", "null", "none", "inf", "infinity", "∞")  # as routing services write it
 
 
 def read_travel(given: Travel, labels: Labels, known: np.ndarray | None = None) -> np.ndarray:
-    """[N, N] from row to column. `known` holds earlier times, with NaN where there are none."""
-    path, column = file_and_column(given)
-    with naming_errors(path or "travel"):
-        notes: list[str] = []
-        legs = _in_file(path, column, labels, notes) if path else _in_memory(given, labels)
-        times = _assemble(legs, labels, known, notes)
-    labels.notes += notes
-    return times
+    """Returns [N, N] minutes from row to column, which are infinite where there is no road.
 
+    `known` holds earlier times, with NaN where there are none.
+    """
 
-def _assemble(
-    legs: Iterable[Leg], labels: Labels, known: np.ndarray | None, notes: list[str]
-) -> np.ndarray:
-    times = np.full((len(labels.names),) * 2, np.nan)
-    gaps: dict[tuple[int, int], str] = {}
-
-    def between(start: int, end: int) -> str:
+    def leg(start: int, end: int) -> str:
         return f"from {quoted(labels.names[start])} to {quoted(labels.names[end])}"
 
-    for start, end, time, where in legs:
-        if time != time:
-            gaps[start, end] = where
-        elif abs(times[start, end] - time) > 0:
-            raise InputError(f"{where}: a second, different time {between(start, end)}")
-        else:
-            times[start, end] = time
-    np.fill_diagonal(times, np.nan)
-    stated = ~np.isnan(times)
-    if known is not None:
-        times = np.where(stated, times, known)
-    if not (stated & stated.T).any() and (np.isnan(times) & stated.T).any():
-        times = np.where(np.isnan(times) & stated.T, times.T, times)
-        notes.append("travel: no pair is given in both directions, so both take equally long")
-    np.fill_diagonal(times, 0)
-    if missing := np.argwhere(np.isnan(times)).tolist():
-        start, end = next((pair for pair in missing if tuple(pair) in gaps), missing[0])
-        where = f"{gaps[start, end]}: " if (start, end) in gaps else ""
-        more = f", and so are {len(missing) - 1:,} others" * (len(missing) > 1)
-        raise InputError(f"{where}the travel time {between(start, end)} is missing{more}")
+    path, column = file_and_column(given)
+    stated = np.full((len(labels.names),) * 2, np.nan)
+    with naming_errors(path or "travel"):
+        legs = _in_file(path, column, labels) if path else _in_memory(given, labels)
+        for start, end, time in legs:
+            if start != end and not math.isnan(time):
+                if not math.isnan(stated[start, end]) and stated[start, end] != time:
+                    raise InputError(f"it has a second, different time {leg(start, end)}")
+                stated[start, end] = time
+        times = stated if known is None else np.where(np.isnan(stated), known, stated)
+        # Half of a matrix is often left empty, or filled with NA.
+        one_way = np.isfinite(stated)
+        gaps = one_way.T & (~one_way if known is None else np.isnan(times))
+        if gaps.any() and not np.any(one_way & one_way.T):
+            times = np.where(gaps, times.T, times)
+            labels.notes.append("travel: no pair has both directions, so both take equally long")
+        times = np.where(np.isnan(times) & np.isinf(stated.T), np.inf, times)
+        np.fill_diagonal(times, 0)
+        if len(missing := np.argwhere(np.isnan(times))):
+            more = f", and so are {len(missing) - 1:,} others" if len(missing) > 1 else ""
+            raise InputError(f"the travel time {leg(*missing[0])} is missing{more}")
+    if blocked := np.isinf(times).sum():
+        labels.notes.append(f"travel: {blocked:,} legs have no road")
     return times
 
 
 def _time(cell: object) -> float:
     if isinstance(cell, str) and len(cell) < 9 and cell.isdecimal():  # there may be millions
         return float(cell)
-    return np.nan if cell is None or str(cell).casefold() in _NOTHING else minutes(cell)
+    word = str(cell).casefold()
+    return math.nan if word in _NOT_GIVEN else math.inf if word in _NO_ROAD else minutes(cell)
 
 
-def _in_memory(given: Any, labels: Labels) -> Iterator[Leg]:
+def _in_memory(given: Any, labels: Labels) -> _Legs:
     if hasattr(given, "columns"):  # a DataFrame's items are its columns
         given = given.to_dict("index")
     if not isinstance(given, Mapping):
@@ -93,124 +83,87 @@ def _in_memory(given: Any, labels: Labels) -> Iterator[Leg]:
             raise InputError(f"{quoted(key)} is not a pair of places")
         cells = {(key, end): cell for end, cell in value.items()} if nested else {key: value}
         for (start, end), cell in cells.items():
-            where = f"from {quoted(start)} to {quoted(end)}"
-            with naming_errors(f"the time {where}", " "):
+            with naming_errors(f"the time from {quoted(start)} to {quoted(end)}", " "):
                 time = _time(cell)
-            yield Leg(labels.index(start), labels.index(end), time, f"at {quoted(start)}")
+            yield labels.index(start), labels.index(end), time
 
 
-def _in_file(path: Path, asked: str, labels: Labels, notes: list[str]) -> Iterator[Leg]:
+def _in_file(path: Path, asked: str, labels: Labels) -> _Legs:
     options = ReadOptions(columns={"minutes": asked} if asked else None)
-    known = set(labels.names)
+    # A header may have the places' names in another case.
+    places = {name.casefold(): name for name in labels.names} | {n: n for n in labels.names}
+
+    def place(cell: str) -> str | None:
+        return places.get(normalise(cell)) or places.get(normalise(cell).casefold())
 
     def named(sheet: Sheet) -> Table | None:
-        return Table.find(sheet, options, ["from", "to"]) or _matrix(sheet, known)
+        """A matrix is headed by the first row that names several places, unless that is a leg."""
+        if (table := Table.of(sheet, options)).has("from", "to"):
+            return table
+        for row in sheet.opening[:PREAMBLE_ROWS]:
+            if len(list(filter(place, row.cells))) > 1:
+                is_leg = len(row.cells) == 3 and place(row.cells[0]) and not place(row.cells[2])
+                return None if is_leg else Table(sheet, row)
+        return None
 
-    sheets = open_sheets(path, labels.encoding)
-    sheet, others = choose_sheet(sheets, named, "save it as a file of its own")
-    table = named(sheet) or _bare_rows(sheet, options, known)
-    if table.header and len(known & {*_as_known(table.names, known)}) > 1:
+    sheet, notes = choose_sheet(open_sheets(path, labels.encoding), named)
+    first = sheet.opening[0]
+    table = named(sheet) or Table(sheet, None if any(map(place, first.cells)) else first, options)
+    if not table.opening:
+        raise InputError("it has no row below its header")
+    if len(list(filter(place, table.names))) > 1:
+        table.names = [place(name) or name for name in table.names]
         yield from _matrix_legs(table, labels)
         source = "from each row's place to each column's"
     else:
-        column = yield from _row_legs(table, labels, f"name it as in {path.name}:COLUMN")
+        column = table.column("minutes", remedy := f"name it as in {path.name}:COLUMN")
+        if column is None and (table.header or table.width != 3):
+            raise InputError(
+                "it is no matrix with the places' names, and none of its columns "
+                f"({listed(map(quoted, table.names or first.cells))}) is called 'minutes'; "
+                f"rename the one that is meant, or {remedy}"
+            )
+        yield from _row_legs(table, column := 2 if column is None else column, labels)
         source = f"column {table.title(column)}"
-    others += table.notes()[1:] + unused("columns", table.unused_columns())
-    notes += [f"travel: from {path.name}, {source}", *(f"{path.name}: {n}" for n in others)]
+    labels.notes.append(f"travel: from {path.name}, {source}")
+    labels.note_unused(path, table.unused_columns(), notes + table.notes()[1:])
 
 
-def _matrix(sheet: Sheet, known: set[str]) -> Table | None:
-    """Its header is the first row that names several places, unless that row is a leg."""
-    for index, row in enumerate(sheet.opening[:PREAMBLE_ROWS]):
-        if sum(cell in known for cell in _as_known(row.cells, known)) > 1:
-            three_wide = all(len(later.cells) <= 3 for later in sheet.opening[index:])
-            is_leg = three_wide and len(row.cells) == 3 and normalise(row.cells[0]) in known
-            return None if is_leg else Table(sheet, row)
-    return None
-
-
-def _as_known(header: list[str], known: set[str]) -> list[str]:
-    """A header may have its names in another case."""
-    by_case = {name.casefold(): name for name in sorted(known)}
-    names = map(normalise, header)
-    return [name if name in known else by_case.get(name.casefold(), name) for name in names]
-
-
-def _bare_rows(sheet: Sheet, options: ReadOptions, known: set[str]) -> Table:
-    """Rows of two places and a time, perhaps below a header in other words."""
-    first = sheet.opening[0]
-    header = None if known & {*map(normalise, first.cells[:2])} else first
-    table = Table(sheet, header, options)
-    if not table.opening or len(table.opening[0].cells) != 3:
-        raise InputError(
-            "it is neither a matrix with the places' names above and beside it, nor a table of "
-            f"from, to and minutes: it starts with {listed(map(quoted, first.cells[:4]))}"
-        )
-    return table
-
-
-def _place(labels: Labels, name: str, where: str) -> int:
-    if not name:
-        raise InputError(f"{where}: a place's name is missing")
-    try:
-        return labels.index(name)
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
-
-
-def _matrix_legs(table: Table, labels: Labels) -> Iterator[Leg]:
-    sheet, known = table.sheet, set(labels.names)
-    assert table.header is not None
-    if not table.opening:
-        raise InputError("it has no row below its header")
-    first = table.opening[0]
-    table.names = _as_known(table.names, known)
-    if {table.names[0], normalise(first.cell(0))} <= known and len(first.cells) > len(table.names):
+def _matrix_legs(table: Table, labels: Labels) -> _Legs:
+    first, known = table.opening[0], set(labels.names)
+    if table.names[0] in known and normalise(first.cells[0]) in known:
         table.names = ["", *table.names]  # the header has no cell for the corner
-    names = {i: name for i, name in enumerate(table.names) if name}
-    at_header = sheet.at(table.header)
-    # The rows' names stand at either end. A column that is headed by no place may hold them.
-    beside = [i for i in (0, len(first.cells) - 1) if normalise(names.get(i, "")) not in known]
-    label = next((i for i in beside if normalise(first.cell(i)) in known), next(iter(beside), None))
-    if label is None:
-        raise InputError(f"{at_header}: a matrix needs a first column with the places' names")
-    names.pop(label, None)
-    table.names += [""] * (label == len(table.names))
-    ends = {i: _place(labels, name, at_header) for i, name in names.items() if _is_leg(table, i)}
+    label = next((i for i, cell in enumerate(first.cells) if normalise(cell) in known), 0)
+    table.names += [""] * (label + 1 - len(table.names))
+    ends = {}
+    for column, name in enumerate(table.names):
+        has_times = any(row.cell(column)[:1].isdigit() for row in table.opening)
+        if column != label and (name in known or (name and has_times and not is_total(name))):
+            with naming_errors("its header"):
+                ends[column] = labels.index(name)
     table.used |= {label, *ends}
+    unit = table.unit(label, "minutes")  # from the corner or a title
     for row in table.rows():
-        if TOTAL.fullmatch(row.cell(label)) and row.cell(label) not in known:
-            table.skip(row)
+        if is_total(row.cell(label)) and row.cell(label) not in known:
+            table.skipped.add(row.line)
             continue
-        start = _place(labels, row.cell(label), where := sheet.at(row))
+        with naming_errors(table.sheet.at(row)):
+            start = labels.index(row.cell(label))
         for column, end in ends.items():
-            yield Leg(start, end, table.parse(row, column, _time), where)
+            yield start, end, table.parse(row, column, _time, unit)
 
 
-def _is_leg(table: Table, column: int) -> bool:
-    """A column of totals or of remarks is no place."""
-    cells = [row.cell(column) for row in table.opening]
-    remarks = any(cells) and not any(cell[:1].isdigit() for cell in cells)
-    return not (remarks or TOTAL.fullmatch(table.names[column]))
-
-
-def _row_legs(table: Table, labels: Labels, remedy: str) -> Generator[Leg, None, int]:
-    start, end, time = table.column("from"), table.column("to"), table.column("minutes", remedy)
+def _row_legs(table: Table, column: int, labels: Labels) -> _Legs:
+    start, end = table.column("from"), table.column("to")
     if start is None or end is None:
         start, end = 0, 1
-    if time is None and table.names:
-        raise InputError(
-            f"none of its columns ({listed(map(quoted, table.names))}) is called 'minutes'; "
-            f"rename the one that is meant, or {remedy}"
-        )
-    time = 2 if time is None else time
-    table.used |= {start, end, time}
-    for row in table.rows(table.ends_in_remarks()):
+    table.used |= {start, end, column}
+    unit = table.unit(column, "minutes")
+    for row in table.rows():
         names = row.cell(start), row.cell(end)
-        if not all(names) and any(map(TOTAL.fullmatch, names)):
-            table.skip(row)
+        if not all(names) and any(map(is_total, names)):
+            table.skipped.add(row.line)
             continue
-        where = table.sheet.at(row)
-        ends = (_place(labels, name, where) for name in names)
-        yield Leg(next(ends), next(ends), table.parse(row, time, _time), where)
-    return time
+        with naming_errors(table.sheet.at(row)):
+            tail, head = map(labels.index, names)
+        yield tail, head, table.parse(row, column, _time, unit)

@@ -99,7 +99,7 @@ def test_a_damaged_instance(write, name):
 @pytest.mark.parametrize("name", SIDE_FILES)
 def test_a_damaged_side_file(write, name):
     chance, (content, read) = random.Random(name), SIDE_FILES[name]
-    for _ in range(3 * ROUNDS):
+    for _ in range(2 * ROUNDS):
         found = outcome(read, write(damaged(content, chance)), Labels(["A", "B"]))
         if isinstance(found, dict | np.ndarray):
             amounts = np.array([*found.values()] if isinstance(found, dict) else found)

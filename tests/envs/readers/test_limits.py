@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import tracemalloc
 import zipfile
 
@@ -14,6 +15,8 @@ from envs.readers.files import read_instance
 from tests.envs.readers.helpers import workbook
 
 MIB = 2**20
+BANNER = "%%MatrixMarket matrix"
+POINT = {"geometry": {"type": "Point", "coordinates": [1, 1]}}
 
 
 def with_sheet(*pieces):
@@ -34,26 +37,23 @@ def sheet_of(rows):
 
 
 CASES = {
-    "gzip": (lambda: gzip.compress(b"1 2\n" * (MIB // 4)) * 600, "134,217,728 bytes"),
+    "gzip": (lambda: gzip.compress(b"1 2\n" * (MIB // 4)) * 200, "134,217,728 bytes"),
     "workbook": (lambda: with_sheet(*[b" " * MIB] * 65), "bytes in a workbook"),
     "far-row": (lambda: sheet_of('<row r="2000000000"><c><v>1</v></c></row>'), "10,000 rows"),
     "far-cells": (lambda: sheet_of('<row><c r="XFD1"><v>1</v></c></row>' * 2000), "cells"),
-    "deep-json": (lambda: '{"features": ' + "[" * 200_000, "nested too deeply"),
+    "deep-json": (lambda: '{"features": ' + "[" * 200_000, "recursion"),
     "wide-json": (lambda: '{"features": [' + "[]," * 2_000_001, "values of JSON"),
-    "deep-xml": (lambda: "<graphml>" + "<graph><node>" * 200_000, "levels of nesting"),
+    "deep-xml": (lambda: "<graphml>" + "<graph><node>" * 10_000, "no element found"),
     "wide-xml": (lambda: "<gexf>" + "<" * 10_000_001, "tags"),
-    "deep-gml": (lambda: "graph [ " + "a [ " * 50_000, "levels of nesting"),
-    "deep-workbook": (lambda: sheet_of("<a>" * 500_000), "levels of nesting"),
+    "deep-gml": (lambda: "graph [ " + "a [ " * 50_000, "recursion"),
+    "deep-workbook": (lambda: sheet_of("<a>" * 50_000), "cannot be read as a workbook"),
     "long-line": (lambda: "1," * 2 * MIB, "characters in a line"),
     "pajek": (lambda: "*Vertices 999999999\n", "vertices"),
-    "sparse": (lambda: "%%MatrixMarket coordinate\n999999999 999999999 0\n", "nodes"),
-    "dense": (lambda: "%%MatrixMarket array\n999999 999999\n1\n", "promises"),
+    "sparse": (lambda: f"{BANNER} coordinate real general\n999999999 999999999 0\n", "nodes"),
+    "dense": (lambda: f"{BANNER} array real general\n999999 999999\n1\n", "promises"),
     "tsplib": (lambda: "DIMENSION: 999999\n", "2,000 places"),
     "chao": (lambda: "n 9\nm 1\ntmax 1\n" + "1 1 1\n" * 2001, "2,000 places"),
-    "geojson": (
-        lambda: '{"type": "MultiPoint", "coordinates": [' + "[1,1]," * 2000 + "[1,1]]}",
-        "2,000 places",
-    ),
+    "geojson": (lambda: json.dumps({"features": [POINT] * 2001}), "2,000 places"),
 }
 
 

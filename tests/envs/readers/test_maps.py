@@ -102,6 +102,12 @@ def test_explicit_matrices_get_positions_that_fit(read, layout, numbers):
             "x,y,open,close\n1,2,8,9\n3,4,14,9\n",
             "line 3: it closes at 09:00, before it opens",
         ),
+        ("x (km),y (m)\n1,2\n", "the same unit"),
+        ("lat (rad),lon (rad)\n1,2\n", "not '2 radians'"),
+        ("x,y,duration (days)\n1,2,3\n", "not '3 days'"),
+        ("x,y,duration (mm:ss)\n1,2,1:30\n", "not '1:30 mm:ss'"),
+        ("x,y,open (min)\n1,2,10\n", "not '10 min'"),
+        ("Hours of work\nx,y,duration\n1,2,3\n", "leaves the unit of its times in doubt"),
         ("x,y,open\n1,2,480\n", "line 2: open must be a time of day"),
         ("x,y,duration\n1,2,-5\n", "line 2: duration must be a number from 0 up"),
         ("stop no x y demand\n1 2 3 4\n", "more words than its rows have cells"),
@@ -124,6 +130,9 @@ def test_a_bad_map_gets_its_cause(read, content, cause):
     [
         "name,x,y,duration,open,close\nA,0,0,,,\nB,3,4,90,08:00,16:30\n",
         "Name;X;Y;Duration (h);Open;Closes\nA;0;0;0;0:00;\nB;3;4;1,5;8 AM;4:30 PM\nSumme;3;4;1,5\n",
+        "name,x,y,duration_seconds,open,close\nA,0,0\nB,3,4,5400,8,16:30\n",
+        "All times in hours\nname,x,y,duration,open,close\nA,0,0\nB,3,4,1.5,8,16:30\n",
+        "Opening hours, in km\nname,x,y,duration,open,close\nA,0,0\nB,3,4,90,8,16:30\n",
         "name,x,y,service time,open,close\n,km,km,h,,\nA,0,0,0\nB,3,4,1.5,8,16:30:00\n",
         workbook(
             Stops=[
@@ -179,7 +188,7 @@ def test_the_other_cells_show_which_mark_groups_thousands(read, x, profit):
 
 
 def test_features_that_are_no_points_are_named(read):
-    places = read(geojson(("Polygon", []), ("MultiPoint", [[8, 47]])))
+    places = read(geojson(("Polygon", []), ("Point", [8, 47])))
     assert "features other than points that are not used: 1" in places.notes
 
 

@@ -1,6 +1,5 @@
-"""Unmodified public files, which are not ours to distribute. They lie in the folder PUBLIC_DATA."""
+"""Unmodified public files, which are not ours to distribute. They lie in ../shared/data."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +7,8 @@ import pytest
 
 from envs.readers.files import read_instance
 
-DATA = Path(os.environ.get("PUBLIC_DATA", "public-data"))
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="PUBLIC_DATA names no folder")
+DATA = Path(__file__).parents[4] / "shared" / "data"
+pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="there is no folder ../shared/data")
 
 
 @pytest.mark.parametrize(

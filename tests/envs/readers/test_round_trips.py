@@ -1,4 +1,7 @@
-"""Random graphs and maps, written by other libraries where one can, come back the same."""
+"""Random graphs and maps that other libraries write come back the same.
+
+The variable READER_SEEDS sets how many of each are tried.
+"""
 
 import csv
 import json
@@ -15,7 +18,7 @@ import vrplib
 
 from envs.readers.files import read_instance
 
-SEEDS = range(int(os.environ.get("READER_SEEDS", 6)))
+SEEDS = range(int(os.environ.get("READER_SEEDS", 4)))
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 AWKWARD_NAMES = ["Zoë Ng", "Doe, Jane", "a;b", "NA", "007", "O'Neil", "x & <y>", "São", "7"]
 

@@ -13,6 +13,7 @@ from goalzero.campaign.readers.travel import read_travel
 from tests.envs.readers.helpers import short, workbook
 
 ROSTER = "name,value,cost,attendance\nAnn,1,70,0.5\nBo,2,30,1\n"
+MATRIX = ",Ann,Bo,Cy\nAnn,0,1,2\nBo,3,0,4\nCy,5,6,0\n"
 TIMES = [[0, 1, 2], [3, 0, 4], [5, 6, 0]]
 LEGS = "Ann,Bo,1\nAnn,Cy,2\nBo,Ann,3\nBo,Cy,4\nCy,Ann,5\nCy,Bo,6\n"
 
@@ -122,6 +123,32 @@ def test_travel_times_come_as_a_matrix_or_as_rows(write, labels, content):
     assert read_travel(write(content), labels).tolist() == TIMES
 
 
+@pytest.mark.parametrize(
+    ("content", "column", "minutes"),
+    [
+        ("Travel time (hours)\n" + MATRIX, "", 60),
+        ("# all times in seconds\n" + MATRIX, "", 1 / 60),
+        ("from/to [h]" + MATRIX, "", 60),
+        ("Minutes at 50 km/h, in the rush hour\n" + MATRIX, "", 1),
+        ("from,to,duration_seconds\n" + LEGS, "", 1 / 60),
+        ("from,to,byCarHours\n" + LEGS, ":byCarHours", 60),
+        ("from,to,time\n,,h\n" + LEGS, "", 60),
+        ("from,to,time,unit\n" + LEGS.replace("\n", ",hours\n"), "", 60),
+        ("Times in hours\nfrom,to,minutes\n" + LEGS, "", 1),
+    ],
+    ids=short,
+)
+def test_a_unit_counts_wherever_it_is_stated(write, labels, content, column, minutes):
+    times = read_travel(f"{write(content)}{column}", labels)
+    assert times == pytest.approx(minutes * np.array(TIMES))
+
+
+@pytest.mark.parametrize("word", ["NA", "null", "inf"])
+def test_a_leg_without_a_road_takes_for_ever(write, labels, word):
+    times = read_travel(write(MATRIX.replace("2", word)), labels)
+    assert times.tolist() == [[0, 1, np.inf], *TIMES[1:]]
+
+
 def test_travel_times_may_be_in_memory_or_add_to_known_ones(labels):
     assert read_travel(np.array(TIMES), labels).tolist() == TIMES
     known = np.where(np.array(TIMES) > 4, np.nan, TIMES)
@@ -129,8 +156,11 @@ def test_travel_times_may_be_in_memory_or_add_to_known_ones(labels):
         assert read_travel(given, labels, known).tolist() == TIMES
 
 
-def test_one_direction_of_every_pair_serves_for_both(write, labels):
-    times = read_travel(write("Ann,Bo,1\nAnn,Cy,2\nCy,Bo,3\n"), labels)
+@pytest.mark.parametrize(
+    "content", ["Ann,Bo,1\nAnn,Cy,2\nCy,Bo,3\n", ",Ann,Bo,Cy\nAnn,0,1,2\nBo,NA,0,3\nCy,NA,NA,0\n"]
+)
+def test_one_direction_of_every_pair_serves_for_both(write, labels, content):
+    times = read_travel(write(content), labels)
     assert times.tolist() == [[0, 1, 2], [1, 0, 3], [2, 3, 0]]
     assert "both take equally long" in labels.notes[-1]
 
@@ -138,19 +168,23 @@ def test_one_direction_of_every_pair_serves_for_both(write, labels):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (",Ann,Bo,Cy\nAnn,0,1,2\nBo,3,0,\nCy,5,6,0\n", "line 3: .* from 'Bo' to 'Cy' is missing"),
-        (",Ann,Bo,Si\nAnn,0,1,2\n", "line 1: unknown label 'Si'"),
+        (",Ann,Bo,Cy\nAnn,0,1,2\nBo,3,0,\nCy,5,6,0\n", "from 'Bo' to 'Cy' is missing"),
+        (",Ann,Bo,Si\nAnn,0,1,2\n", "header: unknown label 'Si'"),
         (",Ann,Bo,Cy\n", "no row below its header"),
         (LEGS.replace("Bo,Cy,4\n", ""), "from 'Bo' to 'Cy' is missing"),
         (LEGS.replace("Bo,Cy", "Bo,Si"), "line 4: unknown label 'Si'"),
         (LEGS.replace("4", "-4"), "line 4: column 3 must be a number from 0 up"),
-        (LEGS + "Ann,Bo,9\n", "line 7: a second, different time from 'Ann' to 'Bo'"),
+        (LEGS + "Ann,Bo,9\n", "a second, different time from 'Ann' to 'Bo'"),
         ("from,to,km\n" + LEGS, "none of its columns"),
-        ("0,1,2,3\n3,0,4,5\n", "neither a matrix"),
+        ("0,1,2,3\n3,0,4,5\n", "no matrix"),
+        ("Distances in km\n" + MATRIX, "leaves the unit of its times in doubt"),
+        ("Hours by car\n" + MATRIX, "leaves the unit of its times in doubt"),
+        ("km" + MATRIX, "not '0 km'"),
+        ("from,to,time (days)\n" + LEGS, "not '1 days'"),
     ],
     ids=short,
 )
-def test_bad_travel_times_name_their_row(write, labels, content, cause):
+def test_bad_travel_times_get_their_cause(write, labels, content, cause):
     with pytest.raises(InputError, match=cause):
         read_travel(write(content), labels)
 
