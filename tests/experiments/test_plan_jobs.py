@@ -126,7 +126,7 @@ def test_an_outreach_shows_its_costs_and_its_money(run):
         (OUTREACH, ("people.csv", "c,1", "cc,1"), "line 4: unknown label 'cc'"),
         ((*OUTREACH, "--gpx"), None, "need a map with latitude and longitude"),
         (VISITS, ("places.csv", "8:00,12:00", "13:00,12:00"), "places.csv: line 4"),
-        (VISITS, ("minutes.csv", "B,40,", "B,,"), "line 4: the travel time from 'B' to 'Base'"),
+        (VISITS, ("minutes.csv", "B,40,", "B,,"), "the travel time from 'B' to 'Base' is missing"),
         (VISITS, ("minutes.csv", "\nB,", "\nC,"), "line 4: unknown label 'C'"),
         ((*VISITS, "--close=B=7:00"), None, "'B' would close at 07:00, before it opens"),
         ((*VISITS, "--policy=local-search"), None, "local-search cannot plan with hours"),
