@@ -1,4 +1,4 @@
-"""A problem as one record: its rules, what learners need of it, and what it offers the commands."""
+"""The base class of every problem: its rules, and what agents and commands need beside them."""
 
 import abc
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -12,7 +12,8 @@ from jax import Array
 import envs.derived as derived
 from envs.episodes import pick_greedily
 from envs.instances import Instances
-from envs.rules import NO_PICK, Instance, InstanceT, Policy, Rules, State, StateT, select
+from envs.rules import NO_PICK, Instance, InstanceT, Policy, Rules, State, StateT, picks_end, select
+from envs.support.precision import matmul_precision
 from envs.support.validation import InputError, settings
 
 if TYPE_CHECKING:
@@ -20,15 +21,17 @@ if TYPE_CHECKING:
 
 __all__ = ["NO_PICK", "Env", "Instance", "Instances", "Policy", "State", "select", "single_graph"]
 
-
-_SAMPLES = 8  # of `credit`, for a greedy pick
+_CREDIT_SAMPLES = 8  # A greedy pick averages this many samples of `credit`.
 
 
 @settings
 class Env(Rules[InstanceT, StateT]):
-    """Subclass this. `Rules` says what the rules must define; docs/extending.md has an example."""
+    """A problem. A subclass defines `observe`, `instances` and the abstract methods of `Rules`.
 
-    # What learners need. All but `observe` have defaults.
+    docs/extending.md has an example.
+    """
+
+    # What agents need. The defaults suit any problem, and a closed form can replace one for speed.
 
     @abc.abstractmethod
     def observe(self, instance: InstanceT, state: StateT) -> jraph.GraphsTuple:
@@ -39,27 +42,53 @@ class Env(Rules[InstanceT, StateT]):
         return derived.return_scale(self, self.greedy_scores, self.instances)
 
     def pick_rewards(
-        self, instance: InstanceT, morning: StateT, picks: Array, chance: Array
+        self, instance: InstanceT, state: StateT, picks: Array, chance: Array
     ) -> Array:
-        """[max_picks] The part of the day's reward that each of its legal picks brought."""
-        return derived.pick_rewards(self, instance, morning, picks, chance)
+        """[max_picks] The part of a day's reward that each pick brought. `state` is before them.
 
+        By default this is how much the pick changed what the day would earn if it ended there.
+        """
+
+        def pick(index: Array, carry: tuple[StateT, Array, Array]) -> tuple[StateT, Array, Array]:
+            now, before, rewards = carry
+            now = self.pick(instance, now, picks[index])
+            after = self.end_day(instance, now, chance)[1]
+            return now, after, rewards.at[index].set(after - before)
+
+        start = (state, self.end_day(instance, state, chance)[1], jnp.zeros(picks.size))
+        return jax.lax.fori_loop(0, picks_end(picks), pick, start)[2]
+
+    @matmul_precision()
     def credit(self, key: Array, instance: InstanceT, state: StateT, nodes: Array) -> Array:
-        """[C] For each legal node, one sample of what picking it adds if no pick follows."""
-        return derived.credit(self, key, instance, state, nodes)
+        """[C] For each legal node, one sample of what picking it adds if no pick follows.
+
+        By default the rest of the episode is played with and without the pick, on the same chance.
+        """
+        chance = self.draw_chance(key, instance)
+
+        def day(_: Array, carry: tuple[StateT, Array]) -> tuple[StateT, Array]:
+            next_state, reward = self.end_day(instance, carry[0], chance)
+            return next_state, carry[1] + reward
+
+        def rest_of_episode(node: Array) -> Array:
+            start = (self.pick(instance, state, node), jnp.float32(0))
+            return jax.lax.fori_loop(state.day, self.horizon, day, start)[1]
+
+        returns = jax.vmap(rest_of_episode)(jnp.append(nodes, NO_PICK))
+        return returns[:-1] - returns[-1]
 
     def clock_features(self, state: StateT) -> Array:
-        """[4] Budget and time left, in forms that mean the same at any T and K."""
+        """[4] The time and the budget that are left, scaled to mean the same at any T and K."""
         days_left = self.days_left(state)
-        time_part = days_left / self.horizon
-        budget_part = state.budget_left / max(self.budget, 1)
-        days_of_budget_saved = (budget_part - time_part) * self.horizon
+        time_fraction = days_left / self.horizon
+        budget_fraction = state.budget_left / max(self.budget, 1)
+        days_saved = (budget_fraction - time_fraction) * self.horizon
         urgency = 1 / jnp.maximum(days_left, 1)
-        return jnp.stack([time_part, budget_part, jnp.arcsinh(days_of_budget_saved), urgency])
+        return jnp.stack([time_fraction, budget_fraction, jnp.arcsinh(days_saved), urgency])
 
     # What a problem may offer the commands.
 
-    yardstick: ClassVar[str] = "greedy"  # the planner whose score is drawn beside a learning curve
+    yardstick: ClassVar[str] = "greedy"  # This planner's score is drawn beside a learning curve.
 
     def instances(self) -> Instances:
         """Where the instances to train and to test on come from."""
@@ -71,9 +100,10 @@ class Env(Rules[InstanceT, StateT]):
 
     def greedy_scores(self, key: Array, instance: InstanceT, state: StateT) -> Array:
         """[N] How a greedy rule ranks the next pick. Minus infinity rules a node out."""
-        nodes, keys = jnp.arange(self.legal(instance, state).size), jax.random.split(key, _SAMPLES)
+        nodes = jnp.arange(self.legal(instance, state).size)
+        keys = jax.random.split(key, _CREDIT_SAMPLES)
         gains = jax.lax.map(lambda key: self.credit(key, instance, state, nodes), keys).mean(axis=0)
-        return jnp.where(gains >= 0, gains, -jnp.inf)
+        return jnp.where(gains < 0, -jnp.inf, gains)  # A NaN is kept, so that it comes to light.
 
     def fixed_picks(self, instance: InstanceT, state: StateT, budget: Array) -> Array:
         """[max_picks] A day's picks by a fixed rule, in place of a learned low level."""
@@ -96,7 +126,7 @@ class Env(Rules[InstanceT, StateT]):
         return None
 
     def setting_title(self) -> str:
-        """A few words that tell this setting from others, apart from N, T and K."""
+        """The problem's name in titles, with any setting that matters besides N, T and K."""
         return type(self).__name__
 
     def draw_instance(self, axes: "Axes", instance: InstanceT) -> np.ndarray | None:
@@ -107,7 +137,7 @@ class Env(Rules[InstanceT, StateT]):
 def single_graph(
     nodes: Array, senders: Array, receivers: Array, weights: Array, globals_: Array
 ) -> jraph.GraphsTuple:
-    """Packs one observation. An edge whose receiver is N is padding."""
+    """Packs one observation as a graph. An edge whose receiver is N is padding."""
     return jraph.GraphsTuple(
         nodes=nodes,
         edges=weights,

@@ -1,155 +1,125 @@
-"""What every problem must promise, as checks whose failures name their cause."""
+"""Checks a problem by playing a few fixed episodes of random picks, called probes."""
+
+from collections import OrderedDict
 
 import jax
 import jax.numpy as jnp
-import jraph
 import numpy as np
 from jax import Array
 
 from envs.base import NO_PICK, Env, Instance, Instances, State
-from envs.derived import random_policy
-from envs.episodes import Split, open_world, world_key
+from envs.episodes import Split, open_world, pick_greedily, world_key
+from envs.shapes import check_shapes
+from envs.support.batching import map_batch
+from envs.support.compiling import quick_jit
+from envs.support.precision import matmul_precision
 from envs.support.validation import InputError
 
-_WORLDS = 4
-_CANDIDATES = 3
+_PROBES = 16
+_BAD_REWARD = "apply_night() gave a reward that is NaN or infinite"
+
+Faults = OrderedDict[str, Array]  # Whether each occurred. JAX would sort the keys of a plain dict.
 
 
+@matmul_precision()
 def check_problem(env: Env, instances: Instances | None = None) -> None:
-    """Plays a few random episodes, and raises an InputError at the first promise that is broken."""
+    """Raises an InputError that names the first fault in a problem, if it has any."""
     instances = env.instances() if instances is None else instances
-    check_shapes(env, instances)
-    worlds = jax.vmap(lambda world: world_key(Split.VALIDATION, world))(jnp.arange(_WORLDS))
-    kept = jax.jit(jax.vmap(lambda *world: _promises(env, *world), (None, 0)))(instances, worlds)
-    for promise, held in kept.items():
-        _require(env, bool(held.all()), promise)
+    try:
+        if env.horizon < 1 or env.budget < 0:
+            raise InputError("the horizon must be at least 1, and the budget at least 0")
+        check_shapes(env, instances)
+        _check_probes(env, instances)
+    except InputError as error:
+        raise InputError(f"{type(env).__name__}: {error}") from None
 
 
-def check_shapes(env: Env, instances: Instances) -> None:
-    """Traces each method once without running it, which takes a moment at any size."""
-    _require(env, hasattr(instances, "draw"), "instances() must return an object with draw(key)")
-    _require(
-        env,
-        all(
-            isinstance(x, Array | np.ndarray | np.number | int | float)
-            for x in jax.tree.leaves(instances)
-        ),
-        "instances() must return a pytree, such as envs.Pool or envs.Drawn(function)",
-    )
-    jax.eval_shape(lambda *world: _trace(env, *world), instances, jax.random.key(0))
+def check_rewards(env: Env, rewards: np.ndarray) -> None:
+    """Refuses to score episodes, [episodes, T], in which a fault escaped the probes."""
+    _refuse_on_first_day(f"{type(env).__name__}: {_BAD_REWARD}", ~np.isfinite(rewards))
 
 
-def _trace(env: Env, instances: Instances, key: Array) -> None:
-    instance, chance, key = jax.tree.map(jnp.asarray, open_world(env, instances, key))
-    state = env.reset(instance)
-    _require(env, isinstance(state, State), "reset() must return a subclass of envs.State")
-    state, node = jax.tree.map(jnp.asarray, state), jnp.int32(0)
-    _expect(env, "the state's day", state.day, (), jnp.integer)
-    _expect(env, "the state's budget_left", state.budget_left, (), jnp.integer)
-    available = env.available(instance, state)
-    _expect(env, "available()", available, ("N",), jnp.bool_)
-    _expect_same(env, "apply_pick()", state, env.apply_pick(instance, state, node))
-    night = env.apply_night(instance, state, chance)
-    is_pair = isinstance(night, tuple) and len(night) == 2
-    _require(env, is_pair, "apply_night() must return the next state and the day's reward")
-    _expect_same(env, "apply_night()", state, night[0])
-    _expect(env, "the reward of apply_night()", night[1], ())
+def _check_probes(env: Env, instances: Instances) -> None:
+    def play_all(instances: Instances) -> tuple[Faults, Faults, Array]:
+        return map_batch(lambda index: _probe(env, instances, index), jnp.arange(_PROBES))
 
-    graph = env.observe(instance, state)
-    _require(env, isinstance(graph, jraph.GraphsTuple), "observe() must use envs.single_graph")
-    _expect(env, "the nodes of observe()", graph.nodes, (available.size, "F"))
-    _expect(env, "the senders of observe()", graph.senders, ("E",), jnp.integer)
-    _expect(
-        env, "the receivers of observe()", graph.receivers, np.shape(graph.senders), jnp.integer
-    )
-    _expect(env, "the weights of observe()", graph.edges, np.shape(graph.senders))
-    _expect(env, "the globals of observe()", graph.globals, (1, "G"))
-
-    picks, nodes = jnp.full(env.max_picks(instance), NO_PICK), jnp.zeros(_CANDIDATES, int)
-    _expect(env, "pick_rewards()", env.pick_rewards(instance, state, picks, chance), picks.shape)
-    _expect(env, "credit()", env.credit(key, instance, state, nodes), nodes.shape)
-    _expect(env, "greedy_scores()", env.greedy_scores(key, instance, state), available.shape)
+    of_episodes, of_days, any_available = jax.device_get(quick_jit(play_all)(instances))
+    for fault, occurred in of_episodes.items():
+        if occurred.any():
+            raise InputError(fault)
+    if not any_available.any():
+        raise InputError("available() allowed no node on any day, so nothing can be picked")
+    for fault, occurred in of_days.items():
+        _refuse_on_first_day(fault, occurred)
 
 
-def _promises(env: Env, instances: Instances, key: Array) -> dict[str, Array]:
-    """Whether each holds on each day of one episode."""
-    instance, chance, key = open_world(env, instances, key)
+def _refuse_on_first_day(fault: str, occurred: np.ndarray) -> None:
+    if occurred.any():
+        day = occurred.any(axis=0).argmax()
+        raise InputError(f"{fault}, on day {day + 1} (state.day is {day})")
 
-    def day(morning: State, key: Array) -> tuple[State, tuple[Array, dict[str, Array]]]:
-        picks = random_policy(env)(key, instance, morning)
-        evening, made = env.pick_all(instance, morning, picks), picks != NO_PICK
-        state, reward = env.end_day(instance, evening, chance)
-        shares = env.pick_rewards(instance, morning, picks, chance)
+
+def _probe(env: Env, instances: Instances, index: Array) -> tuple[Faults, Faults, Array]:
+    """One probe's faults as a whole, its faults on each day, and the days with a node to pick."""
+    instance, chance, key = open_world(env, instances, world_key(Split.VALIDATION, index))
+
+    def day(state: State, key: Array) -> tuple[State, tuple[Array, Faults, Array]]:
+        picks = _probe_picks(env, index, key, instance, state)
+        afterstate = env.pick_all(instance, state, picks)
+        next_state, reward = env.end_day(instance, afterstate, chance)
+        shares = env.pick_rewards(instance, state, picks, chance)
         # On the first day, no earlier pick can have a part in the reward.
-        totals = reward - jnp.array([0, env.end_day(instance, morning, chance)[1]])
-        adding_up = jnp.isclose(shares.sum(), totals, 1e-3, 1e-4).any() | (morning.day > 0)
-        gain = env.credit(key, instance, morning, picks[:1])
-        seen = _is_finite(env, instance, morning) & _is_finite(env, instance, evening)
-        kept = {
-            "apply_pick() must not change the day": evening.day == morning.day,
-            "apply_night() must not add to the budget": state.budget_left <= evening.budget_left,
-            "a reward is NaN or infinite": jnp.isfinite(reward),
-            "observe() gave NaN or infinity": seen,
-            "credit() gave NaN or infinity": jnp.isfinite(gain).all() | ~made[0],
-            "pick_rewards() must be 0 at NO_PICK": jnp.all(made | (shares == 0)),
-            "pick_rewards() must add up to what the first day's picks brought": adding_up,
-        }
-        return state, (picks, kept)
-
-    start = env.reset(instance)
-    picks, kept = jax.lax.scan(day, start, jax.random.split(key, env.horizon))[1]
-    first = env.pick(instance, start, picks[0, 0])
-    ordered = jnp.sort(picks.ravel())
-    repeated = jnp.any((ordered[1:] == ordered[:-1]) & (ordered[1:] != NO_PICK))
-    repeated |= env.available(instance, first)[picks[0, 0]] & (picks[0, 0] != NO_PICK)
-    return kept | {
-        "reset() must start on day 0 with the whole budget": (start.day == 0)
-        & (start.budget_left == env.budget),
-        "return_scale() must be above 0": jnp.asarray(env.return_scale(instance) > 0),
-        "picks_each_node_once is set, but a picked node stays available": ~(
-            repeated & env.picks_each_node_once
-        ),
-    }
-
-
-def _is_finite(env: Env, instance: Instance, state: State) -> Array:
-    leaves = jax.tree.leaves(env.observe(instance, state))
-    return jnp.all(jnp.array([jnp.isfinite(leaf).all() for leaf in leaves]))
-
-
-def _expect(
-    env: Env, what: str, value: object, shape: tuple[int | str, ...], kind: type | None = None
-) -> None:
-    """A letter in `shape` stands for any length."""
-    is_array = isinstance(value, Array | np.ndarray | np.number | int | float)
-    _require(env, is_array, f"{what} must be an array, not {type(value).__name__}")
-    array = jnp.asarray(value)
-    fits = array.ndim == len(shape) and all(
-        isinstance(wanted, str) or wanted == length
-        for wanted, length in zip(shape, array.shape, strict=True)
-    )
-    wanted = f"[{', '.join(map(str, shape))}]"
-    _require(env, fits, f"{what} has shape {list(array.shape)}, and must have {wanted}")
-    if kind and not jnp.issubdtype(array.dtype, kind):
-        _require(env, False, f"{what} holds {array.dtype}, and must hold {kind.__name__}")
-
-
-def _expect_same(env: Env, method: str, before: State, after: State) -> None:
-    """A compiled loop needs a state whose shapes and types never change."""
-    alike = len({jax.tree.structure(after), jax.tree.structure(before)}) == 1
-    _require(env, alike, f"{method} must return a state like that of reset()")
-    pairs = zip(jax.tree.leaves_with_path(before), jax.tree.leaves(after), strict=True)
-    for (path, old), new in pairs:
-        what = f"state{jax.tree_util.keystr(path)} after {method}"
-        _expect(env, what, new, old.shape)
-        widened = jnp.result_type(old, new) != old.dtype
-        _require(
-            env,
-            not widened,
-            f"{what} holds {jnp.result_type(new)}, but reset() made it {old.dtype}",
+        totals = reward - jnp.array([0, env.end_day(instance, state, chance)[1]])
+        adds_up = jnp.isclose(shares.sum(), totals, 1e-3, 1e-4 * (1 + abs(reward))).any()
+        credit = env.credit(key, instance, state, picks[:1])[0]
+        graph = env.observe(instance, afterstate)
+        edge_ends = jnp.append(graph.senders, graph.receivers)
+        faults = OrderedDict()
+        faults["apply_pick() changed the day"] = afterstate.day != state.day
+        faults["apply_night() added to the budget"] = (
+            next_state.budget_left > afterstate.budget_left
         )
+        faults[_BAD_REWARD] = ~jnp.isfinite(reward)
+        faults["observe() gave NaN or infinity"] = ~_finite(graph, env.observe(instance, state))
+        faults["observe() gave an edge to a node that does not exist"] = jnp.any(
+            (edge_ends < 0) | (edge_ends > len(graph.nodes))
+        )
+        faults["credit() gave NaN or infinity"] = (picks[0] != NO_PICK) & ~_finite(credit)
+        faults["pick_rewards() gave NaN or infinity"] = ~_finite(shares)
+        faults["pick_rewards() was not 0 at NO_PICK"] = jnp.any((picks == NO_PICK) & (shares != 0))
+        faults["pick_rewards() did not add up to the reward"] = (state.day == 0) & ~adds_up
+        return next_state, (picks, faults, env.available(instance, state).any())
+
+    start, keys = env.reset(instance), jax.random.split(key, env.horizon)
+    picks, of_days, any_available = jax.lax.scan(day, start, keys)[1]
+    faults = OrderedDict()
+    faults["reset() must give day=0"] = start.day != 0
+    faults["reset() must give budget_left=self.budget"] = start.budget_left != env.budget
+    if type(env).return_scale is not Env.return_scale:  # The default is slow, and always positive.
+        faults["return_scale() must be above 0"] = ~jnp.asarray(env.return_scale(instance) > 0)
+    if env.picks_each_node_once:
+        ordered = jnp.sort(picks.ravel())
+        repeated = jnp.any((ordered[1:] == ordered[:-1]) & (ordered[1:] != NO_PICK))
+        node = picks[0, 0]
+        stays = (node != NO_PICK) & env.available(instance, env.pick(instance, start, node))[node]
+        faults["picks_each_node_once is set, but a picked node stays available"] = repeated | stays
+    return faults, of_days, any_available
 
 
-def _require(env: Env, holds: bool, promise: str) -> None:
-    if not holds:
-        raise InputError(f"{type(env).__name__}: {promise}")
+def _probe_picks(env: Env, index: Array, key: Array, instance: Instance, state: State) -> Array:
+    """Probes take turns to spend evenly, all at first, all at last, and in random amounts."""
+    budget_key, node_key = jax.random.split(key)
+    even = jnp.ceil(env.even_share(state)).astype(int)
+    at_last = jnp.where(env.days_left(state) == 1, state.budget_left, 0)
+    at_random = jax.random.randint(budget_key, (), 0, 2 * even + 1)
+    budgets = jnp.array([even, state.budget_left, at_last, at_random])
+
+    def scores(now: State, picks_left: Array) -> Array:
+        shape = env.available(instance, now).shape
+        return jax.random.uniform(jax.random.fold_in(node_key, picks_left), shape)
+
+    return pick_greedily(env, instance, state, budgets[index % budgets.size], scores)[1]
+
+
+def _finite(*trees: object) -> Array:
+    return jnp.array([jnp.isfinite(leaf).all() for leaf in jax.tree.leaves(trees)]).all()

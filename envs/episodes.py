@@ -1,4 +1,8 @@
-"""Playing policies in worlds that are the same for all of them."""
+"""Playing episodes.
+
+A world is an instance with all of its chance. One key determines it, so every policy can be played
+in the same worlds.
+"""
 
 import enum
 from collections.abc import Callable
@@ -10,10 +14,11 @@ from jax import Array
 
 from envs.instances import Instances
 from envs.rules import NO_PICK, Instance, Policy, Rules, State, StateT
+from envs.support.precision import matmul_precision
 
 
 class Split(enum.IntEnum):
-    """Separate streams of worlds. The values seed them, so they never change."""
+    """The three separate streams of worlds. These numbers seed them, so they must not change."""
 
     TRAIN = 0
     VALIDATION = 1
@@ -26,15 +31,16 @@ class Episode(struct.PyTreeNode):
 
 
 def split_key(split: Split) -> Array:
-    """The root of a stream. It is folded twice so that no user's seed can equal it."""
+    """The root key of a split. It is folded twice so that no user's seed can equal it."""
     return jax.random.fold_in(jax.random.fold_in(jax.random.key(0), 0x5EED), split.value)
 
 
 def world_key(split: Split, index: Array | int) -> Array:
-    """The key of a stream's `index`-th world, however many worlds are asked for."""
+    """The key of a split's `index`-th world."""
     return jax.random.fold_in(split_key(split), index)
 
 
+@matmul_precision()
 def play(env: Rules, policy: Policy, instance: Instance, chance: Array, key: Array) -> Episode:
     """Plays one episode to its last day. `key` is the policy's own randomness."""
 
@@ -46,8 +52,9 @@ def play(env: Rules, policy: Policy, instance: Instance, chance: Array, key: Arr
     return jax.lax.scan(day, env.reset(instance), jax.random.split(key, env.horizon))[1]
 
 
+@matmul_precision()
 def open_world(env: Rules, instances: Instances, key: Array) -> tuple[Instance, Array, Array]:
-    """The instance, the chance and the policy's key, which depend on nothing but `key`."""
+    """Draws the world that `key` names: its instance, its chance, and a key for the policy."""
     instance_key, chance_key, policy_key = jax.random.split(key, 3)
     instance = instances.draw(instance_key)
     return instance, env.draw_chance(chance_key, instance), policy_key
@@ -58,6 +65,7 @@ def play_world(env: Rules, policy: Policy, instances: Instances, key: Array) -> 
     return play(env, policy, *open_world(env, instances, key))
 
 
+@matmul_precision()
 def pick_greedily(
     env: Rules,
     instance: Instance,
@@ -73,7 +81,7 @@ def pick_greedily(
       score: (state, picks left today) -> [N].
 
     Returns:
-      The state after the picks, and the picks, [max_picks].
+      The afterstate, and the picks, [max_picks].
     """
 
     def unfinished(carry: tuple[StateT, Array, Array, Array]) -> Array:

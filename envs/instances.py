@@ -11,6 +11,7 @@ from jax import Array
 from envs.rules import Instance
 from envs.support.batching import map_batch, plain_key, vmaps
 from envs.support.compiling import quick_jit
+from envs.support.precision import matmul_precision
 
 
 class Instances(Protocol):
@@ -22,7 +23,7 @@ class Instances(Protocol):
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
 class Drawn:
-    """Instances from a function of a key."""
+    """Instances that a function draws from a key."""
 
     function: Callable[[Array], Instance]
 
@@ -41,9 +42,14 @@ class Pool(struct.PyTreeNode):
         return cls(jax.tree.map(lambda leaf: leaf[None], instance))
 
     @classmethod
+    @matmul_precision()
     def generate(cls, key: Array, source: Instances, size: int) -> "Pool":
         """Draws `size` instances once, so that later draws are look-ups."""
-        return cls(quick_jit(_draw_many, static_argnums=2)(key, source, size))
+
+        def draw_all(keys: Array, source: Instances) -> Instance:
+            return jax.lax.map(source.draw, keys, batch_size=64 if vmaps() else None)
+
+        return cls(quick_jit(draw_all)(jax.random.split(key, size), source))
 
     def draw(self, key: Array) -> Instance:
         size = len(jax.tree.leaves(self.members)[0])
@@ -69,8 +75,3 @@ class Remembered(struct.PyTreeNode):
             lambda: jax.tree.map(lambda leaf: leaf[same.argmax()], self.members),
             lambda: self.source.draw(key),
         )
-
-
-def _draw_many(key: Array, source: Instances, size: int) -> Instance:
-    keys = jax.random.split(key, size)
-    return jax.lax.map(source.draw, keys, batch_size=64 if vmaps() else None)

@@ -16,15 +16,15 @@ from pydantic import Field, NonNegativeFloat
 
 from envs import NO_PICK, Drawn, Env, InputError, Policy, State, settings, single_graph
 
-_MOST_ITEMS = 13  # for the exact planners, whose work triples with each item
-_FORBIDDEN = 1e9  # the cost of a move that is not allowed
+_MOST_ITEMS = 13  # The work of the exact planners triples with each item.
+_FORBIDDEN = 1e9  # The cost of a move that is not allowed.
 
 
 class MarketState(State):
-    held: Array  # [N] the items not yet sold
-    level: Array  # [] the index of today's price
-    sales: Array  # [] today's number
-    takings: Array  # [] today's, before crowding
+    held: Array  # [N] Whether each item is still unsold.
+    level: Array  # [] The index of today's price.
+    sales: Array  # [] The number of items sold today.
+    takings: Array  # [] What they fetched, before the cost of crowding.
 
 
 @settings
@@ -34,14 +34,14 @@ class Market(Env[Array, MarketState]):
     picks_each_node_once = True
     yardstick = "optimal"
 
-    problem: Literal["market"] = "market"  # only a problem that ships with the package needs this
+    problem: Literal["market"] = "market"  # Only a built-in problem needs this field.
     horizon: Annotated[int, Field(ge=1, le=10_000)] = 6
     budget: Annotated[int, Field(ge=0, le=10**8)] = 10
     num_nodes: Annotated[int, Field(ge=1, le=10**7)] = 10
-    prices: tuple[NonNegativeFloat, ...] = (0.3, 1.0)  # the first day has the lowest
-    odds: tuple[NonNegativeFloat, ...] = (0.7, 0.3)  # of each price, when a new one is drawn
-    persistence: Annotated[float, Field(ge=0, le=1)] = 0.0  # the chance that a price is kept
-    crowding: NonNegativeFloat = 0.1  # a day of k sales costs this times (k − 1)²
+    prices: tuple[NonNegativeFloat, ...] = (0.3, 1.0)  # The first day has the lowest price.
+    odds: tuple[NonNegativeFloat, ...] = (0.7, 0.3)  # The probability of drawing each price.
+    persistence: Annotated[float, Field(ge=0, le=1)] = 0.0  # The chance that a price stays.
+    crowding: NonNegativeFloat = 0.1  # A day of k sales costs this times (k − 1)².
 
     def __post_init__(self) -> None:
         if len(self.odds) != len(self.prices) or not np.isclose(sum(self.odds), 1):
@@ -79,8 +79,8 @@ class Market(Env[Array, MarketState]):
         self, instance: Array, state: MarketState, chance: Array
     ) -> tuple[MarketState, Array]:
         level = chance[state.day, state.level]
-        morning = state.replace(level=level, sales=jnp.int32(0), takings=jnp.float32(0))
-        return morning, state.takings - self.crowding_cost(state.sales)
+        next_state = state.replace(level=level, sales=jnp.int32(0), takings=jnp.float32(0))
+        return next_state, state.takings - self.crowding_cost(state.sales)
 
     def observe(self, instance: Array, state: MarketState) -> jraph.GraphsTuple:
         """The items have no ties, so the graph has no edges."""
@@ -116,8 +116,8 @@ class ExactPlanner:
     """
 
     env: Market
-    best_first: bool = False  # if so, it may sell only the most valuable items that it holds
-    sees_prices: bool = True  # if not, it plans on each day's expected price
+    best_first: bool = False  # If true, the planner must sell its most valuable items first.
+    sees_prices: bool = True  # If false, it plans with each day's expected price.
 
     def __call__(self, key: Array, instance: Array, state: MarketState) -> Array:
         size = instance.size
@@ -135,24 +135,24 @@ class ExactPlanner:
             most = jnp.max(jnp.where(members, instance, 0), axis=1)
             allowed &= least[sold] >= most[held - sold]
         costs = jnp.where(allowed, env.crowding_cost(count[sold]), _FORBIDDEN)
-        prices, transitions = self._outlook()
+        prices, transitions = self._price_model()
 
         def move_values(day: Array, later: Array) -> Array:
-            """[moves, levels], from tomorrow's values [sets, levels]."""
+            """[moves, levels] The value of each move, given tomorrow's values [sets, levels]."""
             expected = jnp.matmul(later, transitions.T, precision="highest")
             return worth[sold, None] * prices[day] - costs[:, None] + expected[held - sold]
 
-        def look_back(step: Array, later: Array) -> Array:
+        def backup(step: Array, later: Array) -> Array:
             return jax.ops.segment_max(move_values(env.horizon - 1 - step, later), held, 2**size)
 
         at_the_end = jnp.zeros((2**size, len(transitions)))
-        tomorrow = jax.lax.fori_loop(0, env.days_left(state) - 1, look_back, at_the_end)
-        values = move_values(state.day, tomorrow)[:, state.level * self.sees_prices]
+        tomorrow = jax.lax.fori_loop(0, env.days_left(state) - 1, backup, at_the_end)
+        values = move_values(state.day, tomorrow)[:, state.level if self.sees_prices else 0]
         best = sold[jnp.argmax(jnp.where(held == jnp.sum(bits * state.held), values, -jnp.inf))]
         return jnp.flatnonzero(members[best], size=env.max_picks(instance), fill_value=NO_PICK)
 
-    def _outlook(self) -> tuple[Array, Array]:
-        """The prices [T, levels] and the transitions that it plans with."""
+    def _price_model(self) -> tuple[Array, Array]:
+        """The prices [T, levels] and the transitions [levels, levels] to plan with."""
         env, prices = self.env, np.array(self.env.prices)
         if self.sees_prices:
             return jnp.tile(prices, (env.horizon, 1)), jnp.array(env.transitions())
@@ -161,7 +161,8 @@ class ExactPlanner:
 
 
 def _moves(size: int) -> tuple[Array, Array]:
-    """[3 ** size] twice: in each move, an item is gone already, or is kept, or is sold."""
-    fates = jnp.arange(3**size)[:, None] // 3 ** jnp.arange(size) % 3
+    """The set held and the set sold in each of the 3 ** size moves."""
+    # In base 3, a move's digit says that an item is gone (0), kept (1) or sold (2).
+    digits = jnp.arange(3**size)[:, None] // 3 ** jnp.arange(size) % 3
     bits = 1 << jnp.arange(size)
-    return jnp.sum((fates > 0) * bits, axis=1), jnp.sum((fates == 2) * bits, axis=1)
+    return jnp.sum((digits > 0) * bits, axis=1), jnp.sum((digits == 2) * bits, axis=1)

@@ -8,7 +8,7 @@ import pydantic
 
 from envs.aim.problem import AimConfig
 from envs.base import Env, Instances
-from envs.contract import check_shapes
+from envs.contract import check_problem
 from envs.market import Market
 from envs.sop.problem import SopConfig
 from envs.support.user_code import Origin, load_class, origin_of
@@ -39,7 +39,7 @@ def problem_origin(kind: type[Env]) -> Origin | None:
 
 
 def find_problem(spec: str) -> Env:
-    """A name, FILE.py:CLASS or module:Class, with every field at its default."""
+    """The problem with its default settings. `spec` is a name, FILE.py:CLASS or module:Class."""
     if ":" not in spec and not spec.endswith(".py"):
         return named_problem(spec)
     kind = load_class(spec, Env)
@@ -52,9 +52,9 @@ def find_problem(spec: str) -> Env:
 
 
 def check_users_problem(env: Env, instances: Instances) -> None:
-    """A wrong shape is named here, before it fails somewhere deep inside an agent."""
+    """The commands call this before any training or scoring. The tests check our own problems."""
     if not is_built_in(type(env)):
-        check_shapes(env, instances)
+        check_problem(env, instances)
 
 
 def named_problem(name: str) -> Env:
@@ -64,7 +64,7 @@ def named_problem(name: str) -> Env:
 
 
 def parse_problem(value: object) -> Env:
-    """Plain settings name their class in the field `problem`."""
+    """Builds a built-in problem from a dict of settings, whose field `problem` names it."""
     if isinstance(value, Env):
         return value
     kind = type(named_problem(str(value.get("problem")) if isinstance(value, dict) else ""))
@@ -75,6 +75,6 @@ ProblemField = Annotated[Env, pydantic.PlainValidator(parse_problem)]
 
 
 def make_problem(kind: type[Env], values: Json, given: Iterable[str], prefix: str) -> Env:
-    """Validates the values. An instance's file then sets the fields that are not `given`."""
+    """Builds a problem. Its instance's file may set the fields that the user has not `given`."""
     implied = validate(kind, values, prefix).implied_settings()
     return validate(kind, values | {k: implied[k] for k in implied.keys() - {*given}}, prefix)

@@ -7,7 +7,8 @@ Three things are kept apart:
 - the *chance* of an episode, which is hidden. Only the end of a day reads it.
 
 A policy is handed the first two, so it cannot see the third. Every method is a pure function of
-one episode: add batch axes with `jax.vmap`. N is the number of nodes.
+one episode: add batch axes with `jax.vmap`. N is the number of nodes, T the number of days and K
+the budget. The state after a day's picks and before its chance is called the afterstate.
 """
 
 import abc
@@ -19,6 +20,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
+from envs.support.precision import matmul_precision
 from envs.support.validation import Count, Horizon, settings
 
 NO_PICK = -1
@@ -27,14 +29,14 @@ NO_PICK = -1
 class State(struct.PyTreeNode):
     """What the states of all problems share."""
 
-    day: Array  # [] from 0; the horizon once the episode is over
+    day: Array  # [] It counts from 0, and equals the horizon once the episode is over.
     budget_left: Array  # []
 
 
 InstanceT = TypeVar("InstanceT")
 StateT = TypeVar("StateT", bound=State)
 
-Instance = Any  # a pytree that each problem defines, such as a graph or a map
+Instance = Any  # Each problem defines its own pytree, such as a graph or a map.
 # (key, instance, state) -> today's picks in order, [max_picks], padded with NO_PICK.
 Policy = Callable[[Array, Instance, Any], Array]
 
@@ -54,11 +56,11 @@ class Rules(abc.ABC, Generic[InstanceT, StateT]):
 
     @abc.abstractmethod
     def reset(self, instance: InstanceT) -> StateT:
-        """The state on the first morning."""
+        """The state at the start of the first day."""
 
     @abc.abstractmethod
     def draw_chance(self, key: Array, instance: InstanceT) -> Array:
-        """All the chance of one episode."""
+        """Draws every random outcome of one episode in advance."""
 
     @abc.abstractmethod
     def available(self, instance: InstanceT, state: StateT) -> Array:
@@ -77,25 +79,28 @@ class Rules(abc.ABC, Generic[InstanceT, StateT]):
     # Shared by all problems.
 
     def max_picks(self, instance: InstanceT) -> int:
-        """The length of an array of picks: room for a whole episode's, and never empty."""
+        """The length of an array of picks. It is at least 1, and fits all picks of an episode."""
         nodes = jax.eval_shape(lambda: self.available(instance, self.reset(instance))).size
-        return max(min(self.budget, nodes) if self.picks_each_node_once else self.budget, 1)
+        most = min(self.budget, nodes) if self.picks_each_node_once else self.budget
+        return max(most, 1)
 
     def most_picks_today(self, instance: InstanceT, state: StateT) -> Array:
         """A bound on the picks that the rules still allow today."""
         legal = self.legal(instance, state)
-        return legal.sum() if self.picks_each_node_once else legal.any() * state.budget_left
+        if self.picks_each_node_once:
+            return legal.sum()
+        return jnp.where(legal.any(), state.budget_left, 0)
 
     def days_left(self, state: StateT) -> Array:
-        """The days still to end, today included."""
+        """The number of days that are left, today included."""
         return self.horizon - state.day
 
     def even_share(self, state: StateT) -> Array:
-        """The budget left over the days left."""
+        """The remaining budget divided by the remaining days."""
         return state.budget_left / jnp.maximum(self.days_left(state), 1)
 
     def even_budget(self, state: StateT) -> Array:
-        """Today's picks under the even schedule that yardsticks follow: the share, rounded up."""
+        """Today's number of picks when the budget is spent evenly: `even_share`, rounded up."""
         return -(-state.budget_left // jnp.maximum(self.days_left(state), 1))
 
     def legal(self, instance: InstanceT, state: StateT) -> Array:
@@ -104,6 +109,7 @@ class Rules(abc.ABC, Generic[InstanceT, StateT]):
             self.available(instance, state) & (state.budget_left > 0) & (state.day < self.horizon)
         )
 
+    @matmul_precision()
     def pick(self, instance: InstanceT, state: StateT, node: Array) -> StateT:
         """Picks a node. An illegal pick changes nothing."""
         legal = self.legal(instance, state)
@@ -113,15 +119,21 @@ class Rules(abc.ABC, Generic[InstanceT, StateT]):
 
     def pick_all(self, instance: InstanceT, state: StateT, picks: Array) -> StateT:
         """Makes the picks in order, skipping NO_PICK."""
-        end = jnp.max(jnp.where(picks != NO_PICK, jnp.arange(picks.size) + 1, 0))
+        end = picks_end(picks)
         return jax.lax.fori_loop(0, end, lambda i, now: self.pick(instance, now, picks[i]), state)
 
+    @matmul_precision()
     def end_day(self, instance: InstanceT, state: StateT, chance: Array) -> tuple[StateT, Array]:
-        """The next morning's state and the day's reward. After the last day nothing changes."""
-        morning, reward = self.apply_night(instance, state, chance)
+        """The next day's state and today's reward. After the last day nothing changes."""
+        next_state, reward = self.apply_night(instance, state, chance)
         running = state.day < self.horizon
-        morning = select(running, morning.replace(day=state.day + 1), state)
-        return morning, jnp.where(running, reward, 0.0)
+        next_state = select(running, next_state.replace(day=state.day + 1), state)
+        return next_state, jnp.where(running, reward, 0.0)
+
+
+def picks_end(picks: Array) -> Array:
+    """The index after the last entry that is not NO_PICK."""
+    return jnp.max(jnp.where(picks != NO_PICK, jnp.arange(picks.size) + 1, 0))
 
 
 def select(condition: Array, if_true: StateT, if_false: StateT) -> StateT:

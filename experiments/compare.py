@@ -3,7 +3,7 @@
   goalzero-compare runs/a runs/b
   goalzero-compare runs/sweep/* --figure=sweep.png --json
 
-It takes the workdirs of goalzero-train and of arl-train, finished or not. A score is the test's,
+It takes the workdirs of goalzero-train and of arl-train, finished or not. It shows test scores,
 as the mean ± s.e.m. over seeds. No code that a run was trained with is needed.
 """
 
@@ -26,7 +26,7 @@ flags.DEFINE_string("figure", "compare.png", "the PNG file for the curves; empty
 flags.DEFINE_bool("json", False, "print JSON instead of a table", FLAGS)
 
 _UNITS = {"goalzero-train": "validation return", "arl-train": "validation success, %"}
-_DECIDING = ("env", "problem", "task")  # settings that make scores mean different things
+_DECIDING = ("env", "problem", "task")  # Scores cannot be compared if these settings differ.
 
 
 def _compare(*workdirs: str) -> None:
@@ -77,7 +77,7 @@ def _result(run: StoredRun) -> Json:
 
 
 def _as_table(rows: dict[str, Json], differing: list[str]) -> str:
-    """A column for each run, since many settings may differ."""
+    """The table has a column for each run, since many settings may differ."""
 
     def column(name: str, row: Json) -> list[str]:
         missing = "no score" if row["finished"] else f"unfinished, at epoch {row['epoch']}"

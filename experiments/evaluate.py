@@ -12,6 +12,7 @@ Differences are paired, against the first. The setting is that of the first work
 
 import dataclasses
 import json
+import sys
 
 from absl import flags
 
@@ -70,7 +71,7 @@ def _evaluate(overrides: Overrides) -> None:
     elif FLAGS["figure_day"].present:
         raise InputError("--figure_day needs --figure=FILE.png")
     title = f"{describe(env, instances)}; {FLAGS.episodes} {FLAGS.split} episodes"
-    note(title) if FLAGS.json else print(title)
+    print(title, file=sys.stderr if FLAGS.json else sys.stdout)
     results = compare({name: play(split, FLAGS.episodes) for name, play in players.items()})
     print(json.dumps(results, indent=2) if FLAGS.json else as_table(results))
 
@@ -108,7 +109,7 @@ def _setting(names: list[str], overrides: Overrides) -> Env:
     base, runs = find_problem(FLAGS.problem or "aim"), runs_among(names)
     if runs and not FLAGS.problem:
         base = trained_setting(runs[0])
-    elif runs and runs[0].recorded_code("problem"):  # --problem only supplies the run's code
+    elif runs and runs[0].recorded_code("problem"):  # Here --problem only supplies the code.
         base = trained_setting(runs[0], type(base))
     values = dataclasses.asdict(base)
     given = {name: FLAGS[name].value for name in _SETTING_FLAGS if FLAGS[name].present}
@@ -121,7 +122,7 @@ def _setting(names: list[str], overrides: Overrides) -> Env:
             raise InputError(f"--{min(generated)} is for generated graphs, not for --instance")
         values |= {"instance": ""} if "instance" in values else {}
     if isinstance(base, FileSettings) and given.get("instance") not in (None, values["instance"]):
-        values |= dataclasses.asdict(FileSettings())  # they described the run's own file
+        values |= dataclasses.asdict(FileSettings())  # Those described the run's own file.
     values |= given
     if not values.get("instance") and (idle := given.keys() & {*_READING} - {"undirected"}):
         raise InputError(f"--{min(idle)} says how to read a file, so it needs --instance")

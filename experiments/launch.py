@@ -1,4 +1,4 @@
-"""The installed commands. Their imports take a second or two, in which Ctrl-C must work too."""
+"""The entry points of the installed commands, which handle Ctrl-C during their slow imports."""
 
 import functools
 import importlib

@@ -15,8 +15,8 @@ from envs.ogbench.collection import collect_dataset
 from envs.ogbench.dataset import cache_dir, read_dataset
 from envs.ogbench.download import OFFICIAL_URL, download_dataset
 from envs.ogbench.tasks import find_task
-from envs.support.compiling import count_cores
 from experiments.cli.command import as_main
+from experiments.runner.machine import count_cores
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_string("task", None, "as in pointmaze-giant-stitch-v0", FLAGS)

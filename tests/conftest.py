@@ -13,8 +13,8 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Set before JAX is imported, and inherited by workers and by the commands that tests start."""
-    gc.set_threshold(100_000)  # tracing makes millions of objects, as in `start_quickly`
+    """Sets the environment before JAX is imported. Workers and launched commands inherit it."""
+    gc.set_threshold(100_000)  # Tracing makes millions of objects.
     if hasattr(config, "workerinput"):
         return
     home = tempfile.mkdtemp(prefix="goalzero-arl-tests-")
@@ -36,7 +36,11 @@ def pytest_configure(config):
 
 
 def _quick_compiling():
-    """XLA aborts on a flag that it no longer knows, so another process tries them first."""
+    """Flags that make compiling cheap, without which the suite would not fit in ten minutes.
+
+    They change only how machine code is optimised. tests/experiments/test_as_shipped.py runs the
+    commands without them. XLA aborts on a flag that it no longer knows, so they are tried first.
+    """
     flags = (
         "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1 "
         "--xla_backend_optimization_level=1 --xla_llvm_enable_alias_scope_metadata=false "

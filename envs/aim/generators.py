@@ -1,7 +1,7 @@
 """Random directed graphs, in time and memory that grow with the arcs.
 
-Every kind throws a Poisson number of arcs at random pairs, then drops loops and merges repeats.
-That makes the pairs independent, as in the textbook models, without visiting all N² of them.
+Every generator draws a Poisson number of random arcs, then drops loops and merges repeats.
+That makes the pairs of nodes independent, as in the textbook models, without visiting all N².
 """
 
 import dataclasses
@@ -34,18 +34,18 @@ class RandomGraphs:
     def draw(self, key: Array) -> Graph:
         count_key, ends_key = jax.random.split(key)
         n = self.num_nodes
-        # At this rate a uniform throw hits a pair with probability mean_degree / N.
+        # With this many uniform arcs, each pair is drawn with probability mean_degree / N.
         expected = -math.log1p(-self.mean_degree / n) * n * n
         slots = math.ceil(expected + 6 * math.sqrt(expected))
         # The arrivals of a unit-rate process before time `expected` are Poisson in number.
         # More are drawn than needed, since XLA would otherwise pad them for the sum, which is slow.
         gaps = jax.random.exponential(count_key, (slots + -slots % 16,))
-        thrown = jnp.cumsum(gaps)[:slots] < expected
-        tails, heads = self._throw(ends_key, slots)
-        return _simple_graph(n, tails, heads, thrown)
+        used = jnp.cumsum(gaps)[:slots] < expected
+        tails, heads = self._draw_arcs(ends_key, slots)
+        return _simple_graph(n, tails, heads, used)
 
-    def _throw(self, key: Array, slots: int) -> Array:
-        """[2, slots] Tails and heads."""
+    def _draw_arcs(self, key: Array, slots: int) -> Array:
+        """[2, slots] The tails and the heads of random arcs."""
         if self.generator == "erdos-renyi":
             return self._uniform(key, slots)
         if self.generator == "power-law":
@@ -64,7 +64,7 @@ class RandomGraphs:
     def _power_law(
         self, key: Array, slots: int, exponent: Array | float, correlation: Array | float
     ) -> Array:
-        """Chung and Lu's model. `correlation` of the nodes weigh the same as tail and as head."""
+        """Chung and Lu's model. A fraction `correlation` of nodes has equal in- and out-weight."""
         weight_key, same_key, ends_key = jax.random.split(key, 3)
         n = self.num_nodes
         quantiles = jax.random.uniform(weight_key, (2, n), minval=1 / n)
@@ -85,9 +85,9 @@ class RandomGraphs:
         return jnp.stack([tails, jnp.where(leaves, anywhere, nearby)])
 
 
-def _simple_graph(num_nodes: int, tails: Array, heads: Array, thrown: Array) -> Graph:
+def _simple_graph(num_nodes: int, tails: Array, heads: Array, used: Array) -> Graph:
     """Turns unused slots, loops and repeats into padding."""
-    keep = thrown & (tails != heads)
+    keep = used & (tails != heads)
     tails, heads = _sort_pairs(
         jnp.where(keep, tails, num_nodes), jnp.where(keep, heads, num_nodes), num_nodes + 1
     )

@@ -8,7 +8,7 @@ from jax.typing import ArrayLike
 
 
 class Graph(struct.PyTreeNode):
-    """Arcs tail -> head, each [E]. An arc whose ends are `num_nodes` is padding."""
+    """Each array has one entry for each arc, [E]. An arc whose ends are `num_nodes` is padding."""
 
     tails: Array
     heads: Array

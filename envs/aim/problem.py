@@ -1,4 +1,4 @@
-"""AIM's record: its rules, planners and drawing, and where its graphs come from."""
+"""AIM as a whole problem: its rules with its planners, and the source of its graphs."""
 
 import dataclasses
 import math
@@ -22,7 +22,7 @@ from envs.support.validation import Fraction, InputError, NodeCount, Positive, S
 
 @settings
 class Aim(AimRules):
-    """The problem, for graphs that the caller brings."""
+    """AIM without a source of instances, for a caller who has graphs of their own."""
 
     yardstick = "average-score"
     draw_instance = staticmethod(draw_graph)  # type: ignore[assignment]
@@ -41,18 +41,18 @@ class Aim(AimRules):
 
 @settings
 class AimConfig(FileSettings, Aim):
-    """The problem with its instances: generated graphs, or one from a file."""
+    """AIM on generated graphs, or on one graph from a file."""
 
     problem: Literal["aim"] = "aim"
-    instance: str = ""  # a graph's file, which replaces the generator
-    undirected: bool = False  # makes each of its edges go both ways
-    probability: str = ""  # of its arcs: a column's name, a number, or in-degree
+    instance: str = ""  # The path of a graph's file, which replaces the generator.
+    undirected: bool = False  # Whether each edge in that file goes both ways.
+    probability: str = ""  # Its arcs' probabilities: a column's name, a number, or in-degree.
     num_nodes: NodeCount = 500
     generator: GraphKind = "erdos-renyi"
     mean_degree: Positive = 5.0
-    exponent: Annotated[float, Field(gt=1.5)] = 2.5  # of `power-law` degrees
+    exponent: Annotated[float, Field(gt=1.5)] = 2.5  # The exponent of `power-law` degrees.
     communities: Size = 5
-    mixing: Fraction = 0.1  # the part of `community` arcs that ignore the blocks
+    mixing: Fraction = 0.1  # The fraction of `community` arcs that ignore the communities.
 
     def __post_init__(self) -> None:
         if not self.instance and self.mean_degree >= self.num_nodes:
@@ -67,7 +67,7 @@ class AimConfig(FileSettings, Aim):
         return RandomGraphs(*(getattr(self, f.name) for f in dataclasses.fields(RandomGraphs)))
 
     def network(self) -> Network:
-        """The contents of `instance`."""
+        """Reads the file that `instance` names."""
         options = self.read_options(undirected=self.undirected, probability=self.probability)
         return read_network(self.instance, options)
 

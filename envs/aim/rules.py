@@ -12,7 +12,7 @@ from envs.support.validation import settings
 
 
 class AimState(State):
-    """A node that is neither inactive nor active has been removed."""
+    """A node is inactive until it is reached, active for one day, and after that neither."""
 
     inactive: Array  # [N]
     active: Array  # [N]
@@ -23,11 +23,11 @@ class AimState(State):
 class AimRules(Env[Graph, AimState]):
     """Pick seeds so that the cascade reaches as many nodes as it can by the last day.
 
-    An arc is tried at most once, so an episode's chance is one coin an arc, [E].
+    An arc is tried at most once, so an episode's chance is one coin flip for each arc, [E].
     """
 
     picks_each_node_once = True
-    even_budget = average  # the paper's schedule
+    even_budget = average  # This is the paper's even schedule.
 
     def reset(self, instance: Graph) -> AimState:
         return AimState(
@@ -56,10 +56,10 @@ class AimRules(Env[Graph, AimState]):
         self, instance: Graph, state: AimState, chance: Array
     ) -> tuple[AimState, Array]:
         reached = state.inactive & (_hits(instance, state.active, chance) > 0)
-        morning = state.replace(
+        next_state = state.replace(
             inactive=state.inactive & ~reached, active=reached, seeds_today=jnp.int32(0)
         )
-        return morning, (state.seeds_today + reached.sum()).astype(jnp.float32)
+        return next_state, (state.seeds_today + reached.sum()).astype(jnp.float32)
 
     def observe(self, instance: Graph, state: AimState) -> jraph.GraphsTuple:
         """Messages run against the arcs: a node's worth lies in the inactive nodes ahead of it."""
@@ -75,20 +75,18 @@ class AimRules(Env[Graph, AimState]):
     def return_scale(self, instance: Graph) -> float:
         return instance.num_nodes
 
-    def pick_rewards(
-        self, instance: Graph, morning: AimState, picks: Array, chance: Array
-    ) -> Array:
-        """1 for the seed, and an equal part of each node that it helped to reach today."""
-        evening = self.pick_all(instance, morning, picks)
-        hits = _hits(instance, evening.active, chance)
-        part = evening.inactive / jnp.maximum(hits, 1)
+    def pick_rewards(self, instance: Graph, state: AimState, picks: Array, chance: Array) -> Array:
+        """A seed earns 1 for itself, and an equal part of each node that it helped to reach."""
+        afterstate = self.pick_all(instance, state, picks)
+        hits = _hits(instance, afterstate.active, chance)
+        part = afterstate.inactive / jnp.maximum(hits, 1)
         share = instance.sum_out(chance * part[instance.heads])
         return jnp.where(picks != NO_PICK, 1 + share[picks], 0.0)
 
     def credit(self, key: Array, instance: Graph, state: AimState, nodes: Array) -> Array:
-        """Nodes reached by the last day with the seed, less those without, on the same coins."""
+        """How many more nodes the cascade reaches by the last day with each seed than without."""
         coins = self.draw_chance(key, instance)[:, None]
-        # A column a cascade, so that they share one pass over the arcs. The last has no new seed.
+        # Each column is one cascade, so all share a pass over the arcs. The last has no new seed.
         seeds = jnp.arange(instance.num_nodes)[:, None] == jnp.append(nodes, NO_PICK)
 
         def spreading(cascades: tuple[Array, Array, Array]) -> Array:
@@ -100,17 +98,17 @@ class AimRules(Env[Graph, AimState]):
             reached = inactive * jnp.minimum(_hits(instance, active, coins), 1)
             return day + 1, inactive - reached, reached
 
-        # In floats, which XLA vectorises on a CPU and booleans not.
+        # The masks are floats, since the sums over the arcs are.
         inactive = (state.inactive[:, None] & ~seeds).astype(jnp.float32)
         active = (state.active[:, None] | seeds).astype(jnp.float32)
         missed = jax.lax.while_loop(spreading, spread, (state.day, inactive, active))[1].sum(axis=0)
         return missed[-1] - missed[:-1]
 
     def greedy_scores(self, key: Array, instance: Graph, state: AimState) -> Array:
-        """The nodes that a seed is expected to reach tonight, if no other node reaches them."""
+        """The expected number of nodes that each seed reaches today, ignoring other seeds."""
         return instance.sum_out(instance.probabilities * state.inactive[instance.heads])
 
 
 def _hits(graph: Graph, active: Array, coins: Array) -> Array:
-    """[N, ...] How many active nodes succeed in their try at each node."""
+    """[N, ...] For each node, the number of active nodes whose arc to it succeeds."""
     return graph.sum_in(active[graph.tails].astype(jnp.float32) * coins.astype(jnp.float32))

@@ -12,7 +12,7 @@ from envs.base import Policy
 from envs.episodes import pick_greedily
 from envs.schedules import Schedule
 
-# Keeps log(1 - p) and its gradient finite on an arc that is sure to succeed.
+# This factor keeps log(1 - p) and its gradient finite on an arc that is sure to succeed.
 _ALMOST_SURE = 1 - 1e-4
 
 
@@ -29,7 +29,7 @@ def score(graph: Graph, state: AimState) -> Array:
 def heuristic(
     env: AimRules, schedule: Schedule, rule: Callable[[Graph, AimState], Array]
 ) -> Policy:
-    """Ranks the nodes once a day, and takes as many as the schedule says."""
+    """The policy that ranks nodes by `rule` once a day, and picks as many as `schedule` says."""
 
     def policy(key: Array, graph: Graph, state: AimState) -> Array:
         ranking = rule(graph, state)
@@ -58,7 +58,7 @@ def mean_field_gains(env: AimRules, graph: Graph, state: AimState) -> Array:
 
 
 def mean_field(env: AimRules, schedule: Schedule | None = None) -> Policy:
-    """Takes the node of highest mean-field gain and plans again, by default on even budgets."""
+    """The policy that keeps picking the node of highest mean-field gain, by default evenly."""
 
     def policy(key: Array, graph: Graph, state: AimState) -> Array:
         budget = schedule(env, state) if schedule else env.even_budget(state)

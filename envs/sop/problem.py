@@ -1,4 +1,4 @@
-"""SOP's record: its rules, planners and drawing, and where its maps come from."""
+"""SOP as a whole problem: its rules with its planners, and the source of its maps."""
 
 import dataclasses
 from typing import Literal
@@ -19,7 +19,7 @@ from envs.support.validation import InputError, NodeCount, NonNegative, Size, se
 
 @settings
 class Sop(SopRules):
-    """The problem, for maps that the caller brings."""
+    """SOP without a source of instances, for a caller who has maps of their own."""
 
     draw_instance = staticmethod(draw_map)  # type: ignore[assignment]
 
@@ -29,14 +29,14 @@ class Sop(SopRules):
 
 @settings
 class SopConfig(FileSettings, Sop):
-    """The problem with its instances: generated maps, or one from a file."""
+    """SOP on generated maps, or on one map from a file."""
 
     problem: Literal["sop"] = "sop"
-    instance: str = ""  # a map's file, which replaces the generator
+    instance: str = ""  # The path of a map's file, which replaces the generator.
     num_nodes: NodeCount = 500
     min_profit: NonNegative = 0.5
     max_profit: NonNegative = 1.0
-    neighbours: Size = 8  # in the graph that learners observe
+    neighbours: Size = 8  # Each city has this many in the graph that agents observe.
 
     def __post_init__(self) -> None:
         if self.min_profit > self.max_profit:
@@ -47,7 +47,7 @@ class SopConfig(FileSettings, Sop):
             places = self.places()
             if len(places.labels) < 2:
                 raise InputError(f"{self.instance} has no place but the depot")
-            say_what_was_read(self.instance, *places.notes, *_beyond_the_rules(places))
+            say_what_was_read(self.instance, *places.notes, *_unused_columns(places))
             order = depot_first(len(places.labels), places.depot)
             positions, profits = places.positions[order], places.profits[order]
             city_map = CityMap.from_any_units(positions, profits, self.neighbours)
@@ -55,7 +55,7 @@ class SopConfig(FileSettings, Sop):
         return RandomMaps(self.num_nodes, self.min_profit, self.max_profit, self.neighbours)
 
     def places(self) -> Places:
-        """The contents of `instance`."""
+        """Reads the file that `instance` names."""
         return read_places(self.instance, self.read_options())
 
     def resized(self, num_nodes: int, real_nodes: int) -> "SopConfig":
@@ -80,10 +80,11 @@ class SopConfig(FileSettings, Sop):
         return [places.labels[i] for i in depot_first(len(places.labels), places.depot)]
 
     def setting_title(self) -> str:
-        return f"SOP{f' on {self.instance}' * bool(self.instance)} with limit {self.limit:g}"
+        name = f"SOP on {self.instance}" if self.instance else "SOP"
+        return f"{name} with limit {self.limit:g}"
 
 
-def _beyond_the_rules(places: Places) -> list[str]:
+def _unused_columns(places: Places) -> list[str]:
     held = {"durations": places.duration, "hours": places.open, "routes and end": places.end}
     names = ", ".join(name for name, value in held.items() if value is not None)
     return [f"warning: its {names} are not used here, but only by goalzero-plan"] if names else []

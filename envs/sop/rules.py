@@ -10,15 +10,15 @@ from envs.schedules import average
 from envs.sop.city_map import DEPOT, CityMap
 from envs.support.validation import Count, NonNegative, Positive, settings
 
-# Scales that bring the differences which decide a pick to about 1 in the observation.
+# These scale the observation, so that the differences which decide a pick are near 1.
 _LEGS_A_DAY = 6
 _PROFIT_GAP = 0.1
 
 
 class SopState(State):
     profits: Array  # [N]
-    unvisited: Array  # [N] never the depot
-    city: Array  # [] where the route stands
+    unvisited: Array  # [N] This is always false for the depot.
+    city: Array  # [] The city at which the route stands.
     profit_today: Array  # []
     length_today: Array  # []
     cities_today: Array  # []
@@ -33,10 +33,10 @@ class SopRules(Env[CityMap, SopState]):
     """
 
     picks_each_node_once = True
-    even_budget = average  # the paper's schedule
+    even_budget = average  # This is the paper's even schedule.
 
     budget: Count = 60
-    limit: Positive = 1.5  # on a day's length
+    limit: Positive = 1.5  # The length that a day's route may have without a penalty.
     length_penalty: NonNegative = 5.0
     crowding: NonNegative = 0.1
     drift: NonNegative = 0.05
@@ -75,7 +75,7 @@ class SopRules(Env[CityMap, SopState]):
         others = jnp.arange(state.profits.size) != node
         leg = instance.legs(state.city, node)
         return state.replace(
-            profits=state.profits * others,
+            profits=jnp.where(others, state.profits, 0.0),
             unvisited=state.unvisited & others,
             city=jnp.asarray(node, jnp.int32),
             profit_today=state.profit_today + state.profits[node],
@@ -87,17 +87,17 @@ class SopRules(Env[CityMap, SopState]):
         self, instance: CityMap, state: SopState, chance: Array
     ) -> tuple[SopState, Array]:
         drifted = jnp.maximum(state.profits + chance[state.day], self.profit_floor)
-        morning = state.replace(
+        next_state = state.replace(
             profits=jnp.where(state.unvisited, drifted, 0.0),
             city=jnp.where(self.days_left(state) == 1, DEPOT, state.city),
             profit_today=jnp.float32(0),
             length_today=jnp.float32(0),
             cities_today=jnp.int32(0),
         )
-        return morning, self._reward_so_far(instance, state)
+        return next_state, self._reward_so_far(instance, state)
 
     def observe(self, instance: CityMap, state: SopState) -> jraph.GraphsTuple:
-        """Each city hears from its unvisited neighbours, the near ones loudest."""
+        """Each city gets messages from its unvisited neighbours, weighted by their nearness."""
         num_cities, degree = instance.neighbours.shape
         cities = jnp.arange(num_cities)
         usual_leg = self.limit / _LEGS_A_DAY
@@ -133,16 +133,16 @@ class SopRules(Env[CityMap, SopState]):
         return self.max_picks(instance)
 
     def pick_rewards(
-        self, instance: CityMap, morning: SopState, picks: Array, chance: Array
+        self, instance: CityMap, state: SopState, picks: Array, chance: Array
     ) -> Array:
         """The change that each pick made to the day's reward."""
-        stops = jnp.append(morning.city, picks)
+        stops = jnp.append(state.city, picks)
         legs = instance.legs(stops[:-1], picks)
         rewards = self.route_reward(
-            profit=jnp.cumulative_sum(morning.profits[picks], include_initial=True),
+            profit=jnp.cumulative_sum(state.profits[picks], include_initial=True),
             cities=jnp.arange(stops.size),
             length=jnp.cumulative_sum(legs, include_initial=True)
-            + self.way_home(instance, morning, stops),
+            + self.way_home(instance, state, stops),
         )
         return jnp.where(picks != NO_PICK, jnp.diff(rewards), 0.0)
 

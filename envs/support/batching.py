@@ -1,4 +1,4 @@
-"""Keys, and mapping over a batch in the way that suits the device."""
+"""Mapping a function over a batch in the way that suits the device."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import jax
 
 MODES = ("auto", "vmap", "loop")
 
-# `with batching("vmap"):` sets it. A jitted function is traced again under another mode.
+# `with batching("vmap"):` sets the mode. A jitted function is traced again when it changes.
 batching = jax.make_user_context("auto")
 
 

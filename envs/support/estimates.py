@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 @dataclasses.dataclass(frozen=True)
 class Estimate:
     mean: float
-    sem: float | None  # one sample gives none
+    sem: float | None  # This is None if there is only one sample.
 
     @classmethod
     def of(cls, samples: ArrayLike) -> "Estimate":
@@ -28,5 +28,5 @@ class Estimate:
 
 
 def decimals(value: float) -> int:
-    """Two, or as many as show three digits of a number below 0.1."""
+    """The decimals to print: two, or enough to show three digits of a number below 0.1."""
     return 2 - math.floor(math.log10(abs(value))) if 1e-9 < abs(value) < 0.1 else 2

@@ -14,9 +14,9 @@ from envs.support.validation import InputError
 
 @contextlib.contextmanager
 def atomic_writer(path: Path) -> Iterator[BinaryIO]:
-    """The file takes its name only if the block ends without an error.
+    """Opens a temporary file, which replaces `path` if the block ends without an error.
 
-    Through a link it is the real file that is replaced, and a file keeps its permissions.
+    If `path` is a link, its target is replaced. An existing file keeps its permissions.
     """
     real = Path(os.path.realpath(path))
     partial = real.with_name(f".{real.name}.{os.getpid()}.partial")
@@ -37,7 +37,7 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
 
 
 def remove_partial_files(folder: Path, name: str = "*") -> None:
-    """Removes what a kill left of `atomic_writer`'s work. Hold the writers' lock first."""
+    """Removes the temporary files of killed writers. The caller must hold the writers' lock."""
     for partial in folder.glob(f".{name}.*.partial"):
         partial.unlink()
 

@@ -9,7 +9,6 @@ from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
 from envs.support.batching import vmaps
-from envs.support.compiling import FAST_VECTOR_PRODUCTS
 
 _FEW_INPUTS, _MANY_OUTPUTS = 3, 128
 _WIDE_LAYER, _WIDE_SUM = 10, 64  # narrower ones would gain less than they cost to compile
@@ -47,7 +46,7 @@ def scale_rows(rows: Array, gains: Array) -> Array:
 
 
 def _sums_by_product(rows: Array) -> bool:
-    return FAST_VECTOR_PRODUCTS and rows.shape[-1] >= _WIDE_SUM and not vmaps()
+    return jax.__version_info__ < (0, 12) and rows.shape[-1] >= _WIDE_SUM and not vmaps()
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))

@@ -14,6 +14,6 @@ def note(message: str) -> None:
 
 
 def progress_bar(description: str, total: int | None, unit: str, **options: Any) -> tqdm:
-    """Redraws rarely when it writes to a log rather than a terminal."""
+    """A tqdm bar, which redraws rarely when it writes to a log rather than a terminal."""
     interval = 0.1 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES
     return tqdm(desc=description, total=total, unit=unit, mininterval=interval, **options)

@@ -1,4 +1,4 @@
-"""Code that a user names on the command line: loading it, knowing it again, and its errors.
+"""Loads the code that a user names on the command line, identifies it, and reports its errors.
 
 Nothing here is ever called with a name that came from a stored file.
 """
@@ -20,26 +20,26 @@ from typing_extensions import TypedDict  # pydantic needs this one on Python 3.1
 
 from envs.support.validation import InputError
 
-# Of `jax.errors`, by name, since a campaign does not import JAX.
+# These classes of `jax.errors` are matched by name, since a campaign does not import JAX.
 _NOT_JITTABLE = {
     "ConcretizationTypeError",
     "TracerArrayConversionError",
     "TracerIntegerConversionError",
     "NonConcreteBooleanIndexError",
 }
-_loaded: dict[str, str] = {}  # the files of this command, each with the name that the user gave it
+_loaded: dict[str, str] = {}  # The path of each file loaded, with the user's name for it.
 
 
 class Origin(TypedDict):
     """What a run records of a class or a module, so that it can tell it from another."""
 
-    name: str  # empty for a module
-    file: str  # without its folder
-    sha256: str  # of that file
+    name: str  # The class's name. It is empty for a module.
+    file: str  # The file's name, without its folder.
+    sha256: str  # That file's checksum.
 
 
 def load_module(name: str) -> ModuleType:
-    """`name` is FILE.py, or a module that can be imported from the current folder."""
+    """Loads FILE.py, or a module that can be imported from the current folder."""
     path = Path(name).expanduser().resolve() if name.endswith(".py") else None
     if path and not path.is_file():
         raise InputError(f"the file {name} does not exist")
@@ -76,7 +76,7 @@ def _run_file(path: Path, name: str) -> ModuleType:
 
 
 def load_class(spec: str, base: type) -> type[Any]:
-    """`spec` is FILE.py:CLASS or module:Class."""
+    """Loads the subclass of `base` that `spec` names, as FILE.py:CLASS or module:Class."""
     where, _, name = spec.rpartition(":")
     if not where:
         raise InputError(f"{spec} names no class; write it as FILE.py:CLASS")
@@ -108,7 +108,7 @@ def origin_of(code: object | None) -> Origin | None:
 
 
 def is_same_code(first: Origin | None, second: Origin | None) -> bool:
-    """A file may be edited, or renamed, but not both."""
+    """Whether both name the same class. Its file may have been edited or renamed, but not both."""
     if not (first and second):
         return first == second
     alike = first["file"] == second["file"] or first["sha256"] == second["sha256"]
@@ -142,7 +142,8 @@ def _explain(error: Exception) -> str | None:
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if frame.filename in _loaded:
             return f"{_loaded[frame.filename]}, line {frame.lineno}, in {frame.name}: {what}"
-    # Such as a network whose output has the wrong shape. The others have their own messages.
+    # The user's code can also cause an error in ours, for instance with an output of the wrong
+    # shape. The kinds of error that are left out here have messages of their own.
     if _loaded and not isinstance(error, OSError | MemoryError | RuntimeError):
         files = " and ".join(_loaded.values())
         return f"{what} (while running {files}; set GOALZERO_TRACEBACK=1 to see where)"

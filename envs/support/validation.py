@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, dataclass_transform
 import pydantic
 from pydantic import Field
 
-Json = dict[str, Any]  # plain data, as a JSON object holds it
+Json = dict[str, Any]  # Plain data, as a JSON object holds it.
 
 _T = TypeVar("_T")
 _MOST_TO_LIST = 30

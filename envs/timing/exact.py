@@ -1,4 +1,4 @@
-"""Exact planning where each node has a level that moves by its own chance each night."""
+"""Problems in which each node is a small Markov chain of levels, and their exact planner."""
 
 import abc
 import itertools
@@ -12,35 +12,35 @@ from envs import NO_PICK, Env, InputError, Policy, State, settings
 from envs.rules import Instance
 
 LEVELS = 3
-_MOST_NODES = 7  # for the exact planner, whose work grows sixfold with each node
+_MOST_NODES = 7  # The work of the exact planner grows sixfold with each node.
 
 
 class LevelsState(State):
-    levels: Array  # [N] as they were this morning
-    picked: Array  # [N] today
+    levels: Array  # [N] Each node's level at the start of the day.
+    picked: Array  # [N] Whether each node was picked today.
 
 
 @settings
 class Levels(Env[Instance, LevelsState]):
-    """A pick puts a node at level 0 for the night. Subclasses say what a level is worth."""
+    """A pick resets a node to level 0, and each night the levels move at random."""
 
     yardstick = "optimal"
 
     @abc.abstractmethod
     def first_levels(self, instance: Instance) -> Array:
-        """[N]"""
+        """[N] Each node's level on the first day."""
 
     @abc.abstractmethod
     def transitions(self, instance: Instance) -> Array:
-        """[N, LEVELS, LEVELS] The chance of each node's next level, for each of tonight's."""
+        """[N, LEVELS, LEVELS] Each node's matrix of transition probabilities."""
 
     @abc.abstractmethod
     def pickable(self, levels: Array) -> Array:
-        """[N]"""
+        """[N] Whether a node at each of these levels can be picked."""
 
     @abc.abstractmethod
     def day_reward(self, instance: Instance, levels: Array, picked: Array) -> Array:
-        """[] From the morning's levels and the day's picks, both [N]."""
+        """[] A day's reward, given the levels at its start and the nodes picked, both [N]."""
 
     def reset(self, instance: Instance) -> LevelsState:
         levels = self.first_levels(instance)
@@ -60,11 +60,11 @@ class Levels(Env[Instance, LevelsState]):
     def apply_night(
         self, instance: Instance, state: LevelsState, chance: Array
     ) -> tuple[LevelsState, Array]:
-        tonight = jnp.where(state.picked, 0, state.levels)
-        odds = self.transitions(instance)[jnp.arange(tonight.size), tonight]
+        afterstate = jnp.where(state.picked, 0, state.levels)
+        odds = self.transitions(instance)[jnp.arange(afterstate.size), afterstate]
         levels = jnp.sum(chance[state.day][:, None] >= odds.cumsum(axis=1)[:, :-1], axis=1)
-        morning = state.replace(levels=levels, picked=jnp.zeros_like(state.picked))
-        return morning, self.day_reward(instance, state.levels, state.picked)
+        next_state = state.replace(levels=levels, picked=jnp.zeros_like(state.picked))
+        return next_state, self.day_reward(instance, state.levels, state.picked)
 
     def planners(self) -> dict[str, Policy]:
         return {"optimal": self._optimal}
@@ -74,26 +74,26 @@ class Levels(Env[Instance, LevelsState]):
         size = state.levels.size
         if size > _MOST_NODES:
             raise InputError(f"the exact planner takes at most {_MOST_NODES} nodes, not {size}")
-        mornings = np.array(list(itertools.product(range(LEVELS), repeat=size)))
+        states = np.array(list(itertools.product(range(LEVELS), repeat=size)))
         moves = np.array(list(itertools.product((False, True), repeat=size)))
         moves = moves[moves.sum(axis=1) <= self.budget]
-        place = LEVELS ** np.arange(size)[::-1]
-        evenings = np.where(moves, 0, mornings[:, None]) @ place
+        strides = LEVELS ** np.arange(size)[::-1]  # `levels @ strides` is a state's index.
+        afterstates = np.where(moves, 0, states[:, None]) @ strides
         left = np.arange(self.budget + 1) - moves.sum(axis=1)[:, None]
 
         def reward(levels: Array, move: Array) -> Array:
             allowed = jnp.all(self.pickable(levels) | ~move)
             return jnp.where(allowed, self.day_reward(instance, levels, move), -jnp.inf)
 
-        rewards = jax.vmap(jax.vmap(reward, (None, 0)), (0, None))(jnp.asarray(mornings), moves)
+        rewards = jax.vmap(jax.vmap(reward, (None, 0)), (0, None))(jnp.asarray(states), moves)
 
         def move_values(tomorrow: Array) -> Array:
-            """[mornings, moves, budgets], from tomorrow's values [mornings, budgets]."""
+            """[states, moves, budgets] Each move's value, given tomorrow's [states, budgets]."""
             expected = tomorrow.reshape(*[LEVELS] * size, -1)
             for node, odds in enumerate(self.transitions(instance)):
                 moved = jnp.tensordot(odds, expected, (1, node), precision="highest")
                 expected = jnp.moveaxis(moved, 0, node)
-            later = expected.reshape(tomorrow.shape)[jnp.asarray(evenings)]
+            later = expected.reshape(tomorrow.shape)[jnp.asarray(afterstates)]
             later = jnp.take_along_axis(later, left[None], axis=2)
             return jnp.where(left >= 0, rewards[..., None] + later, -jnp.inf)
 
@@ -101,8 +101,8 @@ class Levels(Env[Instance, LevelsState]):
             1,
             self.days_left(state),
             lambda _, later: move_values(later).max(axis=1),
-            jnp.zeros((len(mornings), self.budget + 1)),
+            jnp.zeros((len(states), self.budget + 1)),
         )
-        best = jnp.argmax(move_values(tomorrow)[state.levels @ place, :, state.budget_left])
+        best = jnp.argmax(move_values(tomorrow)[state.levels @ strides, :, state.budget_left])
         move = jnp.asarray(moves)[best]
         return jnp.flatnonzero(move, size=self.max_picks(instance), fill_value=NO_PICK)

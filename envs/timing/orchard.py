@@ -18,12 +18,12 @@ from envs.support.validation import Count, Fraction, Horizon, NonNegative, Size
 from envs.timing.exact import LEVELS, Levels, LevelsState
 
 _BARE, _RIPE, _GREEN = range(LEVELS)
-_YIELD = (0.0, 1.0, 0.2)  # at each level
+_YIELD = (0.0, 1.0, 0.2)  # The fraction of its crop that a tree gives at each level.
 
 
 class Trees(struct.PyTreeNode):
     crop: Array  # [N]
-    neighbours: Array  # [N, N] symmetric
+    neighbours: Array  # [N, N] A symmetric adjacency matrix.
 
 
 @settings
@@ -34,8 +34,8 @@ class Orchard(Levels):
     horizon: Horizon = 8
     budget: Count = 4
     trees: Size = 6
-    ripening: Fraction = 0.25  # the chance in a night
-    rotting: Fraction = 0.15
+    ripening: Fraction = 0.25  # The chance that a green tree ripens in a night.
+    rotting: Fraction = 0.15  # The chance that a ripe tree rots in a night.
     bonus: NonNegative = 0.001
 
     def instances(self) -> Drawn:

@@ -17,12 +17,12 @@ from envs import Drawn, settings, single_graph
 from envs.support.validation import Count, Horizon, NonNegative, Size
 from envs.timing.exact import LEVELS, Levels, LevelsState
 
-_OUTPUT = (1.0, 0.5, 0.0)  # of a new, a worn and a broken machine
+_OUTPUT = (1.0, 0.5, 0.0)  # The relative output of a new, a worn and a broken machine.
 
 
 class Machines(struct.PyTreeNode):
-    output: Array  # [N] a day's, when new
-    wear: Array  # [N] the chance of getting a level worse in a night
+    output: Array  # [N] What each machine earns in a day when it is new.
+    wear: Array  # [N] The chance that it gets one level worse in a night.
 
 
 @settings
@@ -52,7 +52,7 @@ class Repairs(Levels):
 
     def day_reward(self, instance: Machines, levels: Array, picked: Array) -> Array:
         working = jnp.array(_OUTPUT)[jnp.where(picked, 0, levels)]
-        return jnp.sum(working * instance.output) - self.fee * picked.any()
+        return jnp.sum(working * instance.output) - jnp.where(picked.any(), self.fee, 0.0)
 
     def observe(self, instance: Machines, state: LevelsState) -> jraph.GraphsTuple:
         levels, none = jnp.where(state.picked, 0, state.levels), jnp.zeros(0, int)

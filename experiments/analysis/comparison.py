@@ -1,4 +1,4 @@
-"""Policies side by side, from their returns on the same worlds."""
+"""Compares policies by their returns on the same worlds."""
 
 import numpy as np
 from tabulate import tabulate
@@ -11,7 +11,7 @@ def compare(returns: dict[str, np.ndarray]) -> dict[str, Json]:
     """Each policy's mean, and its paired difference from the first.
 
     Args:
-      returns: [seeds, worlds] for each policy. Errors are over worlds, of the seeds' mean.
+      returns: [seeds, worlds] for each policy. Seeds are averaged, and errors are over worlds.
     """
     first = next(iter(returns))
     results: dict[str, Json] = {}
@@ -41,7 +41,7 @@ def as_table(results: dict[str, Json]) -> str:
 
 
 def as_columns(rows: list[list[str]]) -> str:
-    """The first row is the header. A column with nothing below its header is left out."""
+    """Aligns rows of text under the first. A column with nothing below its header is left out."""
     columns = {column[0]: column[1:] for column in zip(*rows, strict=True) if any(column[1:])}
     align = ["left"] + ["right"] * (len(columns) - 1)
     return tabulate(columns, "keys", "plain", colalign=align, disable_numparse=True)

@@ -16,7 +16,7 @@ from envs.support.stored_run import StoredRun
 
 
 def draw_learning_curve(run: StoredRun, title: str, unit: str, levels: dict[str, float]) -> None:
-    """The run's own curve, with `levels` as dashed lines."""
+    """Draws a run's curve into its workdir, with the scores in `levels` as dashed lines."""
     with figure_at(run.curve, (7, 4)) as figure:
         draw_curves(
             figure.subplots(), {run.read_header()["config"]["agent"]: run}, title, unit, levels
@@ -26,7 +26,7 @@ def draw_learning_curve(run: StoredRun, title: str, unit: str, levels: dict[str,
 def draw_curves(
     axes: Axes, runs: dict[str, StoredRun], title: str, unit: str, levels: dict[str, float]
 ) -> None:
-    """Each run's validation score by epoch, as the mean ± s.e.m. over its seeds."""
+    """Draws each run's validation score by epoch, as the mean ± s.e.m. over its seeds."""
     labels = []
     for name, run in runs.items():
         scores = collections.defaultdict(list)
@@ -40,15 +40,14 @@ def draw_curves(
         axes.fill_between(
             epochs, means - sems, means + sems, color=line.get_color(), alpha=0.25, lw=0
         )
-        labels.append(
-            name + f", mean ± s.e.m. of {seeds} seeds" * (seeds > 1)
-            if epochs
-            else f"{name}, not validated"
-        )
+        if not epochs:
+            labels.append(f"{name}, not validated")
+        else:
+            labels.append(f"{name}, mean ± s.e.m. of {seeds} seeds" if seeds > 1 else name)
     for index, level in enumerate(levels.values(), start=len(runs)):
         axes.axhline(level, linestyle="--", color=f"C{index}")
     axes.set(xlabel="epoch", ylabel=unit)
-    axes.set_title(title, parse_math=False, wrap=True)  # it may hold a user's file name
+    axes.set_title(title, parse_math=False, wrap=True)  # It may hold a user's file name.
     axes.locator_params(axis="x", integer=True)
     axes.grid(alpha=0.3)
     for text in axes.legend(axes.lines, [*labels, *levels]).get_texts():
@@ -65,5 +64,5 @@ def figure_at(path: Path, size: tuple[float, float]) -> Iterator[Figure]:
 
 def save_figure(figure: Figure, path: Path) -> None:
     with atomic_writer(path) as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a label in a script that the font lacks
+        warnings.filterwarnings("ignore", "Glyph")  # The font may lack a label's script.
         figure.savefig(file, format="png", dpi=130)

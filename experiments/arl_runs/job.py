@@ -55,7 +55,6 @@ def make_job(
         validate=scores.validate if scores and config.eval.validation_episodes else None,
         test=scores.test if scores else None,
         keep_best=False,
-        kind_of_phases="small layers",
         provenance=provenance,
         code={"env": users_env.origin if users_env else None, "variant": origin_of(variant)},
         start_from=start_from,

@@ -16,7 +16,6 @@ from envs.support.validation import validate
 from experiments.arl_runs.config import RunConfig
 from experiments.benchmarks.timing import Row, product_rate, time_jitted
 from experiments.cli.config_files import load_config
-from experiments.runner.machine import release_free_memory
 from experiments.runner.seeds import SeedAxis
 
 _ROWS, _EPISODE_ROWS = 100_000, 1000
@@ -36,10 +35,9 @@ def updates(preset: str, task: str, agent: str, count: int, seeds: int = 1) -> I
     learner = OfflineAgent(config, functools.partial(reached, known.family))
     axis, step = SeedAxis(seeds, "auto", 1), functools.partial(learner.step, updates=count)
     states = quick_jit(axis.map(learner.init))(jax.random.split(jax.random.key(0), seeds), dataset)
-    release_free_memory()  # as the runner does before it compiles a phase
     name = f"{agent}, {preset}: {count} update" + ("s" if count > 1 else "")
     name += f" of {seeds} seeds" if seeds > 1 else ""
-    row = time_jitted(name, quick_jit(axis.map(step), "small layers"), states, dataset)
+    row = time_jitted(name, jax.jit(axis.map(step)), states, dataset)
     share = count_products(axis.map(step), states, dataset) / row.seconds / product_rate()
     row.remark = f"{count * seeds / row.seconds:,.1f} a second; {share:.0%} of the product rate"
     if memory := jax.local_devices()[0].memory_stats():

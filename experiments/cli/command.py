@@ -1,12 +1,11 @@
 """Runs a command so that bad input ends in one line and a non-zero exit."""
 
 import contextlib
-import functools
 import inspect
 import io
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,8 +14,8 @@ from absl import flags
 from envs.support.progress import note
 from envs.support.user_code import explaining_errors
 from envs.support.validation import InputError, unknown
+from experiments.cli.compilation_cache import use_compilation_cache
 from experiments.cli.overrides import split_overrides
-from experiments.cli.startup import start_quickly
 from experiments.runner.stopping import RunStopped
 
 _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
@@ -25,55 +24,59 @@ _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
 def as_main(
     command: Callable[..., None], flag_values: flags.FlagValues, usage: str | None
 ) -> Callable[..., None]:
-    """The script's `main(argv=None)`, which parses the flags and calls `command`.
+    """Makes a script's `main(argv=None)`, which parses the flags and calls `command`.
 
     The command gets `--config.key=value` flags if it has a parameter `overrides`, and the arguments
     that are not flags if it has `*words`.
     """
-    return functools.partial(_run, command, flag_values, usage)
+
+    def main(argv: Sequence[str] | None = None) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A user's label may have characters that the terminal cannot show.
+            sys.stdout.reconfigure(errors="backslashreplace")
+        arguments = list(sys.argv[1:] if argv is None else argv)
+        with _reporting_errors():
+            if {"-h", "-help", "--help"} & set(arguments):
+                print(usage, *(_help(flag_values[name]) for name in flag_values), sep="\n")
+            else:
+                _call(command, flag_values, arguments)
+
+    return main
 
 
-def _run(
-    command: Callable[..., None],
-    flag_values: flags.FlagValues,
-    usage: str | None,
-    argv: Sequence[str] | None = None,
-) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a label that the terminal cannot show
-    arguments = list(sys.argv[1:] if argv is None else argv)
-    if {"-h", "-help", "--help"} & set(arguments):
-        print(
-            usage, *(f"  --{name:<17}{_help(flag_values[name])}" for name in flag_values), sep="\n"
-        )
-        return
+def _call(command: Callable[..., None], flag_values: flags.FlagValues, argv: list[str]) -> None:
+    arguments, overrides = split_overrides(argv)
+    words = _parse(flag_values, arguments)
+    takes = inspect.getfullargspec(command)
+    if overrides and not takes.args:
+        raise InputError(f"--config.{min(overrides)} does not apply: there is no config here")
+    if words and not takes.varargs:
+        hint = f"write --{words[0]}" if "=" in words[0] else "flags look like --name=value"
+        raise InputError(f"unexpected argument {words[0]!r}; {hint}")
+    use_compilation_cache()
+    with _devices_set(flag_values), explaining_errors():
+        if takes.args:
+            command(overrides, *words)
+        else:
+            command(*words)
+
+
+@contextlib.contextmanager
+def _reporting_errors() -> Iterator[None]:
     try:
-        arguments, overrides = split_overrides(arguments)
-        words = _parse(flag_values, arguments)
-        for name in flag_values:
-            flag = flag_values[name]
-            if flag.present > 1 and not isinstance(flag, _Joined):
-                note(f"warning: --{name} is given twice; the last counts: {flag.value}")
-        takes = inspect.getfullargspec(command)
-        if overrides and not takes.args:
-            raise InputError(f"--config.{min(overrides)} does not apply: there is no config here")
-        if words and not takes.varargs:
-            hint = f"write --{words[0]}" if "=" in words[0] else "flags look like --name=value"
-            raise InputError(f"unexpected argument {words[0]!r}; {hint}")
-        start_quickly()
-        with _devices_set(flag_values), explaining_errors():
-            command(*[overrides] * len(takes.args), *words)
+        yield
+        sys.stdout.flush()  # A closed pipe must be noticed here, and not as Python exits.
     except InputError as error:
         _fail(str(error), _BAD_INPUT)
     except RunStopped as error:
         _fail(str(error), _FAILED)
     except KeyboardInterrupt:
         _fail("interrupted", _INTERRUPTED)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader closed the pipe
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), _FAILED)
-    except (MemoryError, RuntimeError) as error:  # XLA raises the second
+    except (MemoryError, RuntimeError) as error:  # XLA raises a RuntimeError.
         if not is_out_of_memory(error):
             raise
         _fail("out of memory; use a smaller size, batch or number of seeds", _FAILED)
@@ -85,7 +88,7 @@ def is_out_of_memory(error: Exception) -> bool:
 
 
 def _devices_set(flag_values: flags.FlagValues) -> contextlib.AbstractContextManager:
-    if "jax" not in sys.modules:  # a campaign imports it late or never, and needs one device
+    if "jax" not in sys.modules:  # A campaign imports JAX later, if at all, and uses one device.
         return contextlib.nullcontext()
     from experiments.cli.execution_flags import read_execution
     from experiments.runner.devices import make_cpu_devices
@@ -100,7 +103,7 @@ class _Joined(flags.Flag):
 
 
 def define_list(name: str, default: str | None, text: str, flag_values: flags.FlagValues) -> None:
-    """A flag of comma-separated text. Given twice, it holds both."""
+    """Defines a flag of comma-separated text. If it is given twice, it holds both lists."""
     parser, serializer = flags.ArgumentParser[str](), flags.ArgumentSerializer[str]()
     flags.DEFINE_flag(_Joined(parser, serializer, name, default, text), flag_values)
 
@@ -120,15 +123,21 @@ def _parse(flag_values: flags.FlagValues, arguments: list[str]) -> list[str]:
     flag_values.unparse_flags()
     flag_values.set_gnu_getopt()
     try:
-        return flag_values(["command", *arguments])[1:]
+        words = flag_values(["command", *arguments])[1:]
     except flags.UnrecognizedFlagError as error:
         raise unknown("flag", f"--{error.flagname}", [f"--{n}" for n in flag_values]) from None
     except flags.Error as error:
         raise InputError(str(error)) from None
+    for name in flag_values:
+        flag = flag_values[name]
+        if flag.present > 1 and not isinstance(flag, _Joined):
+            note(f"warning: --{name} is given twice; the last counts: {flag.value}")
+    return words
 
 
 def _help(flag: flags.Flag) -> str:
-    return flag.help + f" (default: {flag.default_unparsed})" * bool(flag.default)
+    default = f" (default: {flag.default_unparsed})" if flag.default else ""
+    return f"  --{flag.name:<17}{flag.help}{default}"
 
 
 def _fail(message: str, status: int) -> NoReturn:

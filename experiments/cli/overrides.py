@@ -1,4 +1,4 @@
-"""`--config.key=value` on nested settings.
+"""Applies `--config.key=value` flags to nested settings.
 
 ml_collections has flags for this, but they answer a mistyped key with a traceback, let a mistyped
 value pass, and read `--config.flag false` as true.
@@ -47,6 +47,6 @@ def apply_overrides(values: Json, overrides: Overrides) -> None:
         section[name] = text
         if isinstance(current[key], tuple | list):
             section[name] = [part.strip() for part in text.strip("()[]").split(",") if part.strip()]
-        elif type(current[key]) is int and "e" in text.lower():  # pydantic reads no 1e6 as an int
+        elif type(current[key]) is int and "e" in text.lower():  # pydantic refuses "1e6".
             with contextlib.suppress(ValueError):
                 section[name] = float(text)

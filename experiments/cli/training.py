@@ -1,4 +1,4 @@
-"""The flags and the closing line that all training commands share."""
+"""The flags and the output that the training commands share."""
 
 import dataclasses
 from pathlib import Path
@@ -29,7 +29,7 @@ def training_flags() -> flags.FlagValues:
     flags.DEFINE_string("variant", None, "FILE.py:CLASS with your own losses or networks", own)
     define_execution_flags(own)
     flags.DEFINE_enum("seed_axis", "auto", MODES, "overrules --batching for the seeds alone", own)
-    flags.DEFINE_integer("devices", None, "how many to use; a CPU has one a core", 1, 1024, own)
+    flags.DEFINE_integer("devices", None, "how many to use; each CPU core is one", 1, 1024, own)
     flags.DEFINE_string("coordinator", None, "for several hosts: auto, or host 0's HOST:PORT", own)
     flags.DEFINE_integer("num_processes", None, "the number of hosts", 1, None, own)
     flags.DEFINE_integer("process_id", None, "this host's number, from 0", 0, None, own)
@@ -57,10 +57,10 @@ def prepare_run(flag_values: flags.FlagValues, config: Settings) -> RunOptions:
         for name in ("problem", "env", "variant", "init_from")
         if name in flag_values
     ]
-    extras += [flag_values.products] * (flag_values.products != "default")
-    workdir = Path(
-        flag_values.workdir.replace("{hash}", digest_run(config, seeds, *filter(None, extras)))
-    ).expanduser()
+    if flag_values.products != "default":
+        extras.append(flag_values.products)
+    digest = digest_run(config, seeds, *filter(None, extras))
+    workdir = Path(flag_values.workdir.replace("{hash}", digest)).expanduser()
     given = ("seed_axis", "devices", "wandb", "wandb_project")
     init_from = Path(flag_values.init_from).expanduser() if flag_values.init_from else None
     options = {name: getattr(flag_values, name) for name in given}
@@ -69,7 +69,8 @@ def prepare_run(flag_values: flags.FlagValues, config: Settings) -> RunOptions:
 
 def describe_score(summary: dict) -> str:
     per_seed = summary["score"]["per_seed"]
-    return f"{Estimate.of(per_seed)} over {len(per_seed)} seed{'s' * (len(per_seed) > 1)}"
+    seeds = "1 seed" if len(per_seed) == 1 else f"{len(per_seed)} seeds"
+    return f"{Estimate.of(per_seed)} over {seeds}"
 
 
 def _join_hosts(coordinator: str | None, count: int | None, index: int | None) -> None:

@@ -1,1 +1,1 @@
-"""The one training loop: seeds, checkpoints and logs, for any agent."""
+"""The training loop that all agents share, with its seeds, checkpoints and logs."""

@@ -12,7 +12,7 @@ _PACKAGES = ("envs", "goalzero", "arl", "experiments")
 
 @functools.cache
 def current_commit() -> str:
-    """That of the clone, or of the git URL that pip installed. A wheel has only its version."""
+    """The commit of the clone, or of the git URL that pip installed, or else the version."""
     root = Path(__file__).parents[2]
 
     def git(*arguments: str) -> str:
@@ -21,8 +21,9 @@ def current_commit() -> str:
 
     if (root / ".git").exists():
         with contextlib.suppress(OSError, subprocess.CalledProcessError):
+            commit = git("rev-parse", "--short=12", "HEAD")
             changed = git("status", "--porcelain", "--", *_PACKAGES)
-            return git("rev-parse", "--short=12", "HEAD") + "+changes" * bool(changed)
+            return f"{commit}+changes" if changed else commit
     installed = importlib.metadata.distribution("goalzero-arl")
     source = json.loads(installed.read_text("direct_url.json") or "{}").get("vcs_info", {})
     return source.get("commit_id", "")[:12] or f"version {installed.version}"

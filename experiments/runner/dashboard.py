@@ -1,4 +1,4 @@
-"""wandb: one run a seed, all in one group."""
+"""Logging to wandb, with one wandb run for each seed, all in one group."""
 
 import contextlib
 import dataclasses
@@ -16,7 +16,7 @@ from experiments.runner.workdir import Workdir
 
 
 class Dashboard:
-    """Each run shows the mean of its seeds. Without runs, it shows nothing."""
+    """Sends each wandb run the mean over its seeds. It does nothing until it is given runs."""
 
     def __init__(self) -> None:
         self.runs: dict[tuple[int, ...], Any] = {}
@@ -24,7 +24,7 @@ class Dashboard:
     def log(self, records: list[Record]) -> None:
         for seeds, run in self.runs.items():
             own = [record for record in records if record["seed"] in seeds]
-            if not own:  # only added seeds are training
+            if not own:  # While added seeds catch up, the other seeds have no records.
                 continue
             names = own[0].keys() - {"seed"}
             run.log({name: statistics.mean(record[name] for record in own) for name in names})
@@ -53,7 +53,7 @@ def _run(job: Job, options: RunOptions, seeds: tuple[int, ...]) -> Iterator[Any]
     offline = options.wandb == "offline"
     # Offline mode alone does not stop all of wandb's reporting.
     os.environ["WANDB_ERROR_REPORTING"] = "false"
-    import wandb  # slow to import, and most runs do without it
+    import wandb  # It is slow to import, and most runs do without it.
 
     workdir = options.workdir.resolve()
     # A resumed run keeps its identity, and a new run in the same folder gets another.
@@ -71,7 +71,7 @@ def _run(job: Job, options: RunOptions, seeds: tuple[int, ...]) -> Iterator[Any]
             **({} if _in_sweep() else naming),
             group=workdir.name,
             config=dataclasses.asdict(job.config) | facts,
-            allow_val_change=True,  # a run may go on for more epochs
+            allow_val_change=True,  # A run may be continued with more epochs.
             dir=workdir,
             mode="offline" if offline else "online",
             reinit="create_new",

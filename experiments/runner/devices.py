@@ -1,4 +1,4 @@
-"""This process's devices. On a CPU, each core is one."""
+"""This process's devices. On a CPU, each core counts as a device."""
 
 import contextlib
 import os
@@ -8,14 +8,14 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from envs.support.compiling import count_cores
 from experiments.runner.job import PyTree
+from experiments.runner.machine import count_cores
 
 _SPLIT, _WHOLE = PartitionSpec("devices"), PartitionSpec()
 
 
 def make_cpu_devices(count: int | None) -> None:
-    """One for each core by default. It has no effect once JAX has been used."""
+    """Sets the number of CPU devices, by default one for each core. Call it before using JAX."""
     chosen_elsewhere = jax.config.jax_num_cpu_devices > 0 or (  # type: ignore[attr-defined]
         "host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
     )
@@ -28,7 +28,7 @@ class Devices:
     """Spreads independent work over the first `most` local devices."""
 
     def __init__(self, most: int | None = None) -> None:
-        # A plain mesh, and no check of varying axes: mctx fails otherwise.
+        # mctx fails under `jax.make_mesh`, and under `shard_map`'s check of varying axes.
         self._mesh = Mesh(np.array(jax.local_devices()[:most]), ("devices",))
         self.count = self._mesh.size
         self.sharding = NamedSharding(self._mesh, _SPLIT)
@@ -46,5 +46,5 @@ class Devices:
 
     def share(self, tree: PyTree) -> PyTree:
         if jax.default_backend() == "cpu":
-            tree = jax.tree.map(np.asarray, tree)  # a view, which all CPU devices then share
+            tree = jax.tree.map(np.asarray, tree)  # All CPU devices then share this one copy.
         return jax.device_put(tree, NamedSharding(self._mesh, _WHOLE))

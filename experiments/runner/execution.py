@@ -1,4 +1,4 @@
-"""How a device computes. None of it is part of a run's config, so a run can resume under others."""
+"""How a device computes. This is no part of a run's config, so it may change on resuming."""
 
 import contextlib
 import dataclasses
@@ -24,7 +24,7 @@ class Execution:
 
     @contextlib.contextmanager
     def applied(self) -> Iterator[None]:
-        """`deterministic` counts only before JAX is first used, and then for the whole process."""
+        """Applies the settings. `deterministic` must precede any use of JAX, and is permanent."""
         if self.deterministic:
             os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {_DETERMINISTIC}"
         with batching(self.batching), chosen_products(self.products), matmul_precision():

@@ -1,4 +1,4 @@
-"""Several processes as one run. Each trains its own seeds, and only the leader writes."""
+"""One run over several processes. Each trains its own seeds, and only the leader writes files."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -14,12 +14,12 @@ from experiments.runner.stopping import RunStopped
 _T = TypeVar("_T")
 
 _LOOPBACK = ("127.0.0.1:", "localhost:")
-_SMALLEST_MESSAGE = 4096  # bytes
+_SMALLEST_MESSAGE_BYTES = 4096
 
 
 def connect(coordinator: str, count: int | None, index: int | None) -> None:
-    """Call it before JAX is used. `auto` takes all three from SLURM, Open MPI or a TPU pod."""
-    jax.config.update("jax_enable_preemption_service", False)  # it would swallow SIGTERM
+    """Joins the cluster, before JAX is used. `auto` asks SLURM, Open MPI or a TPU pod for it."""
+    jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
     try:
         if coordinator == "auto":
             jax.distributed.initialize(num_processes=count, process_id=index)
@@ -40,15 +40,15 @@ def is_leader() -> bool:
 
 
 def exchange(value: _T) -> list[_T]:
-    """Every process's value, in their order. It may hold dicts, lists, arrays and scalars."""
+    """Gives every process the values of all. A value may hold dicts, lists, arrays and scalars."""
     if jax.process_count() == 1:
         return [value]
     content = np.frombuffer(serialization.msgpack_serialize({"value": value}), np.uint8)
     try:
         halves = _gather(np.array(divmod(content.size, 2**30)))
-        sizes = halves @ [2**30, 1]  # in two parts, since JAX's integers have 32 bits
-        # A power of two, since each new length is compiled.
-        room = max(1 << int(sizes.max()).bit_length(), _SMALLEST_MESSAGE)
+        sizes = halves @ [2**30, 1]  # A size is sent in two parts, as JAX's integers have 32 bits.
+        # Messages are padded to a power of two, since each new length must be compiled.
+        room = max(1 << int(sizes.max()).bit_length(), _SMALLEST_MESSAGE_BYTES)
         rows = _gather(np.pad(content, (0, room - content.size)))
     except (jax.errors.JaxRuntimeError, ValueError):
         raise RunStopped("another process was lost; the same commands resume") from None
@@ -59,7 +59,7 @@ def exchange(value: _T) -> list[_T]:
 
 
 def _gather(row: np.ndarray) -> np.ndarray:
-    """[processes, ...] JAX's own `process_allgather` needs as many devices on each host."""
+    """Stacks every process's row. JAX's `process_allgather` needs equal numbers of devices."""
     firsts = {device.process_index: device for device in reversed(jax.devices())}
     mesh = Mesh(np.array([firsts[index] for index in sorted(firsts)]), ("hosts",))
     own = jax.device_put(row[None], firsts[jax.process_index()])

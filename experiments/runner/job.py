@@ -1,4 +1,4 @@
-"""What the runner is given."""
+"""What a command gives the runner: a job to train, and the options of this run."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -7,36 +7,36 @@ from typing import Any
 
 from jax import Array
 
-from envs.support.compiling import Kind
 from envs.support.stored_run import StoredRun
 from envs.support.user_code import Origin
 from envs.support.validation import Json
 
-PyTree = Any  # arrays, nested in any way
-Settings = Any  # a frozen dataclass that `envs.settings` has validated
+PyTree = Any  # Arrays, nested in any way.
+Settings = Any  # A frozen dataclass that `envs.settings` has validated.
 
 
 @dataclasses.dataclass(frozen=True)
 class Job:
     """An agent and its task, as functions of one seed. The runner adds the seed axis."""
 
-    kind: str  # the command that reads the workdir back
+    kind: str  # The name of the training command.
     config: Settings
-    data: PyTree  # shared by all seeds, and passed as an argument
+    data: PyTree  # All seeds share it, and their functions get it as an argument.
     init: Callable[[Array, PyTree], PyTree]  # (key, data) -> state
     # An epoch runs these in turn. Each is (state, data) -> (state, metrics).
     phases: Sequence[Callable[[PyTree, PyTree], tuple[PyTree, dict[str, Array]]]]
-    weights: Callable[[PyTree], PyTree]  # the part of the state that playing needs
-    epochs: int  # the config has it as `train.epochs`
-    validate_every: int  # epochs; each validation is followed by a checkpoint
-    validate: Callable[[PyTree], dict[str, float]] | None  # weights -> figures, among them "score"
-    test: Callable[[PyTree], Json] | None  # the same form; it runs once, at the end
-    keep_best: bool  # test the weights of the best validation score, or else the last
-    keep_from: int = 0  # weights from before this epoch are replaced whatever their score
-    validate_early: int = 0  # one more validation, after this epoch
-    validate_untrained: bool = True  # false where playing without training is slow and says nothing
-    many_small_kernels: bool = False  # true if compiling would take longer than the arithmetic
-    # Json about the data, which go into the summary and must not change when a run resumes.
+    weights: Callable[[PyTree], PyTree]  # Takes from a state what playing needs.
+    epochs: int  # This must equal `config.train.epochs`.
+    validate_every: int  # The epochs between validations. A checkpoint follows each.
+    # These two take weights, and return figures that include "score". The test runs at the end.
+    validate: Callable[[PyTree], dict[str, float]] | None
+    test: Callable[[PyTree], Json] | None
+    keep_best: bool  # Whether to test the weights of the best validation, or else the latest.
+    keep_from: int = 0  # Weights from before this epoch are replaced whatever their score.
+    validate_early: int = 0  # One more validation follows this epoch.
+    validate_untrained: bool = True  # Whether to validate before the first epoch.
+    many_small_kernels: bool = False  # Whether the phases are compiled with `quick_jit`.
+    # Facts about the data, which go into the summary and must not change when a run resumes.
     provenance: Json = dataclasses.field(default_factory=dict)
     # The user's code that it runs, by the flag that names it. This must not change either.
     code: dict[str, Origin | None] = dataclasses.field(default_factory=dict)
@@ -44,7 +44,6 @@ class Job:
     start_from: Callable[[PyTree, Callable[[PyTree], PyTree]], PyTree] | None = None
     # A stored run's settings, where the class of `config` cannot read them by itself.
     read_config: Callable[[StoredRun], Settings] | None = None
-    kind_of_phases: Kind = "arithmetic"  # how a CPU compiles them, without `many_small_kernels`
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +51,7 @@ class RunOptions:
     workdir: Path
     seeds: tuple[int, ...] = (0,)
     seed_axis: str = "auto"
-    devices: int | None = None  # at most this many of each process's
+    devices: int | None = None  # Each process uses at most this many devices.
     wandb: str = "disabled"
     wandb_project: str = "goalzero-arl"
-    init_from: Path | None = None  # a workdir whose weights the seeds start from
+    init_from: Path | None = None  # The seeds start from this workdir's weights.

@@ -1,4 +1,4 @@
-"""Taking a run to its end, wherever it stands: new, stopped, or finished and asked for more."""
+"""Starts a run, resumes a stopped one, or continues a finished one with more epochs or seeds."""
 
 import contextlib
 import dataclasses
@@ -27,7 +27,7 @@ def train(job: Job, options: RunOptions) -> Json:
     with stop_at_once(), contextlib.ExitStack() as stack:
 
         def claim() -> list[int]:
-            """The seeds that the workdir has so far; none if there is nothing left to do."""
+            """Locks the workdir. Returns the seeds that it holds, or none if nothing is to do."""
             if options.init_from and not workdir.config_file.exists():
                 check_warm_start(job, options.init_from)
             stack.enter_context(workdir.claim(job, options))

@@ -1,7 +1,6 @@
-"""What a run cost, and on what."""
+"""The machine's hardware, and the memory that a process has used."""
 
-import contextlib
-import ctypes
+import os
 import platform
 import resource
 import sys
@@ -21,15 +20,13 @@ def hardware() -> str:
     return platform.processor() or platform.machine()
 
 
-def release_free_memory() -> None:
-    """glibc keeps the hundreds of MiB that the compiler frees, and does not reuse them all."""
-    with contextlib.suppress(AttributeError, OSError):
-        ctypes.CDLL(None).malloc_trim(0)
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def peak_memory_mib(process: int | str = "self") -> float:
-    """On the host. Outside Linux, always of this process."""
-    status = Path(f"/proc/{process}/status")  # the figure below may be inherited from a parent
+    """A process's peak memory on the host. Outside Linux, it is always this process's."""
+    status = Path(f"/proc/{process}/status")  # `ru_maxrss` may be inherited from a parent.
     for line in status.read_text().splitlines() if status.exists() else []:
         if line.startswith("VmHWM"):
             return int(line.split()[1]) / 1024

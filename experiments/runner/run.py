@@ -21,18 +21,18 @@ from experiments.runner.commits import current_commit
 from experiments.runner.dashboard import Dashboard
 from experiments.runner.execution import Execution
 from experiments.runner.job import Job, PyTree, RunOptions
-from experiments.runner.programs import compile_epoch, jit_start
+from experiments.runner.programs import compile_phases, jit_start
 from experiments.runner.seeds import SeedAxis, stack, unstack
 from experiments.runner.stopping import RunStopped, stop_requests
 from experiments.runner.warm_start import warm_started
 from experiments.runner.workdir import Workdir
 
-# One seed's `weights` for the test, with the `score` and `epoch` of the validation that chose them.
+# The `weights` of one seed to test, with the `score` and `epoch` of the validation that chose them.
 _Kept = dict[str, Any]
 
 
 class Run:
-    """Every process runs this in step. Each holds the states of its own seeds only."""
+    """A run in progress. All processes call it in step, and each holds only its own seeds."""
 
     def __init__(self, job: Job, options: RunOptions, dashboard: Dashboard) -> None:
         self.job, self.seeds, self.init_from = job, options.seeds, options.init_from
@@ -46,23 +46,29 @@ class Run:
         self.states: PyTree = None
         self.kept: list[_Kept] = []
         self.earlier_cpu_seconds, self.began = 0.0, time.monotonic()
-        self.score: float | None = None  # the latest validation's, over all seeds
+        self.score: float | None = None  # The latest validation score, averaged over seeds.
 
     def begin(self) -> None:
-        """Takes up the latest checkpoint, or else makes the first."""
+        """Restores the latest checkpoint, or else initialises the seeds and saves the first."""
         with self._bar("compiling", self.job.epochs, leave=False):
-            self._resume() if hosts.on_leader(self.checkpoints.epochs) else self._start()
+            if hosts.on_leader(self.checkpoints.epochs):
+                self._resume()
+            else:
+                self._start()
 
     def train(self, last_epoch: int) -> None:
         with self._bar("compiling", last_epoch) as bar:
             if self.epoch < last_epoch:
-                advance = compile_epoch(self.job, self.axis, self.states, self.data)
+                phases = compile_phases(self.job, self.axis, self.states, self.data)
             bar.reset()
             bar.set_description_str("training", refresh=False)
             bar.update(self.epoch)
             with stop_requests() as stop:
                 while self.epoch < last_epoch:
-                    self.states, metrics = advance(self.states, self.data)
+                    metrics: dict[str, jax.Array] = {}
+                    for phase in phases:
+                        self.states, more = phase(self.states, self.data)
+                        metrics |= more
                     self.epoch += 1
                     self._finish_epoch(metrics, stop, last_epoch)
                     if self.score is not None:
@@ -70,7 +76,7 @@ class Run:
                     bar.update()
 
     def read_checkpoint(self) -> tuple[int, dict[str, Any]]:
-        """The latest that is whole, with its epoch. Its arrays are stacked over all seeds."""
+        """The latest undamaged checkpoint and its epoch. Arrays are stacked over all seeds."""
 
         def restore() -> list[Any]:
             kept = {"weights": self.job.weights(shapes), "score": scalars, "epoch": scalars}
@@ -116,7 +122,7 @@ class Run:
         if self.init_from:
             fresh = zip(unstack(states), np.array(self.seed_array).tolist(), strict=True)
             states = stack([warm_started(self.job, self.init_from, *one) for one in fresh])
-        # Placed as a resumed run's are, so that both find the same program in the cache.
+        # The states are placed as a resumed run's are, so both share one compiled program.
         self.states = self.axis.devices.split(states)
         hosts.on_leader(lambda: self.workdir.rewind(-1))
         self._log(self.axis.collect(self._validate()))
@@ -165,7 +171,7 @@ class Run:
                     )
 
     def _validate(self) -> list[Record]:
-        """The figures of this process's seeds. Also updates the weights kept for the test."""
+        """Validates this process's seeds, and updates the weights that are kept for the test."""
         records, kept = [], []
         validate = self.job.validate if self.epoch or self.job.validate_untrained else None
         for index, weights in enumerate(self._weights()):
@@ -187,7 +193,7 @@ class Run:
     def _log(self, figures: list[Record]) -> None:
         clock = {
             "time/cpu_seconds": round(self._cpu_seconds(), 2),
-            "time/wall_seconds": round(time.monotonic() - self.began, 3),  # since the last resume
+            "time/wall_seconds": round(time.monotonic() - self.began, 3),  # Resuming resets it.
         }
         records = [
             {"seed": seed, "epoch": self.epoch} | own | clock

@@ -1,4 +1,4 @@
-"""The seed axis: over processes, over each one's devices, and within a device."""
+"""Spreads a run's seeds over processes, over each process's devices, and within a device."""
 
 import math
 from collections.abc import Callable
@@ -30,7 +30,7 @@ class SeedAxis:
     def map(
         self, function: Callable[[PyTree, PyTree], PyTree]
     ) -> Callable[[PyTree, PyTree], PyTree]:
-        """Maps `function(one seed's, shared)` over the leading axis of its first argument."""
+        """Maps `function(state, shared)` over the seeds, on the leading axis of `state`."""
 
         def in_turn(stacked: PyTree, shared: PyTree) -> PyTree:
             return jax.lax.map(lambda one: function(one, shared), stacked)
@@ -46,7 +46,7 @@ class SeedAxis:
         return unstack(stacked)[: self._own_count]
 
     def collect(self, own: list[PyTree]) -> list[PyTree]:
-        """One value for each seed of the run, from one for each of this process's."""
+        """Gathers the values of all seeds, given those of this process's seeds."""
         return [value for values in hosts.exchange(own) for value in values]
 
 
@@ -55,7 +55,7 @@ def stack(trees: list[PyTree]) -> PyTree:
 
 
 def unstack(tree: PyTree) -> list[PyTree]:
-    """Copies, since the next epoch is given the device's buffers to write over."""
+    """Splits a tree along its leading axis. It copies, as the next epoch reuses the buffers."""
     tree = jax.tree.map(np.array, tree)
     count = len(jax.tree.leaves(tree)[0])
     return [jax.tree.map(lambda leaf, i=index: leaf[i], tree) for index in range(count)]

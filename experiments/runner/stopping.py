@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, which mean the same."""
+"""Stopping a run on Ctrl-C or SIGTERM, which are treated alike."""
 
 import contextlib
 import signal
@@ -12,7 +12,7 @@ class RunStopped(RuntimeError):
 
 @contextlib.contextmanager
 def stop_at_once() -> Iterator[None]:
-    """For where there is nothing new to save."""
+    """Lets a signal end the block at once. Use it where there is nothing new to save."""
     try:
         with _handled_by(signal.default_int_handler):
             yield
@@ -22,7 +22,7 @@ def stop_at_once() -> Iterator[None]:
 
 @contextlib.contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """Turns the first signal into a request. A second one acts at once."""
+    """Turns the first signal into an event for the block to check. A second stops it at once."""
     stop = threading.Event()
 
     def request(*_: object) -> None:

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import jax
 
-from envs.support.compiling import count_cores
 from envs.support.progress import progress_bar
-from experiments.cli.startup import start_quickly
+from experiments.cli.compilation_cache import use_compilation_cache
 from experiments.runner.backend import may_have_accelerator, tune_cpu_compiler
 from experiments.runner.devices import make_cpu_devices
 from experiments.runner.execution import Execution
+from experiments.runner.machine import count_cores
 from experiments.runner.stopping import stop_at_once
 from experiments.tables.cells import Cell
 from experiments.tables.results import Record, Results
@@ -90,7 +90,7 @@ def _work(cell: Cell, seeds: tuple[int, ...], paths: RunPaths, worker: Worker) -
     os.environ |= worker.environment
     if worker.cores:
         os.sched_setaffinity(0, worker.cores)
-    start_quickly()
+    use_compilation_cache()
     if cell.kind != "arl-train":
         tune_cpu_compiler()
     if paths.crude_compiling:

@@ -5,10 +5,7 @@ from experiments import plan
 
 @pytest.fixture(autouse=True, scope="module")
 def _always_crude(crude_compiling):
-    """Every run here is tiny. Trimming a long-lived heap would take longer than they do."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("experiments.runner.programs.release_free_memory", lambda: None)
-        yield
+    """Every run here is tiny, so compiling is nearly all that it costs."""
 
 
 @pytest.fixture

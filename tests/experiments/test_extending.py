@@ -258,7 +258,7 @@ def test_a_faulty_problem_is_one_line_and_writes_nothing(folder, capsys, old, ne
     ("old", "new", "message"),
     [
         ("    rain: f", "    picks_each_node_once = True\n    rain: f", "a picked node stays"),
-        ("), state.pumped\n", "), jnp.log(state.pumped - 9)\n", "NaN"),
+        ("), state.pumped\n", "), jnp.log(state.pumped - 9)\n", "reward that is NaN"),
     ],
 )
 def test_the_contract_notices_a_broken_promise(folder, old, new, message):

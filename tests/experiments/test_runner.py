@@ -236,9 +236,9 @@ def test_the_compilation_cache_recovers_from_an_entry_without_its_time(tmp_path)
     (tmp_path / "cache").mkdir()
     (tmp_path / "cache" / "jit_lost-cache").write_bytes(b"0")
     arguments = ("--config.train.epochs=1", f"--workdir={tmp_path / 'run'}")
-    assert (
-        finish(launch(TOY, *arguments, JAX_COMPILATION_CACHE_DIR=str(tmp_path / "cache")))[0] == 0
-    )
+    limited = {"JAX_COMPILATION_CACHE_MAX_SIZE": str(2**30)}  # Only then does JAX read the times.
+    process = launch(TOY, *arguments, JAX_COMPILATION_CACHE_DIR=str(tmp_path / "cache"), **limited)
+    assert finish(process)[0] == 0
     assert len(list(tmp_path.glob("cache/*-cache"))) > 1
 
 

@@ -35,7 +35,7 @@ def episodes(env, policy):
 def test_search_learns_to_wait_for_a_good_price():
     config, source = tuned(**{"train.epochs": 30}), MARKET.instances()
     agent = GoalZero(MARKET, config)
-    state, step = quick_jit(agent.init, "brief")(KEY, source), quick_jit(agent.step)
+    state, step = quick_jit(agent.init)(KEY, source), quick_jit(agent.step)
     for _ in range(config.train.epochs):
         state, _ = step(state, source)
     ours = episodes(MARKET, agent.policy(state.weights))
