@@ -3,6 +3,7 @@
 from arl.agent import OfflineAgent, Weights
 from arl.config import AgentConfig
 from arl.flat import Flat
+from arl.graph_search import GraphSearch, GraphSearchConfig
 from arl.hierarchical import Hierarchical
 from arl.model import Model
 from arl.option_search.config import PlanConfig
@@ -15,6 +16,8 @@ __all__ = [
     "Batch",
     "Dataset",
     "Flat",
+    "GraphSearch",
+    "GraphSearchConfig",
     "Hierarchical",
     "Model",
     "OfflineAgent",

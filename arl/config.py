@@ -24,7 +24,7 @@ class GoalMix:
     current: Fraction
     trajectory: Fraction
     random: Fraction
-    geometric: bool  # later states by the discount, or else uniformly
+    geometric: bool  # Later states are drawn by the discount, or else uniformly.
 
     def __post_init__(self) -> None:
         if not math.isclose(total := self.current + self.trajectory + self.random, 1, abs_tol=1e-6):
@@ -41,20 +41,9 @@ class ActorConfig:
 class RewardConfig:
     """Departures from the environment's own test of success, as in the authors' code."""
 
-    by_index: bool = False  # only the very same row counts
-    at_next_state: bool = False  # reaching the goal at s′ counts too
-    maze_radius: NonNegative = 0.0  # 0 keeps the environment's
-
-
-@settings
-class GraphSearchConfig:
-    """Test-time graph search (TTGS, arXiv 2510.07257). Lengths are in steps."""
-
-    enabled: bool = False
-    states: Annotated[int, Field(ge=2, le=20_000)] = 4000
-    edge_length: Positive = 24.0  # τ: longer edges cost exponentially more
-    reach: Positive = 48.0  # the farthest that a waypoint may be
-    replan_every: Size = 50
+    by_index: bool = False  # A goal is reached only at its own row of the data.
+    at_next_state: bool = False  # Reaching the goal at s′ counts too.
+    maze_radius: NonNegative = 0.0  # 0 keeps the environment's own radius.
 
 
 @settings
@@ -63,16 +52,16 @@ class AgentConfig:
 
     value_net: MlpConfig = MlpConfig()
     actor_net: MlpConfig = MlpConfig()
-    option_net: MlpConfig = MlpConfig(width=512, layers=3)
-    option_size: Size = 10
+    option_net: MlpConfig = MlpConfig(width=512, layers=3)  # φ
+    option_size: Size = 10  # d
 
     batch: Size = 1024
     learning_rate: Positive = 3e-4
     target_rate: Fraction = 0.005
-    discount: OpenFraction = 0.995
+    discount: OpenFraction = 0.995  # γ
     waypoint_steps: Size = 25  # n
-    expectile: OpenFraction = 0.7  # of the hierarchical agents
-    flat_expectile: OpenFraction = 0.9  # of IQL
+    expectile: OpenFraction = 0.7  # τ of the hierarchical agents
+    flat_expectile: OpenFraction = 0.9  # τ of IQL
 
     flat_actor: ActorConfig = ActorConfig(loss="ddpgbc", alpha=0.1)
     low_actor: ActorConfig = ActorConfig()
@@ -84,14 +73,29 @@ class AgentConfig:
     low_goals_use_high_discount: bool = False
     reward: RewardConfig = RewardConfig()
 
-    # Not in the paper.
-    clip_options: bool = False  # ARLe: clip the high level's output, and do not normalise it again
-    value_steps: Size = 1  # k: one backup of the high-level value spans this many steps
-    graph_search: GraphSearchConfig = GraphSearchConfig()
-    standardise: bool = False  # observations, by the dataset's mean and deviation
-    value_scale: Positive = 1.0  # multiplies the outputs of values and critics
-    final_rate: Fraction = 1.0  # as a part of the first learning rate, reached on a cosine
+    # The settings below are our additions. Their defaults give the paper's agents.
+    clip_options: bool = False  # ARLe clips the high level's output and does not renormalise it.
+    value_steps: Size = 1  # One backup of the high-level value spans this many steps.
+    standardise: bool = False  # Observations are scaled by the dataset's mean and deviation.
+    value_scale: Positive = 1.0  # The outputs of values and critics are multiplied by this.
+    final_rate: Fraction = 1.0  # The learning rate falls on a cosine to this part of its start.
 
     @property
     def low_discount(self) -> float:
         return 1 - 1 / self.waypoint_steps
+
+    def unread_fields(self) -> list[str]:
+        """The fields and sections that have no effect on the chosen agent."""
+        low_goals = ["low_value_goals", "low_goals_use_high_discount"]
+        option = ["option_net", "option_size"]
+        if self.agent == "iql":
+            hierarchy = ["waypoint_steps", "expectile", "low_actor", "high_actor", "clip_options"]
+            return hierarchy + low_goals + option
+        unread = ["flat_expectile", "flat_actor"]
+        if self.agent != "arle":
+            unread.append("clip_options")
+        if self.agent == "hiql2v":
+            unread += option
+        if self.agent == "hiql1vr" and self.low_actor.loss == "awr":
+            unread += low_goals
+        return unread

@@ -7,6 +7,7 @@ from jax.lax import stop_gradient
 
 from arl.losses import backup, expectile_loss, regression_loss
 from arl.model import Loss, Model, Params, actor_loss
+from arl.networks import lowest_head
 from arl.sampling import Batch
 
 
@@ -19,7 +20,7 @@ class Flat(Model):
             "actor": (self._actor(self.action_size), pair),
         }
 
-    def slow_networks(self) -> tuple[str, ...]:
+    def target_networks(self) -> tuple[str, ...]:
         return ("critic",)
 
     def losses(self) -> dict[str, Loss]:
@@ -31,25 +32,23 @@ class Flat(Model):
     def high_value(self, params: Params, state: Array, goal: Array) -> Array:
         return self.run(params, "value", state, goal)
 
-    def value_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
+    def value_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         state, goal = batch.state, batch.value_goal
-        target = self.run(slow, "critic", state, goal, batch.action).min(axis=0)
-        return expectile_loss(
-            self.high_value(params, state, goal)[0], target, self.config.flat_expectile
-        )
+        target = self.run(target_params, "critic", state, goal, batch.action).min(axis=0)
+        value = self.high_value(params, state, goal)[0]
+        return expectile_loss(value, target, self.config.flat_expectile)
 
-    def critic_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
+    def critic_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         next_value = self.high_value(stop_gradient(params), batch.value_next, batch.value_goal)[0]
         target = backup(batch.value_success, self.config.discount, next_value)
-        return regression_loss(
-            self.run(params, "critic", batch.state, batch.value_goal, batch.action), target
-        )
+        heads = self.run(params, "critic", batch.state, batch.value_goal, batch.action)
+        return regression_loss(heads, target)
 
-    def actor_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
+    def actor_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         state, goal, frozen = batch.state, batch.actor_goal, stop_gradient(params)
 
         def value_of(action: Array) -> Array:
-            return self.run(frozen, "critic", state, goal, jnp.clip(action, -1, 1)).min(axis=0)
+            return lowest_head(self.run(frozen, "critic", state, goal, jnp.clip(action, -1, 1)))
 
         def advantage() -> Array:
             return value_of(batch.action) - self.high_value(frozen, state, goal)[0]

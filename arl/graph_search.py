@@ -1,88 +1,132 @@
-"""Test-time graph search (TTGS, arXiv 2510.07257), from dataset states and learned values alone."""
+"""Test-time graph search (TTGS, arXiv 2510.07257), which is not part of the ARL paper.
 
+Landmarks are states from the dataset, and the edge between two is as long as the policy estimates.
+The policy is led along the shortest path to its goal, one nearby landmark after another.
+"""
+
+import functools
 from collections.abc import Callable
+from typing import Annotated, Any, Protocol
 
+import jax
+import jax.numpy as jnp
 import numpy as np
-import scipy  # it loads a submodule when that is first used
+import scipy
+from flax import struct
+from jax import Array
+from jax.typing import ArrayLike
+from pydantic import Field
 
-from arl.config import GraphSearchConfig
+from arl.agent import Weights
+from arl.sampling import Dataset
+from envs.support.validation import Positive, Size, settings
 
-# (states [..., D], goals [..., D]), which broadcast -> [...] estimated steps.
-Steps = Callable[[np.ndarray, np.ndarray], np.ndarray]
-
+_CANDIDATES_PER_LANDMARK = 10
 _LONG_EDGE_BASE = 1000.0
-_MAX_EXPONENT = 4  # a few more, and a float64 sum would lose the short edges beside a long one
+_MAX_EXPONENT = 4  # With more, a float64 sum would lose the short edges beside a long one.
 _PAIRS_AT_ONCE = 8192
-_WINDOW = 16  # waypoints ahead that are looked at in each step
+_LOOKAHEAD = 16  # So many nodes of the path are considered as the next waypoint.
 
 
-def steps_from_values(values: np.ndarray, discount: float, value_steps: int) -> np.ndarray:
-    """Inverts V = −(1 − γ^d) / (1 − γ), where one unit of d is `value_steps` steps."""
-    remaining = np.clip(1 + (1 - discount) * np.asarray(values, float), 1e-6, 1)
-    return value_steps * np.log(remaining) / np.log(discount)
+@settings
+class GraphSearchConfig:
+    enabled: bool = False  # Whether `arl-train` wraps its policy in the search.
+    states: Annotated[int, Field(ge=2, le=20_000)] = 4000  # The number of landmarks.
+    edge_length: Positive = 24.0  # τ: an edge of more steps costs exponentially more.
+    reach: Positive = 48.0  # A waypoint is at most this many steps away.
+    replan_every: Size = 50  # After so many steps, the best way onto the graph is found anew.
 
 
-def edge_costs(steps: np.ndarray, edge_length: float) -> np.ndarray:
-    """Long edges are the least reliable, so a chain of short ones is preferred. None is free."""
-    steps = np.maximum(steps, 1.0)
-    penalty = _LONG_EDGE_BASE ** np.minimum(steps / edge_length, _MAX_EXPONENT)
-    return np.where(steps > edge_length, steps * penalty, steps)
+class WeightsWithLandmarks(Weights):
+    """A run with graph search keeps its landmarks, so that it can play without its dataset."""
+
+    landmarks: Array = struct.field(kw_only=True)  # [M, D] raw observations
 
 
-class LandmarkGraph:
-    """Built once for a set of weights, and shared by all episodes."""
+def add_landmarks(key: Array, weights: Weights, dataset: Dataset, count: int) -> Weights:
+    """Chooses landmarks by farthest-point sampling, so that rarely visited places get one too."""
+    size = count * _CANDIDATES_PER_LANDMARK
+    candidates = dataset.observations[jax.random.randint(key, (size,), 0, len(dataset.ends))]
+    scaled = weights.scaler(candidates)
 
-    def __init__(self, config: GraphSearchConfig, steps: Steps, landmarks: np.ndarray) -> None:
-        self.config, self.steps, self.landmarks = config, steps, landmarks
-        self._edges = self.costs(landmarks, landmarks)
+    def take_farthest(gaps: Array, _: None) -> tuple[Array, Array]:
+        chosen = jnp.argmax(gaps)
+        return jnp.minimum(gaps, jnp.sum((scaled - scaled[chosen]) ** 2, axis=-1)), chosen
 
-    def costs(self, states: np.ndarray, goals: np.ndarray) -> np.ndarray:
-        """[states, goals]"""
-        rows = max(_PAIRS_AT_ONCE // len(goals), 1)
-        blocks = [
-            self.steps(states[i : i + rows, None], goals) for i in range(0, len(states), rows)
-        ]
-        return edge_costs(np.concatenate(blocks), self.config.edge_length)
+    _, chosen = jax.lax.scan(take_farthest, jnp.full(size, jnp.inf), length=count)
+    return WeightsWithLandmarks(**vars(weights), landmarks=candidates[chosen])
 
-    def ways_to(self, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """[B, M] By goal and landmark: the cheapest cost, and the next stop (M is the goal)."""
+
+class ShortRangePolicy(Protocol):
+    """What the search needs of a policy. The arguments are [..., D], and broadcast."""
+
+    def act(self, observations: np.ndarray, goals: np.ndarray) -> np.ndarray: ...
+
+    def steps(self, observations: np.ndarray, goals: np.ndarray) -> np.ndarray: ...
+
+
+class GraphSearch:
+    """Wraps a policy. `pursue` searches, and every other attribute is the wrapped policy's."""
+
+    def __init__(
+        self, policy: ShortRangePolicy, landmarks: ArrayLike, config: GraphSearchConfig
+    ) -> None:
+        self.policy, self.landmarks, self._config = policy, np.asarray(landmarks), config
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "policy"), name)
+
+    def pursue(self, goals: ArrayLike) -> Callable[[np.ndarray], np.ndarray]:
+        """Starts an episode for each goal. The result maps each step's observations to actions."""
+        goals = np.atleast_2d(np.asarray(goals))
+        cost_to_go, successors = self._shortest_paths(goals)
+        episodes, goal_node = np.arange(len(goals)), len(self.landmarks)
+        step, node = 0, np.zeros_like(episodes)
+
+        def act(observations: np.ndarray) -> np.ndarray:
+            nonlocal step, node
+            states = np.atleast_2d(observations)
+            if step % self._config.replan_every == 0:
+                node = np.argmin(self._costs(states, self.landmarks) + cost_to_go, axis=1)
+            ahead = [node]
+            for _ in range(_LOOKAHEAD - 1):
+                ahead.append(successors[episodes, ahead[-1]])
+            path = np.stack(ahead, axis=1)
+            is_goal = (path == goal_node)[..., None]
+            places = np.where(is_goal, goals[:, None], self.landmarks[path % goal_node])
+            steps = self.policy.steps(states[:, None], places)
+            nearest = np.argmin(steps, axis=1)
+            step, node = step + 1, path[episodes, nearest]
+            # The waypoint is the farthest node within reach, and at least the one past the nearest.
+            in_reach = np.where(steps <= self._config.reach, np.arange(_LOOKAHEAD), 0)
+            chosen = np.clip(in_reach.max(axis=1), nearest + 1, _LOOKAHEAD - 1)
+            waypoints = places[episodes, chosen].reshape(np.shape(observations))
+            return self.policy.act(observations, waypoints)
+
+        return act
+
+    @functools.cached_property
+    def _edges(self) -> np.ndarray:
+        return self._costs(self.landmarks, self.landmarks)
+
+    def _costs(self, states: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        """[states, goals] Long edges are the least reliable, so they cost a penalty."""
+        rows, length = max(_PAIRS_AT_ONCE // len(goals), 1), self._config.edge_length
+        blocks = np.split(states[:, None], range(rows, len(states), rows))
+        steps = np.maximum(np.concatenate([self.policy.steps(b, goals) for b in blocks]), 1.0)
+        penalty = _LONG_EDGE_BASE ** np.minimum(steps / length, _MAX_EXPONENT)
+        return np.where(steps > length, steps * penalty, steps)
+
+    def _shortest_paths(self, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By goal: each landmark's cost [B, M], and each node's successor. Node M is the goal."""
         count = len(self.landmarks)
         # Dijkstra runs backwards from the goals, which join as nodes with no edges leading out.
         edges = np.zeros((count + len(goals),) * 2)
-        edges[:count] = np.hstack([self._edges, self.costs(self.landmarks, goals)])
-        costs, following = scipy.sparse.csgraph.dijkstra(
+        edges[:count] = np.hstack([self._edges, self._costs(self.landmarks, goals)])
+        costs, successors = scipy.sparse.csgraph.dijkstra(
             scipy.sparse.csr_array(edges.T),
             indices=count + np.arange(len(goals)),
             return_predecessors=True,
         )
-        return costs[:, :count], np.minimum(following[:, :count], count)
-
-
-class Guide:
-    """Hands each of a batch of episodes the farthest stop on its path that is within reach."""
-
-    def __init__(self, graph: LandmarkGraph, goals: np.ndarray) -> None:
-        self._graph, self._goals = graph, goals
-        self._cost_to_go, following = graph.ways_to(goals)
-        self._goal_node = len(graph.landmarks)
-        self._following = np.pad(following, ((0, 0), (0, 1)), constant_values=self._goal_node)
-        self._episodes = np.arange(len(goals))
-        self._calls = 0
-
-    def __call__(self, states: np.ndarray) -> np.ndarray:
-        graph = self._graph
-        if self._calls % graph.config.replan_every == 0:
-            self._stop = np.argmin(graph.costs(states, graph.landmarks) + self._cost_to_go, axis=1)
-        self._calls += 1
-        ahead = [self._stop]
-        for _ in range(_WINDOW - 1):
-            ahead.append(self._following[self._episodes, ahead[-1]])
-        stops = np.stack(ahead, axis=1)
-        is_goal = (stops == self._goal_node)[..., None]
-        places = np.where(is_goal, self._goals[:, None], graph.landmarks[stops % self._goal_node])
-        steps = graph.steps(states[:, None], places)
-        nearest = np.argmin(steps, axis=1)
-        self._stop = stops[self._episodes, nearest]
-        # Even if nothing is within reach, head on: the stop after the nearest.
-        farthest = np.max(np.arange(_WINDOW) * (steps <= graph.config.reach), axis=1)
-        return places[self._episodes, np.maximum(farthest, np.minimum(nearest + 1, _WINDOW - 1))]
+        successors[:, count] = count
+        return costs[:, :count], np.minimum(successors[:, : count + 1], count)

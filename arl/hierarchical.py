@@ -1,4 +1,7 @@
-"""ARLi, ARLe and the three HIQL variants: one implementation, which a `Spec` steers."""
+"""ARLi, ARLe and the three HIQL variants: one model, and a table of how they differ."""
+
+import dataclasses
+from typing import Literal
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -7,9 +10,27 @@ from jax.lax import stop_gradient
 
 from arl.losses import backup, expectile_loss, ivl_loss, regression_loss
 from arl.model import Loss, Model, Params, actor_loss
-from arl.networks import Mlp, clip_length, length_normalise, soft_normalise
+from arl.networks import Mlp, clip_length, length_normalise, lowest_head, soft_normalise
 from arl.sampling import Batch
-from arl.specs import SPECS, Spec
+
+
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    """How a hierarchical agent differs from the others (Section 4, Appendix C)."""
+
+    two_values: bool  # It has V_h beside V_l and Q_l, and not one V for both levels.
+    # The loss that trains φ. With None there is no φ, and an option is the waypoint itself.
+    option_trainer: Literal["high_value", "low_value", "low_actor"] | None
+    relative: bool = False  # The low level sees g_s − s, and options are normalised softly.
+
+
+SPECS = {
+    "hiql1vr": Spec(two_values=False, option_trainer="high_value"),
+    "hiql2v": Spec(two_values=True, option_trainer=None),
+    "hiql2vr": Spec(two_values=True, option_trainer="low_value"),
+    "arli": Spec(two_values=True, option_trainer="low_actor"),
+    "arle": Spec(two_values=True, option_trainer="low_actor", relative=True),
+}
 
 
 class Hierarchical(Model):
@@ -38,7 +59,7 @@ class Hierarchical(Model):
             networks["low_critic"] = (self._values(2), 2 * size + self.action_size)
         return networks
 
-    def slow_networks(self) -> tuple[str, ...]:
+    def target_networks(self) -> tuple[str, ...]:
         return ("high_value", "low_critic" if self.spec.two_values else "option")
 
     def losses(self) -> dict[str, Loss]:
@@ -59,7 +80,7 @@ class Hierarchical(Model):
     # The networks, with the inputs that each agent gives them.
 
     def option(self, params: Params, state: Array, waypoint: Array) -> Array:
-        """φ̂(s, g_s)"""
+        """φ̂(s, g_s), the normalised option that leads from a state to a waypoint."""
         if self.spec.option_trainer is None:
             return waypoint
         if self.spec.relative:
@@ -84,40 +105,40 @@ class Hierarchical(Model):
         return self.run(params, "low_critic", state, seen, action)
 
     def _as_option(self, output: Array) -> Array:
-        """Brings the high level's output to where φ̂'s outputs lie."""
+        """Normalises the high-level actor's output as φ̂'s outputs are normalised."""
         if self.spec.option_trainer is None:
             return output
         if not self.spec.relative:
             return length_normalise(output)
         return clip_length(output) if self.config.clip_options else soft_normalise(output)
 
-    # The losses. Only `params` carries gradient; `frozen` and `slow` do not.
+    # The losses. Gradients flow through `params`, and never through `frozen` or `target_params`.
 
-    def high_value_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
-        """Eq. 5."""
+    def high_value_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
+        """Eq. 5: V_h learns by implicit V-learning."""
         state, goal = batch.state, batch.value_goal
-        next_values = self.high_value(slow, batch.value_next, goal)
+        next_values = self.high_value(target_params, batch.value_next, goal)
         return ivl_loss(
             self.high_value(params, state, goal),
-            self.high_value(slow, state, goal),
+            self.high_value(target_params, state, goal),
             backup(batch.value_success, self.config.discount, next_values),
             self.config.expectile,
         )
 
-    def high_critic_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
+    def high_critic_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         """Appendix C: Q_h(s, g, φ̂(s, g_s)) regresses to V_h(g_s, g)."""
         frozen, goal = stop_gradient(params), batch.actor_goal
         option = self.option(frozen, batch.state, batch.high_waypoint)
         target = self.high_value(frozen, batch.high_waypoint, goal).mean(axis=0)
         return regression_loss(self.run(params, "high_critic", batch.state, goal, option), target)
 
-    def high_actor_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
-        """Eq. 6, or its DDPG+BC form."""
+    def high_actor_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
+        """Eq. 6: the high-level actor learns by AWR, or by DDPG+BC (Eq. 10)."""
         frozen, state, goal = stop_gradient(params), batch.state, batch.actor_goal
         option = self.option(frozen, state, batch.high_waypoint)
 
         def critic(option: Array) -> Array:
-            return self.run(frozen, "high_critic", state, goal, option).min(axis=0)
+            return lowest_head(self.run(frozen, "high_critic", state, goal, option))
 
         def advantage() -> Array:
             if self.spec.two_values:
@@ -126,36 +147,32 @@ class Hierarchical(Model):
                 after = self.high_value(frozen, batch.high_waypoint, goal).mean(axis=0)
             return after - self.high_value(frozen, state, goal).mean(axis=0)
 
+        def value_of(output: Array) -> Array:
+            return critic(self._as_option(output))
+
         mean = self.run(params, "high_actor", state, goal)
-        return actor_loss(
-            self.config.high_actor,
-            mean,
-            option,
-            advantage,
-            lambda own: critic(self._as_option(own)),
-        )
+        return actor_loss(self.config.high_actor, mean, option, advantage, value_of)
 
-    def low_value_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
-        """Eq. 2."""
-        target = self.low_critic(slow, batch.state, batch.low_goal, batch.action).min(axis=0)
+    def low_value_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
+        """Eq. 2: V_l regresses to an expectile of Q_l."""
+        critic = self.low_critic(target_params, batch.state, batch.low_goal, batch.action)
         value = self.low_value(params, batch.state, batch.low_goal)
-        return expectile_loss(value, target, self.config.expectile)
+        return expectile_loss(value, critic.min(axis=0), self.config.expectile)
 
-    def low_critic_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
-        """Eq. 3. With one value, Q_l regresses to V(s′, g_s), as Q_h does."""
+    def low_critic_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
+        """Eq. 3: Q_l regresses to a backup of V_l. With one value, it regresses to V(s′, g_s)."""
         target = self.low_value(stop_gradient(params), batch.next_state, batch.low_goal)
         if self.spec.two_values:
             target = backup(batch.low_success, self.config.low_discount, target)
-        return regression_loss(
-            self.low_critic(params, batch.state, batch.low_goal, batch.action), target
-        )
+        heads = self.low_critic(params, batch.state, batch.low_goal, batch.action)
+        return regression_loss(heads, target)
 
-    def low_actor_loss(self, params: Params, slow: Params, batch: Batch) -> Array:
-        """Eq. 4, or its DDPG+BC form."""
+    def low_actor_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
+        """Eq. 4: the low-level actor learns by AWR, or by DDPG+BC (Eq. 10)."""
         frozen, state, waypoint = stop_gradient(params), batch.state, batch.low_waypoint
 
         def value_of(action: Array) -> Array:
-            return self.low_critic(frozen, state, waypoint, jnp.clip(action, -1, 1)).min(axis=0)
+            return lowest_head(self.low_critic(frozen, state, waypoint, jnp.clip(action, -1, 1)))
 
         def advantage() -> Array:
             if self.spec.two_values:

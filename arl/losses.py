@@ -19,22 +19,22 @@ def expectile_weight(shortfall: Array, expectile: float) -> Array:
 
 
 def expectile_loss(value: Array, target: Array, expectile: float) -> Array:
-    """Eq. 2."""
+    """Eq. 2: expectile regression."""
     chex.assert_equal_shape([value, target])
     shortfall = stop_gradient(target) - value
     return jnp.mean(expectile_weight(shortfall, expectile) * shortfall**2)
 
 
 def regression_loss(heads: Array, target: Array) -> Array:
-    """Eq. 3, and Q_h's loss in Appendix C. The heads' losses add."""
+    """Eq. 3, and Q_h's loss in Appendix C. The losses of the heads are summed."""
     chex.assert_rank([heads, target], [2, 1])
     return jnp.mean(jnp.sum((heads - stop_gradient(target)) ** 2, axis=0))
 
 
-def ivl_loss(heads: Array, slow_heads: Array, backups: Array, expectile: float) -> Array:
+def ivl_loss(heads: Array, target_heads: Array, backups: Array, expectile: float) -> Array:
     """Eq. 5. Each head regresses to its own backup; the target network alone decides the weight."""
-    chex.assert_equal_shape([heads, slow_heads, backups])
-    weight = expectile_weight(backups.min(axis=0) - slow_heads.mean(axis=0), expectile)
+    chex.assert_equal_shape([heads, target_heads, backups])
+    weight = expectile_weight(backups.min(axis=0) - target_heads.mean(axis=0), expectile)
     return jnp.mean(weight * jnp.sum((stop_gradient(backups) - heads) ** 2, axis=0))
 
 
@@ -45,7 +45,7 @@ def negative_log_likelihood(mean: Array, action: Array) -> Array:
 
 
 def awr_loss(mean: Array, action: Array, advantage: Array, alpha: float) -> Array:
-    """Eqs. 4 and 6."""
+    """Eqs. 4 and 6: advantage-weighted regression."""
     weight = jnp.minimum(jnp.exp(alpha * stop_gradient(advantage)), _MAX_AWR_WEIGHT)
     return jnp.mean(weight * negative_log_likelihood(mean, action))
 

@@ -1,4 +1,4 @@
-"""What the flat and the hierarchical agent share."""
+"""The interface of an agent's networks and losses, which a user's variant overrides."""
 
 import abc
 import dataclasses
@@ -8,6 +8,7 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import optax
 from jax import Array
 
 from arl import losses
@@ -15,8 +16,9 @@ from arl.config import ActorConfig, AgentConfig
 from arl.networks import Mlp, Values
 from arl.sampling import Batch
 
-Params = dict[str, Any]  # by network
-# (params, their slow copy, batch) -> loss. Each stops its gradients itself.
+Params = dict[str, Any]  # The parameters of each network, by its name.
+Metrics = dict[str, Array]
+# (params, target_params, batch) -> loss. Each loss stops its gradients itself.
 Loss = Callable[[Params, Params, Batch], Array]
 
 
@@ -33,12 +35,12 @@ class Model(abc.ABC):
         """Each network by name, with the size of its input."""
 
     @abc.abstractmethod
-    def slow_networks(self) -> tuple[str, ...]:
-        """Those that have a target network."""
+    def target_networks(self) -> tuple[str, ...]:
+        """The names of the networks that have a slowly moving target copy."""
 
     @abc.abstractmethod
     def losses(self) -> dict[str, Loss]:
-        """One for each equation. Training minimises their sum."""
+        """One loss for each equation of the paper. Training minimises their sum."""
 
     @abc.abstractmethod
     def act(self, params: Params, state: Array, goal: Array) -> Array:
@@ -49,20 +51,20 @@ class Model(abc.ABC):
         """[heads, ...] The value that spans the whole task."""
 
     def low_value(self, params: Params, state: Array, waypoint: Array) -> Array:
-        """[...] The value that guides actions. Some agents have only the one."""
+        """[...] The value that guides actions. By default it is the high-level value."""
         return self.high_value(params, state, waypoint).mean(axis=0)
 
     def init(self, key: Array) -> Params:
         networks = self.networks()
+        keys = jax.random.split(key, len(networks))
         return {
             name: network.init(key, jnp.zeros(inputs))["params"]
-            for (name, (network, inputs)), key in zip(
-                networks.items(), jax.random.split(key, len(networks)), strict=True
-            )
+            for key, (name, (network, inputs)) in zip(keys, networks.items(), strict=True)
         }
 
     def run(self, params: Params, name: str, *inputs: Array) -> Array:
-        return self.networks()[name][0].bind({"params": params[name]})(*inputs)
+        network, _ = self.networks()[name]
+        return network.bind({"params": params[name]})(*inputs)
 
     def _values(self, heads: int) -> Values:
         return Values(self.config.value_net, heads, self.config.value_scale)
@@ -82,3 +84,20 @@ def actor_loss(
     if config.loss == "awr":
         return losses.awr_loss(mean, action, advantage(), config.alpha)
     return losses.ddpgbc_loss(mean, action, value_of(mean), config.alpha)
+
+
+def gradient_step(
+    named_losses: Callable[[Params], Metrics],
+    optimiser: optax.GradientTransformation,
+    params: Params,
+    optimiser_state: optax.OptState,
+) -> tuple[Params, optax.OptState, Metrics]:
+    """Takes one step down the sum of the losses, and reports each as `loss/NAME`."""
+
+    def total(params: Params) -> tuple[Array, Metrics]:
+        terms = {f"loss/{name}": loss for name, loss in named_losses(params).items()}
+        return jnp.stack(list(terms.values())).sum(), terms
+
+    gradients, terms = jax.grad(total, has_aux=True)(params)
+    steps, optimiser_state = optimiser.update(gradients, optimiser_state, params)
+    return optax.apply_updates(params, steps), optimiser_state, terms

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax import struct
 from jax import Array
+from jax.typing import ArrayLike
 
 from arl.config import AgentConfig, GoalMix
 
@@ -14,7 +15,16 @@ from arl.config import AgentConfig, GoalMix
 SuccessRule = Callable[[Array, Array], Array]
 
 _ROWS_FOR_STATISTICS = 100_000
-_SMALLEST_SPREAD = 0.1  # of the largest deviation, so that noise in a still entry stays small
+# An entry is scaled by at least this part of the largest deviation, so that mere noise stays small.
+_SMALLEST_SPREAD = 0.1
+
+
+def checked_observations(observations: ArrayLike, size: int) -> np.ndarray:
+    """Converts what a user hands to a policy, and refuses the wrong shape."""
+    array = np.asarray(observations, np.float32)
+    if array.shape[-1:] != (size,):
+        raise ValueError(f"observations and goals must have shape (..., {size}), not {array.shape}")
+    return array
 
 
 class Scaler(struct.PyTreeNode):
@@ -29,7 +39,7 @@ class Dataset(struct.PyTreeNode):
     observations: Array  # [rows, D]
     actions: Array  # [rows, A]
     ends: Array  # [rows] the last row of each row's trajectory
-    sources: Array  # the rows that have a next one
+    sources: Array  # the rows that have a successor
 
     @classmethod
     def on_device(
@@ -48,13 +58,12 @@ class Dataset(struct.PyTreeNode):
             return Scaler(jnp.zeros(size), jnp.ones(size))
         sample = self.observations[:: max(len(self.observations) // _ROWS_FOR_STATISTICS, 1)]
         deviation = sample.std(axis=0)
-        return Scaler(
-            sample.mean(axis=0), jnp.maximum(deviation, _SMALLEST_SPREAD * deviation.max() + 1e-6)
-        )
+        floor = _SMALLEST_SPREAD * deviation.max() + 1e-6
+        return Scaler(sample.mean(axis=0), jnp.maximum(deviation, floor))
 
 
 class Rows(struct.PyTreeNode):
-    """Indices into the dataset, each [B]."""
+    """The rows of the dataset that make up one batch. Each field is [B]."""
 
     state: Array
     value_goal: Array
@@ -66,7 +75,7 @@ class Rows(struct.PyTreeNode):
 
 
 class Batch(struct.PyTreeNode):
-    """The states that `Rows` names, as the networks see them: [B, D]."""
+    """The scaled states [B, D] at the `Rows` of the same names, with actions and successes."""
 
     state: Array
     action: Array
@@ -84,7 +93,7 @@ class Batch(struct.PyTreeNode):
 def draw_goals(
     mix: GoalMix, discount: float, dataset: Dataset, rows: Array, uniforms: Array, anywhere: Array
 ) -> tuple[Array, Array]:
-    """Goals, and the last row on the way to each: the goal, or else the trajectory's end.
+    """Draws goals. Also returns the last row on the way to each: itself, or the trajectory's end.
 
     Args:
       uniforms: [2, B] on [0, 1).
@@ -96,13 +105,12 @@ def draw_goals(
     later = rows + 1 + jnp.minimum(beyond_next, room - 1).astype(rows.dtype)
     on_trajectory = jnp.where(kind < mix.current, rows, later)
     is_random = kind >= 1 - mix.random
-    return jnp.where(is_random, anywhere, on_trajectory), jnp.where(
-        is_random, rows + room, on_trajectory
-    )
+    goals = jnp.where(is_random, anywhere, on_trajectory)
+    return goals, jnp.where(is_random, dataset.ends[rows], goals)
 
 
 def draw_rows(config: AgentConfig, dataset: Dataset, key: Array) -> Rows:
-    # Two draws serve the whole batch: at this size, each call costs more than its numbers.
+    """Draws the states of a batch, and for each its three goals and two waypoints."""
     row_key, uniform_key = jax.random.split(key)
     limits = jnp.array([len(dataset.sources)] + 3 * [len(dataset.ends)])[:, None]
     source, *anywhere = jax.random.randint(row_key, (4, config.batch), 0, limits)
@@ -129,7 +137,7 @@ def draw_rows(config: AgentConfig, dataset: Dataset, key: Array) -> Rows:
 def gather(
     config: AgentConfig, rule: SuccessRule | None, dataset: Dataset, scaler: Scaler, rows: Rows
 ) -> Batch:
-    """Relabels on raw observations. Without a rule, only the very same row reaches a goal."""
+    """Reads a batch and labels its successes. Without a rule, only a goal's own row reaches it."""
 
     def is_at(row: Array, goal: Array) -> Array:
         if rule is None or config.reward.by_index:
@@ -140,19 +148,19 @@ def gather(
         now = is_at(rows.state, goal)
         return now | is_at(rows.state + 1, goal) if config.reward.at_next_state else now
 
-    def see(row: Array) -> Array:
+    def scaled(row: Array) -> Array:
         return scaler(dataset.observations[row])
 
     return Batch(
-        state=see(rows.state),
+        state=scaled(rows.state),
         action=dataset.actions[rows.state],
-        next_state=see(rows.state + 1),
-        value_goal=see(rows.value_goal),
-        value_next=see(rows.value_next),
+        next_state=scaled(rows.state + 1),
+        value_goal=scaled(rows.value_goal),
+        value_next=scaled(rows.value_next),
         value_success=success(rows.value_goal),
-        low_goal=see(rows.low_goal),
+        low_goal=scaled(rows.low_goal),
         low_success=success(rows.low_goal),
-        low_waypoint=see(rows.low_waypoint),
-        actor_goal=see(rows.actor_goal),
-        high_waypoint=see(rows.high_waypoint),
+        low_waypoint=scaled(rows.low_waypoint),
+        actor_goal=scaled(rows.actor_goal),
+        high_waypoint=scaled(rows.high_waypoint),
     )

@@ -19,13 +19,13 @@ from experiments.cli.command import as_main
 from experiments.runner.machine import count_cores
 
 FLAGS = flags.FlagValues()
-flags.DEFINE_string("task", None, "as in pointmaze-giant-stitch-v0", FLAGS)
-flags.DEFINE_string("data_dir", None, "./data, or OGBench's cache for a download", FLAGS)
-flags.DEFINE_integer("episodes", None, "as many as the official data has", 1, 10**6, FLAGS)
-flags.DEFINE_integer("seed", 0, "of the collection", lower_bound=0, flag_values=FLAGS)
-flags.DEFINE_integer("workers", None, "one for each core", lower_bound=1, flag_values=FLAGS)
+flags.DEFINE_string("task", None, "the task, as in pointmaze-giant-stitch-v0", FLAGS)
+flags.DEFINE_string("data_dir", None, "by default ./data, or OGBench's cache for downloads", FLAGS)
+flags.DEFINE_integer("episodes", None, "by default the official number", 1, 10**6, FLAGS)
+flags.DEFINE_integer("seed", 0, "the seed of the collection", 0, None, FLAGS)
+flags.DEFINE_integer("workers", None, "by default one for each core", 1, None, FLAGS)
 flags.DEFINE_bool("download", False, "fetch the official data instead", FLAGS)
-flags.DEFINE_string("download_url", OFFICIAL_URL, "the address of the official data", FLAGS)
+flags.DEFINE_string("download_url", None, "fetch it from this mirror", FLAGS)
 
 
 def _make() -> None:
@@ -33,10 +33,10 @@ def _make() -> None:
         raise InputError("--task is required, as in --task=pointmaze-medium-navigate-v0")
     task = find_task(FLAGS.task)
     folder = Path(FLAGS.data_dir).expanduser() if FLAGS.data_dir else None
-    if FLAGS.download:
+    if FLAGS.download or FLAGS.download_url:
         if FLAGS.episodes:
             raise InputError("--episodes is for collecting; the official data comes whole")
-        path = download_dataset(task, folder or cache_dir(), FLAGS.download_url)
+        path = download_dataset(task, folder or cache_dir(), FLAGS.download_url or OFFICIAL_URL)
     else:
         episodes, workers = FLAGS.episodes or task.episodes, FLAGS.workers or count_cores()
         path = collect_dataset(task, folder or Path("data"), episodes, FLAGS.seed, workers)

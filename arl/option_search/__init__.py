@@ -1,1 +1,1 @@
-"""Our addition to ARL: search over relative options, with a learned model of them."""
+"""Our agent `plan`, which searches over options with a learned model. It is in neither paper."""

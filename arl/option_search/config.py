@@ -9,10 +9,10 @@ from envs.support.validation import Count, NonNegative, Positive, Size, settings
 class OptionConfig:
     """Where one option ends and the next begins."""
 
-    rest_steps: Size = 4  # an option ends once the goal's entries have been still for this long
-    still: Positive = 0.02  # the largest move in one step that counts as none
-    fixed_steps: Count = 0  # if not 0, cut at every such number of steps, and not at rests
-    relative: bool = True  # False shows the low level absolute targets, and not what is left to do
+    rest_steps: Size = 4  # An option ends once the goal's entries have been still for this long.
+    still: Positive = 0.02  # A smaller move in one step counts as standing still.
+    fixed_steps: Count = 0  # If this is not 0, options end after so many steps and not at rests.
+    relative: bool = True  # The low level sees what is left to do, and not the absolute target.
 
 
 @settings
@@ -20,9 +20,9 @@ class LowLevelConfig:
     width: Size = 128
     blocks: Size = 2
     batch: Size = 256
-    chunk: Size = 4  # actions that are predicted at once; the predictions for a step are averaged
-    haste: NonNegative = 8.0  # how much more a row counts if its option ended sooner than expected
-    gain: Positive = 1.3  # multiplies the action that is played
+    chunk: Size = 4  # So many actions are predicted at once.
+    haste: NonNegative = 8.0  # AWR's α. The advantage is how much sooner an option ended.
+    gain: Positive = 1.3  # The action that is played is multiplied by this.
     learning_rate: Positive = 3e-3
     weight_decay: NonNegative = 0.1
 
@@ -31,17 +31,17 @@ class LowLevelConfig:
 class OptionModelConfig:
     width: Size = 64
     batch: Size = 64
-    every: Size = 4  # updates of the low level to one of the model
+    every: Size = 4  # The model is updated once for so many updates of the low level.
     learning_rate: Positive = 3e-3
     weight_decay: NonNegative = 0.2
 
 
 @settings
 class SearchConfig:
-    enabled: bool = True  # False takes the option that looks best one step ahead
-    nodes: Size = 100_000  # the most that one search expands
-    places: Size = 16  # from the data, that are tried for an object beside its goal
-    patience: Positive = 2.0  # an option has failed after this many times its usual length
+    enabled: bool = True  # Without search, the option that looks best one step ahead is taken.
+    nodes: Size = 100_000  # One search expands at most so many nodes.
+    places: Size = 16  # Besides its goal, an object may go to so many places from the data.
+    patience: Positive = 2.0  # An option has failed after this many times its usual length.
 
 
 @settings
@@ -51,3 +51,8 @@ class PlanConfig:
     low_level: LowLevelConfig = LowLevelConfig()
     model: OptionModelConfig = OptionModelConfig()
     search: SearchConfig = SearchConfig()
+
+    def unread_fields(self) -> list[str]:
+        """The fields that have no effect, given the others."""
+        unread = ["options.rest_steps"] if self.options.fixed_steps else []
+        return unread if self.search.enabled else [*unread, "search.nodes"]

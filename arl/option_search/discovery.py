@@ -1,43 +1,46 @@
 """Finding a world's objects and options in its data, with the success rule as a black box."""
 
+from typing import Any
+
 import jax
 import numpy as np
-import scipy  # it loads a submodule when that is first used
+import scipy
 from flax import struct
 from jax import Array
 
-from arl.option_search.angles import find_angles
 from arl.option_search.config import PlanConfig
-from arl.option_search.contacts import fit_contacts
+from arl.option_search.frame import find_angles, fit_contacts
 from arl.option_search.segmentation import Segments, segment, speeds
 from arl.option_search.structure import OptionStructure
 from arl.option_search.tolerances import find_tolerances
 from arl.sampling import SuccessRule
+from envs.support.precision import matmul_precision
 from envs.support.validation import InputError
 
-_LEVELS = 8
-_TOGETHER = 0.7  # of the options that change either of two entries, the share that change both
+_LEVELS = 8  # An entry with at most so many values is discrete.
+_TOGETHER = 0.7  # Two entries belong to one object if more of their changes than this coincide.
 _FEWEST_EXAMPLES = 8
 _MOST_KINDS = 256
-_LEAST_COVERED = 0.2  # of the data's rows
-_LONGEST = 1.3  # times a kind's usual length; what comes earlier was aimed at something else
-_ALWAYS = 0.8
-_FAST = 5  # times `still`
+_LEAST_COVERED = 0.2  # The options must cover this part of the data's rows.
+_LONGEST = 1.3  # Rows earlier than this times an option's usual length aimed at something else.
+_BODY_SHARE = 0.8  # An entry that moves in more of the options than this belongs to the body.
+_FAST = 5  # An object is being moved if it is this many times faster than `options.still`.
 
 
 class OptionDataset(struct.PyTreeNode):
     """A dataset, cut into E options."""
 
-    repertoire: OptionStructure
+    structure: OptionStructure
     observations: Array  # [rows, D]
     actions: Array  # [rows, A]
     kinds: Array  # [E]
     first: Array  # [E] rows
     last: Array  # [E] rows
-    rows: Array  # those that the low level learns from
-    owners: Array  # the option that each of those belongs to
+    rows: Array  # the rows that the low level learns from
+    owners: Array  # the option that each of those rows belongs to
 
 
+@matmul_precision()
 def discover(
     config: PlanConfig,
     rule: SuccessRule,
@@ -47,7 +50,10 @@ def discover(
 ) -> OptionDataset:
     """`terminals` is true on each episode's last row. The result depends on no seed."""
     tolerances = find_tolerances(rule, observations)
-    is_goal, centre, deviation = np.isfinite(tolerances), *_moments(observations)
+    is_goal = np.isfinite(tolerances)
+    # The sums are in double precision, so that a constant entry has no deviation at all.
+    centre = np.array([column.mean(dtype=float) for column in observations.T], np.float32)
+    deviation = np.array([column.std(dtype=float) for column in observations.T], np.float32)
     unit = np.where(is_goal, tolerances, np.where(deviation > 0, deviation, 1))
     scenes = (observations[:, is_goal] - centre[is_goal]) / unit[is_goal]
     segments = segment(config.options, scenes, np.asarray(terminals, bool))
@@ -74,10 +80,9 @@ def discover(
         kinds & ~is_discrete,
     )
     own_slopes = slopes[usual_kind[objects.argmax(axis=0)], np.arange(len(spread))]
-
     ends = (after[own] * kind for own, kind in zip(each_kind, kinds, strict=True))
 
-    repertoire = dict(  # noqa: C408
+    structure: dict[str, Any] = dict(  # noqa: C408
         goal_entries=np.flatnonzero(is_goal),
         body_entries=body,
         centre=centre,
@@ -90,7 +95,7 @@ def discover(
         usual_kind=usual_kind,
         kinds=kinds,
         lengths=lengths,
-        places=np.stack([_unlike(own, config.search.places) for own in ends]),
+        places=np.stack([_typical_places(own, config.search.places) for own in ends]),
         frame=frame,
         contact_slopes=slopes,
         contact_offsets=offsets,
@@ -98,15 +103,7 @@ def discover(
         angles=find_angles(observations, body, rows[moving], kind_of[owners[moving]], len(kinds)),
     )
     arrays = (observations, actions, kind_of, segments.first, segments.last, rows, owners)
-    return jax.device_put(OptionDataset(OptionStructure(**repertoire), *arrays))  # type: ignore[arg-type]
-
-
-def _moments(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Summed in double precision, so that a constant entry has no deviation at all."""
-    return tuple(  # type: ignore[return-value]
-        np.array([moment(column, dtype=float) for column in observations.T], np.float32)
-        for moment in (np.mean, np.std)
-    )
+    return jax.device_put(OptionDataset(OptionStructure(**structure), *arrays))  # type: ignore[arg-type]
 
 
 def _objects(changed: np.ndarray) -> np.ndarray:
@@ -118,7 +115,7 @@ def _objects(changed: np.ndarray) -> np.ndarray:
 
 
 def _kinds(segments: Segments, objects: np.ndarray) -> tuple[np.ndarray, Segments, np.ndarray]:
-    """[K, G] The kinds that are no rare accident, their options, and the kind of each of those."""
+    """[K, G] The kinds with enough examples. Also returns their segments, and each one's kind."""
     kinds, kind_of, counts = np.unique(
         segments.changed @ objects.T @ objects, axis=0, return_inverse=True, return_counts=True
     )
@@ -142,6 +139,7 @@ def _too_few_options(config: PlanConfig) -> InputError:
 
 
 def _rows_between(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All rows of these ranges, and for each row the index of its range."""
     owners = np.repeat(np.arange(len(first)), last - first)
     return last[owners] - (np.cumsum(last - first)[owners] - np.arange(len(owners))), owners
 
@@ -154,10 +152,11 @@ def _is_body(observations: np.ndarray, segments: Segments, deviation: np.ndarray
     bounds = np.stack([segments.first, segments.last], axis=1).ravel()
     swept = np.maximum.reduceat(observations, bounds) - np.minimum.reduceat(observations, bounds)
     share = np.mean(swept[::2] > 0.2 * deviation, axis=0)
-    return (share > _ALWAYS) | (share == 0)
+    return (share > _BODY_SHARE) | (share == 0)
 
 
 def _levels(scenes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry's levels [G, L], and whether it is discrete [G]."""
     values = [np.unique(column) for column in scenes.T]
     levels = [
         np.resize(own, _LEVELS) if len(own) <= _LEVELS else np.linspace(own[0], own[-1], _LEVELS)
@@ -166,12 +165,12 @@ def _levels(scenes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.array(levels), np.array([len(own) <= _LEVELS for own in values])
 
 
-def _unlike(examples: np.ndarray, count: int) -> np.ndarray:
-    """[count, G] Typical examples that lie apart: each is near the most that are left."""
+def _typical_places(examples: np.ndarray, count: int) -> np.ndarray:
+    """[count, G] Greedily picks the example with the most neighbours, and then drops those."""
     examples = examples[:: len(examples) // 1000 + 1]
     distances = np.linalg.norm(examples[:, None] - examples, axis=-1)
     near, left, chosen = distances < 1, np.ones(len(examples), bool), []
     for _ in range(count):
-        chosen.append(np.argmax(near[:, left].sum(axis=1) * left))
+        chosen.append(np.argmax(np.where(left, near[:, left].sum(axis=1), 0)))
         left &= distances[chosen[-1]] >= 1.5
     return examples[chosen]

@@ -1,6 +1,6 @@
 """The policy that carries out one option. It sees the body and that option's objects alone."""
 
-from collections.abc import Callable
+import functools
 
 import flax.linen as nn
 import jax
@@ -17,7 +17,7 @@ _LARGEST_LOG_WEIGHT = 1.5
 class LowLevel(nn.Module):
     """(observation [D], kind, target scene [G]) -> the next actions [chunk, A], and the time left.
 
-    The time is that until the data's option would end, in its kind's usual lengths.
+    The time left is measured in usual lengths of an option of that kind.
     """
 
     config: PlanConfig
@@ -55,16 +55,14 @@ class LowLevel(nn.Module):
 
 def cloning_loss(network: LowLevel, params: dict, data: OptionDataset, key: Array) -> Array:
     """Advantage-weighted regression on the absolute error, whose best answer is a median."""
-    config, structure = network.config.low_level, data.repertoire
+    config, structure = network.config.low_level, data.structure
     drawn = jax.random.randint(key, (config.batch,), 0, len(data.rows))
     rows, options = data.rows[drawn], data.owners[drawn]
     last, kinds = data.last[options], data.kinds[options]
     ahead = rows[:, None] + jnp.arange(config.chunk)
     targets = structure.scene(data.observations[last])
-    predict: Callable = jax.vmap(network.apply, (None, None, 0, 0, 0))
-    actions, expected = predict(
-        {"params": params}, structure, data.observations[rows], kinds, targets
-    )
+    predict = jax.vmap(functools.partial(network.apply, {"params": params}, structure))
+    actions, expected = predict(data.observations[rows], kinds, targets)
     errors = jnp.abs(actions - data.actions[ahead]).mean(axis=-1)
     errors = errors.mean(axis=1, where=ahead < last[:, None])
     advantage = expected - (last - rows) / structure.lengths[kinds]

@@ -1,20 +1,29 @@
-"""The learned model of options: what follows one, and how likely it is to work in a scene."""
+"""The learned model of options, with its losses: what an option does, and when it is possible."""
+
+from collections.abc import Callable
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from arl.option_search.config import OptionModelConfig
+from arl.option_search.discovery import OptionDataset
 from arl.option_search.structure import OptionStructure, at_three_scales
 
-_FREE_ABOVE = 0.5  # an error of the effect, in tolerances
-EFFECT_GAIN = 10.0  # tables need larger steps than networks, and share their optimiser
-SMALLEST_ERROR = 0.02
-_PAIR_SIZE = 8
+_FREE_ABOVE = 0.5  # A kind whose effect has a larger error, in tolerances, is free.
+_EFFECT_GAIN = 10.0  # The tables need larger steps than the network that shares their optimiser.
+_SMALLEST_ERROR = 0.02
+_PAIR_SIZE = 8  # Each pair of a kind and an object has an embedding of this size.
+_HELD_OUT_EVERY = 4
+_COUPLING_COST = 0.05
+_POSITIVE_WEIGHT = 10.0
+_OTHER_SCENES = 16  # The negative examples of an option are made from so many random scenes.
+_JITTER = 0.1
 
 
 class Effects(nn.Module):
-    """(scene [G], kind) -> the scene after it, and the mean error of each entry of that.
+    """(scene [G], kind) -> the scene after it, and the typical error of each entry.
 
     An entry's new value is any function of its old one, plus a linear one of the option's other
     entries. A few examples of a kind thus predict it in all combinations of its entries.
@@ -26,14 +35,14 @@ class Effects(nn.Module):
     ) -> tuple[Array, Array]:
         def table(name: str, *shape: int) -> Array:
             whole = self.param(name, nn.initializers.zeros, (*structure.kinds.shape, *shape))
-            return EFFECT_GAIN * whole[kind]
+            return _EFFECT_GAIN * whole[kind]
 
         own, size = structure.kinds[kind], len(scene)
         steps = table("steps", structure.levels.shape[1])
         others = scene * (own & ~structure.is_discrete) / structure.spread
         change = jnp.sum(_interpolation(structure, scene) * steps, axis=-1)
         change += table("couplings", size) @ others
-        error = SMALLEST_ERROR + jnp.exp(table("errors"))
+        error = _SMALLEST_ERROR + jnp.exp(table("errors"))
         return scene + own * change * structure.spread, own * error
 
 
@@ -47,12 +56,12 @@ def _interpolation(structure: OptionStructure, scene: Array) -> Array:
 
 
 def is_free(errors: Array) -> Array:
-    """Whether the agent chooses where the option ends, since the scene does not tell."""
+    """An option is free if the scene does not determine its end, so that the agent chooses it."""
     return errors.max(axis=-1) > _FREE_ABOVE
 
 
 class Preconditions(nn.Module):
-    """(scene [G], kind, target [G]) -> the log of the chance that the option can be taken.
+    """(scene [G], kind, target [G]) -> the log-probability that the option is possible.
 
     Each object is asked on its own. Any may forbid the option, as a lock does or a cube on top,
     and at least one must allow it, as a cube beneath the target does.
@@ -73,9 +82,8 @@ class Preconditions(nn.Module):
         chosen = (target != scene) * shown
         option = [start, end, (chosen * target) @ structure.slots]
         option.append(at_three_scales((chosen * (target - scene)) @ structure.slots))
-        pairs = self.param(
-            "pairs", nn.initializers.zeros, (len(structure.kinds), count, _PAIR_SIZE)
-        )
+        shape = (len(structure.kinds), count, _PAIR_SIZE)
+        pairs = self.param("pairs", nn.initializers.zeros, shape)
         hidden = jnp.column_stack(
             [
                 jnp.tile(jnp.concatenate(option), (count, 1)),
@@ -95,3 +103,61 @@ class Preconditions(nn.Module):
 
 def _nearness(gaps: Array) -> Array:
     return jnp.concatenate([jnp.tanh(2 * gaps), jnp.exp(-((4 * gaps) ** 2))], axis=-1)
+
+
+def model_losses(
+    config: OptionModelConfig, params: dict, data: OptionDataset, key: Array
+) -> dict[str, Array]:
+    """The effects learn by regression. The preconditions learn against negative examples."""
+    structure = data.structure
+    draw_key, negative_key, jitter_key = jax.random.split(key, 3)
+    drawn = jax.random.randint(draw_key, (config.batch, 1 + _OTHER_SCENES), 0, len(data.kinds))
+    seen, scenes = drawn[:, 0], structure.scene(data.observations[data.first])[drawn]
+    kinds, after = data.kinds[seen], structure.scene(data.observations[data.last[seen]])
+    own = structure.kinds[kinds]
+
+    predict: Callable = jax.vmap(Effects().apply, (None, None, 0, 0))
+    predicted, errors = predict({"params": params["effects"]}, structure, scenes[:, 0], kinds)
+    misses = jnp.abs(predicted - after)
+    # The error is fitted to the median miss, so that a few accidents do not count, and on options
+    # that the effects never learn from, so that a rare kind is not trusted for being memorised.
+    ratios = jnp.where(own, errors, 1) / (jax.lax.stop_gradient(misses) + _SMALLEST_ERROR)
+    fit = jnp.where((seen % _HELD_OUT_EVERY == 0)[:, None], jnp.abs(jnp.log(ratios)), misses)
+    couplings = _EFFECT_GAIN * jnp.abs(params["effects"]["couplings"][kinds]).sum(axis=-1)
+
+    scenes, targets = jax.vmap(_examples, (None, 0, 0, 0, 0), 1)(
+        structure, scenes, kinds, after, jax.random.split(negative_key, config.batch)
+    )
+    jitter = _JITTER * ~structure.is_discrete * jax.random.normal(jitter_key, (2, *scenes.shape))
+    scenes += jitter[0]
+    targets = jnp.where(own & is_free(errors)[:, None], targets + jitter[1], scenes)
+    classify: Callable = jax.vmap(Preconditions(config).apply, (None, None, 0, 0, 0))
+    log_probabilities = jax.vmap(classify, (None, None, 0, None, 0))(
+        {"params": params["conditions"]}, structure, scenes, kinds, targets
+    )
+    # Most negative examples are possible too. Since the positive ones weigh far more, the
+    # probability falls only where the data has no such option.
+    refusals = jnp.log(1e-4 - jnp.expm1(log_probabilities[1:]))
+    return {
+        "effects": jnp.mean(fit + _COUPLING_COST * couplings, where=own),
+        "conditions": -_POSITIVE_WEIGHT * log_probabilities[0].mean() - refusals.mean(),
+    }
+
+
+def _examples(
+    structure: OptionStructure, scenes: Array, kind: Array, end: Array, key: Array
+) -> tuple[Array, Array]:
+    """Scenes and targets, each [5, G]: the data's option in `scenes[0]`, then four negatives."""
+    scene, others = scenes[0], scenes[1:]
+    is_bystander = ~(structure.objects @ structure.kinds[kind])
+    bystander = jnp.argmax(is_bystander * jax.random.uniform(key, is_bystander.shape))
+    gaps = jax.vmap(structure.contacts)(others)[:, bystander] - structure.contact(end, kind)
+    nearest = others[jnp.linalg.norm(gaps, axis=-1).argmin()]
+    pairs = [
+        (scene, end),
+        (others[0], end),
+        (others[1], others[2]),  # to a place where its objects once lay, as a goal may ask
+        (jnp.where(structure.objects[bystander], others[3], scene), end),  # without its support
+        (jnp.where(structure.objects[bystander], nearest, scene), end),  # with something in its way
+    ]
+    return tuple(map(jnp.stack, zip(*pairs, strict=True)))  # type: ignore[return-value]

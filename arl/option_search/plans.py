@@ -1,31 +1,48 @@
-"""A plan as the model foresees it, and cutting the needless steps out of one."""
+"""Predicting where a sequence of options leads, and removing its needless steps."""
 
 import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax import struct
 from jax import Array
 
 from arl.option_search.candidates import CandidateOptions
+from envs.support.precision import matmul_precision
 
-STEP_COST = 0.02  # beside 1 for an object that is not at its goal
+STEP_COST = 0.02  # Each option costs this. An object that is not at its goal costs 1.
 
-_NOTHING = -1  # in place of an option, as padding or where one is left out
+_NO_OPTION = -1  # This pads a sequence, or stands where an option is left out.
 _SHORTEST_PADDING = 32
+
+
+class SearchProblem(struct.PyTreeNode):
+    candidates: CandidateOptions
+    scene: np.ndarray  # [G]
+    goal: np.ndarray  # [G]
+    margin: float  # An object is at its goal within this many tolerances.
+    retry_risks: np.ndarray  # [O] The extra risk of starting with an option that has failed here.
+
+    def outcome(self, scene: Array, option: Array) -> Array:
+        return self.candidates.outcome(scene, option, self.goal)
+
+    def heuristic(self, scenes: Array) -> Array:
+        """[...] Counts the objects that are not at their goal. Nearer ones count a little less."""
+        distances = self.candidates.weights.structure.distances(scenes, self.goal)
+        return jnp.sum(jnp.where(distances > self.margin, 1 + 0.01 * distances, 0), axis=-1)
 
 
 @dataclasses.dataclass(frozen=True)
 class Plan:
-    """L options, from `scenes[0]` toward `goal`. Scenes are in tolerances of the success rule."""
+    """L options, and the scenes that the model expects on the way from `scenes[0]` to `goal`."""
 
-    options: list[int]  # places in the candidates
+    options: list[int]  # indices of candidate options
     scenes: np.ndarray  # [L + 1, G]
-    probabilities: np.ndarray  # [L]
+    probabilities: np.ndarray  # [L] that each option succeeds
     goal: np.ndarray  # [G]
-    margin: float
     reaches_goal: bool
-    nodes: int = 0  # that the search took up; none if an earlier plan still held
 
     @property
     def risk(self) -> float:
@@ -33,83 +50,63 @@ class Plan:
 
 
 def risk_of(probabilities: np.ndarray) -> np.ndarray:
-    """Good probabilities cost next to nothing, or the model's noise would add up along a plan."""
+    """The focal loss. Likely options cost almost nothing, so the model's noise does not add up."""
     return -np.log(np.maximum(probabilities, 1e-9)) * (1 - probabilities) ** 2
 
 
-def remaining(candidates: CandidateOptions, scenes: Array, goal: Array, margin: float) -> Array:
-    """[...] The objects that are not at their goal. Nearer ones count for a little less."""
-    distances = candidates.weights.repertoire.distances(scenes, goal)
-    return jnp.sum((distances > margin) * (1 + 0.01 * distances), axis=-1)
-
-
-def replay(
-    candidates: CandidateOptions,
-    scene: np.ndarray,
-    goal: np.ndarray,
-    margin: float,
-    options: list[int],
-) -> Plan:
+def simulate(problem: SearchProblem, options: list[int]) -> Plan:
+    scenes, probabilities, left = jax.device_get(_predict(problem, _padded(options)))
     count = len(options)
-    scenes, probabilities, left = map(
-        np.asarray, _foresee(candidates, scene, goal, margin, _padded(options))
-    )
-    return Plan(options, scenes[: count + 1], probabilities[:count], goal, margin, bool(left == 0))
+    return Plan(options, scenes[: count + 1], probabilities[:count], problem.goal, bool(left == 0))
 
 
-def shorten(candidates: CandidateOptions, plan: Plan, retry_risks: np.ndarray) -> Plan:
-    """Leaves out one option, or two of the same, as long as the model finds the rest as good."""
+def shorten(problem: SearchProblem, plan: Plan) -> Plan:
+    """Leaves out one option, or an option and its next repetition, while that lowers the cost."""
 
     def cost(plan: Plan) -> float:
-        return plan.risk + retry_risks[plan.options[0]] + STEP_COST * len(plan.options)
+        return plan.risk + problem.retry_risks[plan.options[0]] + STEP_COST * len(plan.options)
 
-    while len(plan.options) > 1:
-        options, start = _padded(plan.options), (candidates, plan.scenes[0], plan.goal, plan.margin)
-        index = np.arange(len(options))
-        repeats = np.triu(options[:, None] == options, 1)
-        again = np.where(repeats.any(axis=1), repeats.argmax(axis=1), index)
-        alone = index[:, None] == index
-        trials = np.where(np.vstack([alone | (again[:, None] == index), alone]), _NOTHING, options)
-        lengths = np.sum(trials != _NOTHING, axis=1)
-        works = (np.asarray(_left_after(*start, trials)) == 0) & (lengths < len(plan.options))
-        shorter = (replay(*start, t[t != _NOTHING].tolist()) for t in trials[works & (lengths > 0)])
-        if not (better := next((one for one in shorter if cost(one) < cost(plan)), None)):
-            break
-        plan = better
+    options = _padded(plan.options)
+    index = np.arange(len(options))
+    repeats = np.triu(options[:, None] == options, 1)
+    repetition = np.where(repeats.any(axis=1), repeats.argmax(axis=1), index)
+    single = index[:, None] == index
+    left_out = np.vstack([single | (repetition[:, None] == index), single])
+    trials = np.where(left_out, _NO_OPTION, options)
+    for trial in trials[np.asarray(_reach_goal(problem, trials))]:
+        kept = trial[trial != _NO_OPTION].tolist()
+        if 0 < len(kept) < len(plan.options):
+            shorter = simulate(problem, kept)
+            if cost(shorter) < cost(plan):
+                return shorten(problem, shorter)
     return plan
 
 
 def _padded(options: list[int]) -> np.ndarray:
-    """To a power of four, so that few programs are compiled."""
+    """Pads to one of a few lengths, so that few programs are compiled."""
     length = _SHORTEST_PADDING
     while length < len(options):
         length *= 4
-    return np.array(options + [_NOTHING] * (length - len(options)))
+    return np.array(options + [_NO_OPTION] * (length - len(options)))
 
 
-def _follow(
-    candidates: CandidateOptions, scene: Array, goal: Array, options: Array
-) -> tuple[Array, Array]:
-    def take(now: Array, option: Array) -> tuple[Array, Array]:
-        after = jnp.where(option == _NOTHING, now, candidates.outcome(now, option, goal))
+def _outcomes(problem: SearchProblem, options: Array) -> Array:
+    def take(scene: Array, option: Array) -> tuple[Array, Array]:
+        after = jnp.where(option == _NO_OPTION, scene, problem.outcome(scene, option))
         return after, after
 
-    return jax.lax.scan(take, scene, options)
+    return jax.lax.scan(take, jnp.asarray(problem.scene), options)[1]
 
 
 @jax.jit
-def _foresee(
-    candidates: CandidateOptions, scene: Array, goal: Array, margin: float, options: Array
-) -> tuple[Array, Array, Array]:
-    end, outcomes = _follow(candidates, scene, goal, options)
-    scenes = jnp.vstack([scene, outcomes])
-    probabilities = jax.vmap(candidates.probability)(scenes[:-1], options, outcomes)
-    return scenes, probabilities, remaining(candidates, end, goal, margin)
+@matmul_precision()
+def _predict(problem: SearchProblem, options: Array) -> tuple[Array, Array, Array]:
+    scenes = jnp.vstack([problem.scene, _outcomes(problem, options)])
+    probabilities = jax.vmap(problem.candidates.probability)(scenes[:-1], options, scenes[1:])
+    return scenes, probabilities, problem.heuristic(scenes[-1])
 
 
 @jax.jit
-def _left_after(
-    candidates: CandidateOptions, scene: Array, goal: Array, margin: float, trials: Array
-) -> Array:
-    ends = jax.vmap(lambda options: _follow(candidates, scene, goal, options)[0])(trials)
-    return remaining(candidates, ends, goal, margin)
+@matmul_precision()
+def _reach_goal(problem: SearchProblem, trials: Array) -> Array:
+    return problem.heuristic(jax.vmap(functools.partial(_outcomes, problem))(trials)[:, -1]) == 0

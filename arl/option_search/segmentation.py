@@ -6,16 +6,16 @@ A *scene* is the goal's entries of an observation, in units of their tolerances.
 import dataclasses
 
 import numpy as np
-import scipy  # it loads a submodule when that is first used
+import scipy
 
 from arl.option_search.config import OptionConfig
 
-CHANGE = 0.5  # an entry that has swept over more than this has changed
+CHANGE = 0.5  # An entry has changed if it has moved by more tolerances than this.
 
 
 @dataclasses.dataclass(frozen=True)
 class Segments:
-    """The options in a dataset. One's last row is the first of the next."""
+    """The options in a dataset. The last row of one option is the first row of the next."""
 
     first: np.ndarray  # [options]
     last: np.ndarray  # [options]
@@ -33,7 +33,7 @@ def speeds(scenes: np.ndarray) -> np.ndarray:
 def segment(config: OptionConfig, scenes: np.ndarray, terminals: np.ndarray) -> Segments:
     """A stretch in which nothing changes becomes the beginning of the option after it."""
     rows, begins = np.arange(len(scenes)), np.roll(terminals, 1)
-    beginning = np.maximum.accumulate(rows * begins)  # of each row's episode
+    beginning = np.maximum.accumulate(np.where(begins, rows, 0))  # of each row's episode
     if config.fixed_steps:
         may_end = (rows - beginning) % config.fixed_steps == 0
     else:
@@ -55,7 +55,7 @@ def segment(config: OptionConfig, scenes: np.ndarray, terminals: np.ndarray) -> 
 
 
 def has_ended(config: OptionConfig, scenes: np.ndarray) -> bool:
-    """The same cut while acting. `scenes` are those since the option began."""
+    """Applies the rule of `segment` while acting, to the scenes since the option began."""
     if not (np.ptp(scenes, axis=0) > CHANGE).any():
         return False
     if config.fixed_steps:

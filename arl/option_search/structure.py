@@ -28,7 +28,7 @@ class OptionStructure(struct.PyTreeNode):
 
     kinds: Array  # [K, G] which entries each changes
     lengths: Array  # [K] its usual number of steps
-    places: Array  # [K, P, G] unlike examples of where it ends
+    places: Array  # [K, P, G] typical places at which it ends
 
     frame: Array  # [F] indices into the body
     contact_slopes: Array  # [K, G, F]

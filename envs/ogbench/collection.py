@@ -7,7 +7,6 @@ import os
 import shutil
 import signal
 import threading
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ from envs.support.validation import InputError
 
 _COLLECTABLE = ("pointmaze", "cube", "puzzle", "scene")
 _SHARD_ROWS = 10_000
-_STREAMS = {"": 10, "-val": 11}  # file suffix -> its seeds, apart from those of evaluation
+_STREAMS = {"": 10, "-val": 11}  # Each file has its own stream of seeds, unlike evaluation's.
 
 
 def can_collect(task: Task) -> bool:
@@ -62,15 +61,13 @@ def collect_dataset(task: Task, folder: Path, episodes: int, seed: int, workers:
 def _plan_shards(
     task: Task, scratch: Path, stream: tuple[int, int], episodes: int
 ) -> dict[Path, list[int]]:
-    """Each shard's file, and its episodes' seeds."""
-    size = max(_SHARD_ROWS // task.rows, 1)
-    spans = [range(first, min(first + size, episodes)) for first in range(0, episodes, size)]
-    return {
-        scratch / f"{stream[0]}-{span.start}-{span.stop}.npz": [
-            episode_seed(*stream, i) for i in span
-        ]
-        for span in spans
-    }
+    """Maps each shard's file to the seeds of its episodes."""
+    size, shards = max(_SHARD_ROWS // task.rows, 1), {}
+    for first in range(0, episodes, size):
+        stop = min(first + size, episodes)
+        seeds = [episode_seed(*stream, index) for index in range(first, stop)]
+        shards[scratch / f"{stream[0]}-{first}-{stop}.npz"] = seeds
+    return shards
 
 
 def _collect_missing(task: Task, shards: dict[Path, list[int]], workers: int) -> None:
@@ -78,7 +75,7 @@ def _collect_missing(task: Task, shards: dict[Path, list[int]], workers: int) ->
     if not missing:
         return
     total, to_do = (sum(map(len, plan.values())) for plan in (shards, missing))
-    # Spawned, since forking a process that runs JAX's threads can deadlock.
+    # The workers are spawned, since forking a process that runs JAX's threads can deadlock.
     pool = concurrent.futures.ProcessPoolExecutor(
         min(workers, len(missing)), multiprocessing.get_context("spawn"), _follow_parent
     )
@@ -112,18 +109,12 @@ def _collect_shard(task: Task, path: Path, seeds: list[int]) -> int:
 
 
 def _merge(shards: list[Path], path: Path, recipe: dict) -> None:
-    """One array at a time, so that the whole dataset is never in memory."""
-
     def column(shard: Path, name: str) -> np.ndarray:
         with np.load(shard) as file:
             return file[name]
 
     with np.load(shards[0]) as first:
-        names = list(first)
-    with atomic_writer(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for name in [*names, RECIPE_KEY]:
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                if name == RECIPE_KEY:
-                    np.save(member, np.array(json.dumps(recipe)))
-                else:
-                    np.save(member, np.concatenate([column(shard, name) for shard in shards]))
+        columns = {name: np.concatenate([column(s, name) for s in shards]) for name in first}
+    columns[RECIPE_KEY] = np.array(json.dumps(recipe))
+    with atomic_writer(path) as file:
+        np.savez(file, allow_pickle=False, **columns)

@@ -1,4 +1,4 @@
-"""Reading and checking a dataset in OGBench's format. docs/arl-data.md describes it."""
+"""Reading and checking a dataset in OGBench's format. docs/arl.md describes it."""
 
 import dataclasses
 import hashlib
@@ -13,7 +13,7 @@ from envs.ogbench.simulator import in_walls
 from envs.ogbench.tasks import TASKS, Task
 from envs.support.validation import InputError, Json
 
-RECIPE_KEY = "goalzero_arl_recipe"  # only in files that we collected; OGBench ignores it
+RECIPE_KEY = "goalzero_arl_recipe"  # Only files that we collected have it. OGBench ignores it.
 RECIPE_FORMAT = 1
 
 _ARRAYS = ("observations", "actions", "terminals")
@@ -27,7 +27,7 @@ _REPLACE = "remove it, then collect or download it again"
 
 @dataclasses.dataclass(frozen=True)
 class Transitions:
-    """Flat over episodes. A row's next state is the next row, unless the row is terminal."""
+    """A row's next state is the next row, unless the row is terminal and ends its episode."""
 
     observations: np.ndarray  # [rows, D] float32
     actions: np.ndarray  # [rows, A] float32
@@ -40,15 +40,14 @@ def cache_dir() -> Path:
 
 
 def read_dataset(path: Path, task: Task | None) -> tuple[Transitions, Json]:
-    """The data, and its provenance: `source` is official, collected or own."""
+    """Returns the data and its provenance, whose `source` is official, collected or own."""
     recipe = read_recipe(path)
     try:
         with np.load(path, allow_pickle=False) as file:
             if missing := [name for name in _ARRAYS if name not in file]:
                 raise InputError(f"it has no {missing[0]!r}; save {', '.join(_ARRAYS)} in it")
             cuts = {name: np.asarray(file[name]) for name in _CUTS if name in file}
-            observations, actions, terminals = (np.asarray(file[name]) for name in _ARRAYS)
-            data = _checked(observations, actions, terminals, cuts)
+            data = _checked({name: np.asarray(file[name]) for name in _ARRAYS}, cuts)
             checksums = [(member.filename, member.CRC) for member in file.zip.infolist()]
         if task:
             _check_task(data, task, recipe)
@@ -56,13 +55,13 @@ def read_dataset(path: Path, task: Task | None) -> tuple[Transitions, Json]:
         raise InputError(f"{path}: {error}") from None
     except _DAMAGE as error:
         raise InputError(f"{path} cannot be read ({error}); {_REPLACE}") from None
-    episodes, rows = int(data.terminals.sum()), len(data.terminals)
-    full_size = task is not None and (episodes, rows) == (task.episodes, task.episodes * task.rows)
-    official = task is not None and full_size and path.name == f"{task.name}.npz"
+    source = "collected" if recipe else "own"
+    if task and not recipe and path.name == f"{task.name}.npz" and _has_size_of(data, task):
+        source = "official"
     return data, {
-        "source": "collected" if recipe else "official" if official else "own",
-        "episodes": episodes,
-        "rows": rows,
+        "source": source,
+        "episodes": int(data.terminals.sum()),
+        "rows": len(data.terminals),
         "observation_size": data.observations.shape[1],
         "action_size": data.actions.shape[1],
         "checksum": hashlib.sha256(repr(sorted(checksums)).encode()).hexdigest()[:16],
@@ -70,7 +69,7 @@ def read_dataset(path: Path, task: Task | None) -> tuple[Transitions, Json]:
 
 
 def read_recipe(path: Path) -> Json | None:
-    """How we collected the file, or None if we did not."""
+    """Returns how `arl-dataset` collected the file, or None if it did not."""
     if not path.is_file():
         raise InputError(f"the dataset {path} does not exist; check the path")
     try:
@@ -80,26 +79,17 @@ def read_recipe(path: Path) -> Json | None:
             recipe = json.loads(str(file[RECIPE_KEY])) if RECIPE_KEY in file else None
     except _DAMAGE:
         raise InputError(f"{path} is cut short, or is not an .npz file; {_REPLACE}") from None
-    if recipe is not None and (
-        not isinstance(recipe, dict) or recipe.get("format") != RECIPE_FORMAT
-    ):
+    is_readable = isinstance(recipe, dict) and recipe.get("format") == RECIPE_FORMAT
+    if recipe is not None and not is_readable:
         raise InputError(f"{path} was collected by a later release; upgrade goalzero-arl")
     return recipe
 
 
-def _checked(
-    observations: np.ndarray,
-    actions: np.ndarray,
-    terminals: np.ndarray,
-    cuts: dict[str, np.ndarray],
-) -> Transitions:
-    arrays = dict(zip(_ARRAYS, (observations, actions, terminals), strict=True))
+def _checked(arrays: dict[str, np.ndarray], cuts: dict[str, np.ndarray]) -> Transitions:
+    observations, actions, terminals = arrays.values()
     ranks_fit = (observations.ndim, actions.ndim, terminals.ndim) == (2, 2, 1)
-    if (
-        not ranks_fit
-        or len({len(a) for a in arrays.values()}) > 1
-        or not all(a.size for a in arrays.values())
-    ):
+    is_table = ranks_fit and len(observations) == len(actions) == len(terminals)
+    if not (is_table and observations.size and actions.size):
         found = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
         raise InputError(f"it has {found}; save them as (rows, D), (rows, A) and (rows,)")
     for name, array in arrays.items():
@@ -128,7 +118,7 @@ def _episode_ends(terminals: np.ndarray, cuts: dict[str, np.ndarray]) -> np.ndar
             raise InputError(f"{name} must hold a 0 or a 1 for each row, as terminals does")
         ends |= flags != 0
     if cuts:
-        ends[-1] = True  # D4RL's files stop in the middle of an episode
+        ends[-1] = True  # D4RL's files stop in the middle of an episode.
     if not np.isin(terminals, (0, 1)).all() or not ends[-1] or ends.all():
         raise InputError("set terminals to 1 on each episode's last row, and to 0 on all others")
     # OGBench's compact files have two in a row. Longer runs mark a stay at the goal, not an end.
@@ -154,8 +144,10 @@ def _check_task(data: Transitions, task: Task, recipe: Json | None) -> None:
         sample = data.observations[:: max(len(data.observations) // _ROWS_AT_ONCE, 1), :2]
         if in_walls(task, sample).mean() > _MOST_IN_WALLS:
             raise InputError(f"it walks through the walls of {task.name}; {advice}")
-        shape = (data.terminals.sum(), len(data.terminals))
         for other in TASKS.values():
-            sibling = other.env_id == task.env_id and other != task
-            if sibling and shape == (other.episodes, other.episodes * other.rows):
+            if other.env_id == task.env_id and other != task and _has_size_of(data, other):
                 raise InputError(f"it has the episodes of {other.name}, not {task.name}; {advice}")
+
+
+def _has_size_of(data: Transitions, task: Task) -> bool:
+    return data.terminals.sum() == task.episodes and len(data.actions) == task.episodes * task.rows

@@ -1,7 +1,7 @@
-"""Rolling a goal-conditioned policy out in the real environments, many episodes in step."""
+"""Rolling a goal-conditioned policy out in the real environments, many episodes side by side."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -11,45 +11,40 @@ from envs.ogbench import simulator
 from envs.ogbench.goals import TEST_GOALS, random_goal
 from envs.ogbench.simulator import Simulator
 from envs.ogbench.tasks import Task
+from envs.support.progress import progress_bar
 
 # Goals [B, D] -> a function, which may keep state, from observations [B, D] to actions [B, A].
 GoalPolicy = Callable[[np.ndarray], Callable[[np.ndarray], np.ndarray]]
 
-_MAZES_IN_STEP = 20
-_ARMS_IN_STEP = 5  # each holds its own copy of the meshes
+_MAZES_AT_ONCE = 20
+_ARMS_AT_ONCE = 5  # Each holds its own copy of the meshes.
 
 
 @dataclasses.dataclass(frozen=True)
 class Rollout:
-    goal_number: int  # from 1 in the test; 0 for a random goal
+    goal_number: int  # The test's goals count from 1, and a random goal is 0.
     goal: np.ndarray  # [D]
     observations: np.ndarray  # [steps + 1, D]
     success: bool
 
 
-class Arena(Protocol):
-    """An environment as evaluation needs it."""
+class GoalEnv(Protocol):
+    """What evaluation needs of an OGBench task, or of a user's environment."""
 
-    @property
-    def width(self) -> int:
-        """How many copies to run in step."""
+    copies: int  # So many episodes run side by side.
 
     def make(self) -> Simulator: ...
 
     def reset(self, env: Simulator, seed: int, goal_number: int) -> tuple[np.ndarray, np.ndarray]:
-        """The observation and the goal."""
+        """Returns the observation and the goal."""
 
     def step(self, env: Simulator, action: np.ndarray, steps: int) -> tuple[np.ndarray, bool, bool]:
-        """The observation, whether the episode is over, and whether it has succeeded."""
+        """Returns the observation, whether the episode is over, and whether it has succeeded."""
 
 
-@dataclasses.dataclass(frozen=True)
-class _Benchmark:
-    task: Task
-
-    @property
-    def width(self) -> int:
-        return _MAZES_IN_STEP if self.task.is_maze else _ARMS_IN_STEP
+class _OgbenchEnv:
+    def __init__(self, task: Task) -> None:
+        self.task, self.copies = task, _MAZES_AT_ONCE if task.is_maze else _ARMS_AT_ONCE
 
     def make(self) -> Simulator:
         return simulator.make_simulator(self.task)
@@ -69,34 +64,37 @@ class _Benchmark:
 class Evaluator:
     """The episodes depend only on their split and number, so every policy meets the same ones."""
 
-    def __init__(self, task: Task | Arena, max_steps: int = 0) -> None:
-        self._arena = _Benchmark(task) if isinstance(task, Task) else task
+    def __init__(self, task: Task | GoalEnv, max_steps: int = 0) -> None:
+        self._goal_env = _OgbenchEnv(task) if isinstance(task, Task) else task
         self._max_steps = max_steps
         self._envs: list[Simulator] = []
 
-    def test(self, policy: GoalPolicy, episodes_per_goal: int) -> Iterator[Rollout]:
+    def test(self, policy: GoalPolicy, episodes_per_goal: int) -> list[Rollout]:
         episodes = [(goal + 1, i) for goal in range(TEST_GOALS) for i in range(episodes_per_goal)]
         return self._roll_out(policy, Split.TEST, episodes)
 
-    def validation(self, policy: GoalPolicy, episodes: int) -> Iterator[Rollout]:
+    def validation(self, policy: GoalPolicy, episodes: int) -> list[Rollout]:
         return self._roll_out(policy, Split.VALIDATION, [(0, i) for i in range(episodes)])
 
     def _roll_out(
         self, policy: GoalPolicy, split: Split, episodes: list[tuple[int, int]]
-    ) -> Iterator[Rollout]:
-        width = self._arena.width
-        for first in range(0, len(episodes), width):
-            with simulator.private_global_random():
-                rollouts = self._in_step(policy, split, episodes[first : first + width])
-            yield from rollouts
+    ) -> list[Rollout]:
+        rollouts: list[Rollout] = []
+        bar = progress_bar("evaluating", len(episodes), "episode", leave=False, delay=3)
+        with bar, simulator.private_global_random():
+            while batch := episodes[len(rollouts) :][: self._goal_env.copies]:
+                rollouts += self._roll_out_batch(policy, split, batch)
+                bar.update(len(batch))
+        return rollouts
 
-    def _in_step(
+    def _roll_out_batch(
         self, policy: GoalPolicy, split: Split, episodes: list[tuple[int, int]]
     ) -> list[Rollout]:
+        """Each episode is given as the number of its goal, and its index for that goal."""
         while len(self._envs) < len(episodes):
-            self._envs.append(self._arena.make())
+            self._envs.append(self._goal_env.make())
         starts = [
-            self._arena.reset(env, simulator.episode_seed(split, goal, index), goal)
+            self._goal_env.reset(env, simulator.episode_seed(split, goal, index), goal)
             for env, (goal, index) in zip(self._envs, episodes, strict=False)
         ]
         goals = np.stack([goal for _, goal in starts]).astype(np.float32)
@@ -109,7 +107,7 @@ class Evaluator:
             for index, path in enumerate(paths):
                 if index not in successes:
                     env = self._envs[index]
-                    observation, over, success = self._arena.step(env, actions[index], len(path))
+                    observation, over, success = self._goal_env.step(env, actions[index], len(path))
                     path.append(observation)
                     if over or 0 < self._max_steps < len(path):
                         successes[index] = success

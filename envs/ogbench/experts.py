@@ -16,11 +16,11 @@ _ACTION_NOISE = 0.5
 _STITCH_CELLS = 4
 _PLAN_NOISE = {"noise": 0.1, "noise_smoothing": 0.5}
 _STACKING = {"double": (0.0, 0.25), "triple": (0.05, 0.35), "quadruple": (0.1, 0.5)}
-_SCENE_CUBE = slice(14, 17)  # of qpos
+_SCENE_CUBE = slice(14, 17)  # These entries of qpos are the cube's position.
 
 
 def play_episode(task: Task, seed: int) -> Rows:
-    """`task.rows` rows, which depend on the seed alone."""
+    """Plays an episode of `task.rows` rows, which depends on the seed alone."""
     expert = _expert(task)
     with simulator.private_global_random():
         rows = _record(expert, task, seed)
@@ -49,9 +49,8 @@ class _Navigator:
             distances = simulator.walking_distances(self._maze, start)
             goals = [cell for cell in self._cells if distances[cell] == _STITCH_CELLS]
         self._goal = self._choose(goals)
-        return simulator.reset(
-            self.env, seed, {"task_info": {"init_ij": start, "goal_ij": self._goal}}
-        )
+        cells = {"init_ij": start, "goal_ij": self._goal}
+        return simulator.reset(self.env, seed, {"task_info": cells})
 
     def act(self, observation: np.ndarray, info: dict) -> np.ndarray:
         if info.get("success") and not self._stitch:
@@ -61,9 +60,8 @@ class _Navigator:
         return heading / (np.hypot(*heading) + 1e-6) + self._random.normal(0, _ACTION_NOISE, 2)
 
     def _ask_oracle(self, cell: Cell, goal: Cell) -> np.ndarray:
-        return self._maze.get_oracle_subgoal(self._maze.ij_to_xy(cell), self._maze.ij_to_xy(goal))[
-            0
-        ]
+        place, _ = self._maze.get_oracle_subgoal(*map(self._maze.ij_to_xy, (cell, goal)))
+        return place
 
     def _choose(self, cells: list[Cell]) -> Cell:
         return cells[self._random.integers(len(cells))]
@@ -132,6 +130,6 @@ def _record(expert: _Navigator | _Manipulator, task: Task, seed: int) -> Rows:
 
 
 def _cube_is_lost(positions: np.ndarray) -> bool:
-    """Whether it went out of reach, behind the window or behind the drawer but not in it."""
+    """Whether the cube went out of reach: behind the window, or behind the drawer."""
     _, y, z = positions.T
     return bool(np.any((y >= 0.29) | ((y <= -0.3) & ((z < 0.06) | (z > 0.08)))))

@@ -14,12 +14,12 @@ _SCENE_TABLE = ((0.3, -0.05), (0.45, 0.15))  # clear of the drawer and the windo
 _CUBE_HEIGHT = 0.02
 _CUBE_SPACING = 0.07
 _IN_SHUT_DRAWER = (0.33, -0.356, 0.066)
-_HARD_SHARE = 0.3  # for each of an exchange, a stack at the start, one at the goal, and the drawer
+_HARD_SHARE = 0.3  # Each difficulty (an exchange, a stack, the shut drawer) has this probability.
 _MAX_PRESSES = 5
 
 
 def random_goal(task: Task, env: Simulator, random: np.random.Generator) -> Json:
-    """A `task_info` for validation, which is none of the test's."""
+    """Draws a start and a goal for validation, as OGBench's `task_info`."""
     if task.is_maze:
         return _maze_goal(env.unwrapped, random)
     if task.family == "cube":
@@ -64,14 +64,13 @@ def _maze_goal(maze: Simulator, random: np.random.Generator) -> Json:
 
 
 def _puzzle_goal(task: Task, random: np.random.Generator) -> Json:
-    """A few presses away, so that it can be reached."""
+    """The goal is a few presses away from the start, so that it can be reached."""
     shape = tuple(map(int, task.name.split("-")[1].split("x")))
     start = random.integers(2, size=shape)
     goal, (rows, columns) = start, np.indices(shape)
     while np.array_equal(goal, start):
-        for button in random.choice(
-            start.size, random.integers(1, _MAX_PRESSES + 1), replace=False
-        ):
+        presses = random.integers(1, _MAX_PRESSES + 1)
+        for button in random.choice(start.size, presses, replace=False):
             row, column = divmod(button, shape[1])
             goal = goal ^ (abs(rows - row) + abs(columns - column) <= 1)
     return {"init_button_states": start.ravel(), "goal_button_states": goal.ravel()}

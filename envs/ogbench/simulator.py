@@ -13,7 +13,7 @@ import numpy as np
 from envs.ogbench.tasks import Task
 from envs.support.validation import InputError, Json
 
-Simulator = Any  # a Gymnasium environment, which is slow to import
+Simulator = Any  # This is a Gymnasium environment. Gymnasium is slow to import.
 Cell = tuple[int, int]  # (row, column) of a maze
 
 
@@ -24,15 +24,14 @@ def make_simulator(task: Task, **options: Any) -> Simulator:
             "OGBench is missing, since pip cannot resolve its dependencies from Python 3.13 on; "
             "add it with: pip install --no-deps 'ogbench<2' dm_control"
         )
-    with warnings.catch_warnings(action="ignore"):  # about displays, and about Box precision
-        os.environ.setdefault("MUJOCO_GL", "disable")  # nothing here renders
-        import gymnasium  # MuJoCo is slow to import, so only when it is needed
-        import ogbench  # noqa: F401  registers the environments
+    with warnings.catch_warnings(action="ignore"):  # They are about displays and Box precision.
+        os.environ.setdefault("MUJOCO_GL", "disable")  # Nothing here renders.
+        import gymnasium
+        import ogbench  # noqa: F401  This registers the environments.
 
         env = gymnasium.make(task.env_id, disable_env_checker=True, **options)
         if not task.is_maze:
             _keep_one_action_space(env.unwrapped)
-            _describe_each_state_once(env.unwrapped)
     return env
 
 
@@ -62,7 +61,7 @@ def free_cells(maze: Simulator) -> list[Cell]:
 
 
 def walking_distances(maze: Simulator, cell: Cell) -> np.ndarray:
-    """Cells to walk from `cell` to each other; -1 in walls."""
+    """The length of the shortest walk from `cell` to every cell. It is -1 in walls."""
     return maze.get_oracle_subgoal(maze.ij_to_xy(cell), maze.ij_to_xy(cell))[1]
 
 
@@ -71,10 +70,8 @@ def maze_walls(task: Task) -> tuple[np.ndarray, tuple[float, float, float, float
     """[rows, columns] true in walls, and the maze's (left, right, bottom, top)."""
     maze = make_simulator(task).unwrapped
     rows, columns = maze.maze_map.shape
-    (left, bottom), (right, top) = (
-        maze.ij_to_xy((-0.5, -0.5)),
-        maze.ij_to_xy((rows - 0.5, columns - 0.5)),
-    )
+    left, bottom = maze.ij_to_xy((-0.5, -0.5))
+    right, top = maze.ij_to_xy((rows - 0.5, columns - 0.5))
     return maze.maze_map == 1, (left, right, bottom, top)
 
 
@@ -89,25 +86,3 @@ def in_walls(task: Task, positions: np.ndarray) -> np.ndarray:
 def _keep_one_action_space(env: Simulator) -> None:
     """The arm's `action_space` is a property that makes a new, unseeded Box on every use."""
     env.__class__ = type(type(env).__name__, (type(env),), {"action_space": env.action_space})
-
-
-def _describe_each_state_once(env: Simulator) -> None:
-    """A step asks for `compute_ob_info` three times, and two of the answers are already known."""
-    compute, step = env.compute_ob_info, env.step
-    known: dict[tuple[float, bytes], dict] = {}
-
-    def remembered() -> dict:
-        state = (env.data.time, env.data.qpos.tobytes())
-        if state not in known:
-            known.clear()
-            known[state] = compute()
-        return dict(known[state])
-
-    def quicker_step(action: np.ndarray) -> tuple:
-        env.compute_ob_info = remembered  # only here, since a reset changes more than the key
-        try:
-            return step(action)
-        finally:
-            env.compute_ob_info = compute
-
-    env.step = quicker_step

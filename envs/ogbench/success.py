@@ -6,7 +6,7 @@ The tolerances are the simulator's, in the units of its observations.
 import jax.numpy as jnp
 from jax import Array
 
-ARM_SIZE = 19  # the entries before the objects, in manipulation
+ARM_SIZE = 19  # In manipulation, so many entries come before those of the objects.
 CUBE_SIZE = 9
 BUTTON_SIZE = 4
 
@@ -17,7 +17,7 @@ _SCENE_ENTRIES = ((29, 0.5), (33, 0.5), (36, 0.72), (38, 0.6))
 
 
 def reached(family: str, observation: Array, goal: Array, maze_radius: float = 0.0) -> Array:
-    """[..., D] -> [...]. A `maze_radius` above 0 replaces the maze's own."""
+    """[..., D] -> [...] Whether each goal is reached. A `maze_radius` of 0 is the maze's own."""
     gap = observation - goal
     if family in _MAZE_RADIUS:
         return jnp.linalg.norm(gap[..., :2], axis=-1) <= (maze_radius or _MAZE_RADIUS[family])

@@ -10,8 +10,8 @@ class Task:
     name: str  # as in pointmaze-giant-navigate-v0
     observation_size: int
     action_size: int
-    episodes: int  # in the official dataset
-    rows: int  # an episode
+    episodes: int  # The official dataset has so many episodes,
+    rows: int  # each of so many rows.
 
     @property
     def family(self) -> str:

@@ -1,4 +1,4 @@
-"""A user's goal-reaching environment: a file with `make_env()` and, if it likes, `reached`."""
+"""A user's goal-reaching environment: a file with `make_env()`, and optionally `reached`."""
 
 import jax
 import jax.numpy as jnp
@@ -8,9 +8,9 @@ from envs.ogbench.simulator import Simulator, private_global_random
 from envs.support.user_code import load_module, origin_of
 from envs.support.validation import InputError
 
-_IN_STEP = 20
-_LONGEST = 20_000  # steps, after which an episode without a limit is taken to be endless
-_BATCH = 7  # for the check of `reached`; unlike most sizes of an observation
+_COPIES = 20
+_LONGEST = 20_000  # After so many steps, an episode without a limit is taken to be endless.
+_BATCH = 7  # `reached` is checked on so many rows, since few observations have this size.
 
 
 class UsersEnv:
@@ -24,13 +24,13 @@ class UsersEnv:
         self.name, self._limited, self._make = name, limited, module.make_env
         self.reached = getattr(module, "reached", None)
         self.origin = origin_of(module)
-        self.width, self._size = _IN_STEP, 0
+        self.copies, self._size = _COPIES, 0
 
     def check(self, observation_size: int, action_size: int) -> None:
         """Takes one step, so that a mistake shows before training and not after it."""
         self._size, env = observation_size, self.make()
-        if env is self.make():  # one object cannot play several episodes at once
-            self.width = 1
+        if env is self.make():  # One object cannot play several episodes at once.
+            self.copies = 1
         shape = getattr(getattr(env, "action_space", None), "shape", (action_size,))
         if shape != (action_size,):
             raise InputError(
@@ -55,7 +55,7 @@ class UsersEnv:
         return env
 
     def reset(self, env: Simulator, seed: int, goal_number: int) -> tuple[np.ndarray, np.ndarray]:
-        np.random.seed(seed)  # for an environment that draws from the global generator
+        np.random.seed(seed)  # The environment may draw from the global generator.
         observation, info = self._unpack("reset", env.reset(seed=seed), 2, "goal")
         return self._vector("observation", observation), self._vector("goal", info["goal"])
 
@@ -71,9 +71,8 @@ class UsersEnv:
         return self._vector("observation", observation), success or ended or timed_out, success
 
     def _unpack(self, method: str, result: tuple, length: int, key: str) -> tuple:
-        if not (
-            isinstance(result, tuple) and len(result) == length and isinstance(result[-1], dict)
-        ):
+        is_whole = isinstance(result, tuple) and len(result) == length
+        if not (is_whole and isinstance(result[-1], dict)):
             raise InputError(
                 f"{self.name}: {method}() must return {length} values that end with info, "
                 "as in Gymnasium"
@@ -83,7 +82,7 @@ class UsersEnv:
         return result
 
     def _vector(self, what: str, value: np.ndarray) -> np.ndarray:
-        """A copy, since an environment may go on to change its array in place."""
+        """Checks and copies an array, since the environment may later change it in place."""
         if np.shape(value) != (self._size,):
             raise InputError(
                 f"{self.name}: its {what} has shape {np.shape(value)}, "

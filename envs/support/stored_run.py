@@ -11,6 +11,7 @@ import jax
 import numpy as np
 from flax import serialization
 
+from envs.support import migrations_arl
 from envs.support.progress import note
 from envs.support.user_code import Origin, is_same_code, show_origin
 from envs.support.validation import InputError, Json, flatten, validate
@@ -85,7 +86,20 @@ class StoredRun:
             raise InputError(
                 f"{self.weights_file} is damaged; run its training command again to rewrite it"
             )
+        header = self.read_header()
+        if header["kind"] == "arl-train":
+            return [migrations_arl.weights_to_3(header["config"], own) for own in per_seed]
         return per_seed
+
+    def migrate_checkpoint(self, content: Json) -> Json:
+        header = self.read_header()
+        if header["kind"] != "arl-train":
+            return content
+        config, kept = header["config"], content["kept"]
+        return content | {
+            "states": migrations_arl.state_to_3(config, content["states"]),
+            "kept": kept | {"weights": migrations_arl.weights_to_3(config, kept["weights"])},
+        }
 
     def warn_if_unfinished(self) -> None:
         if not self.summary_file.exists():

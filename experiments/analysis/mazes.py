@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from arl import Policy
+from arl import GraphSearch, Policy
 from envs.ogbench.evaluation import Rollout
 from envs.ogbench.simulator import in_walls, maze_walls
 from envs.ogbench.tasks import Task
@@ -16,16 +16,13 @@ from envs.ogbench.tasks import Task
 _POINTS_PER_CELL = 8
 _POINTS_PER_ARROW = 3
 _WALLS = ListedColormap(["none", "0.85"])
-_GOAL: dict[str, Any] = {
-    "marker": "*",
-    "markersize": 15,
-    "markeredgecolor": "black",
-    "linestyle": "none",
-}
+_GOAL: dict[str, Any] = {"marker": "*", "markersize": 15, "markeredgecolor": "black"}
 
 
-def draw_values(figure: Figure, task: Task, policy: Policy, goal: np.ndarray, title: str) -> None:
-    """Both levels' values of reaching `goal` from everywhere, and below them their gradients."""
+def draw_values(
+    figure: Figure, task: Task, policy: Policy | GraphSearch, goal: np.ndarray, title: str
+) -> None:
+    """Draws both levels' values of reaching `goal`, and their gradients."""
     figure.suptitle(title, parse_math=False)
     levels = {"high-level": policy.high_value, "low-level": policy.low_value}
     for (above, below), (level, value) in zip(figure.subplots(2, 2).T, levels.items(), strict=True):
@@ -45,7 +42,7 @@ def draw_values(figure: Figure, task: Task, policy: Policy, goal: np.ndarray, ti
 
 
 def draw_rollouts(figure: Figure, task: Task, rollouts: list[Rollout], title: str) -> None:
-    """Each from its dot to its star."""
+    """Draws each rollout as a line from its start, a dot, towards its goal, a star."""
     axes = figure.subplots()
     _draw_walls(axes, task)
     for index, rollout in enumerate(rollouts):
@@ -61,7 +58,7 @@ def draw_rollouts(figure: Figure, task: Task, rollouts: list[Rollout], title: st
 def _value_map(
     task: Task, value: Callable[[np.ndarray, np.ndarray], np.ndarray], goal: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """x, y and the value on a grid. An ant or a humanoid keeps the pose of the goal."""
+    """Returns x, y and the value on a grid. An ant or a humanoid keeps the pose of the goal."""
     walls, (left, right, bottom, top) = maze_walls(task)
     rows, columns = ((np.arange(n) + 0.5) / n for n in np.multiply(walls.shape, _POINTS_PER_CELL))
     x, y = np.meshgrid(left + columns * (right - left), bottom + rows * (top - bottom))

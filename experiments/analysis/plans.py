@@ -1,5 +1,7 @@
 """The `plan` agent's plans beside what happened, and where its episodes fail."""
 
+import itertools
+
 import numpy as np
 from jax import Array
 from matplotlib import colormaps
@@ -10,34 +12,37 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from arl import PlanPolicy
-from arl.option_search.replanning import failure_cause
+from arl.option_search.replanning import Attempt, failure_cause
+from envs.ogbench.evaluation import Rollout
 from envs.support.validation import Json
-from experiments.arl_runs.plan_job import CAUSES, Episode
-from goalzero.campaign.case import plural
+from experiments.arl_runs.scoring import CAUSES
 
 _MARKS = {"as planned": ("o", "C2"), "missed": ("X", "C3"), "surprised": ("D", "C1")}
 _COLOURS = colormaps["Blues"].with_extremes(under="#c7e9c0")
 
 
-def draw_plans(figure: Figure, policy: PlanPolicy, episodes: list[Episode], title: str) -> None:
-    """A row for each episode, and in it a band for each object's distance from its goal."""
-    structure, panels = policy.weights.repertoire, figure.subplots(len(episodes), 2, squeeze=False)
-    plans = [episode.attempts[0].plan for episode in episodes]
+def draw_plans(
+    figure: Figure,
+    policy: PlanPolicy,
+    rollouts: list[Rollout],
+    attempts: list[list[Attempt]],
+    title: str,
+) -> None:
+    """Draws a row for each episode, with a band for each object's distance from its goal."""
+    structure, panels = policy.weights.structure, figure.subplots(len(rollouts), 2, squeeze=False)
+    plans = [tried[0].plan for tried in attempts]
     predicted = [structure.distances(plan.scenes, plan.goal) for plan in plans]
     scale = Normalize(1, max(2, *(float(own.max()) for own in predicted)))
-    for number, (episode, (left, right)) in enumerate(zip(episodes, panels, strict=True)):
-        plan, rollout = plans[number], episode.rollout
+    for number, (left, right) in enumerate(panels):
+        plan, rollout, tried = plans[number], rollouts[number], attempts[number]
         _draw_bands(left, predicted[number], scale)
-        left.set_title(f"the first plan: {plural(len(plan.options), 'option')}", fontsize="medium")
+        left.set_title(f"options in the first plan: {len(plan.options)}", fontsize="medium")
         left.set_ylabel(f"goal {number + 1}\nobject")
-        bands = _draw_bands(
-            right, structure.distances(structure.scene(rollout.observations), plan.goal), scale
-        )
-        ending = (
-            "reached" if rollout.success else f"failed by the {failure_cause(episode.attempts)}"
-        )
+        observed = structure.distances(structure.scene(rollout.observations), plan.goal)
+        bands = _draw_bands(right, observed, scale)
+        ending = "reached" if rollout.success else f"failed by the {failure_cause(tried)}"
         right.set_title(f"what happened: {ending}", fontsize="medium")
-        for attempt, following in zip(episode.attempts, episode.attempts[1:], strict=False):
+        for attempt, following in itertools.pairwise(tried):
             marker, colour = _MARKS[attempt.outcome]
             right.axvline(following.step, color="0.3", lw=0.5)
             right.plot(following.step, -0.5, marker, color=colour, markersize=5, clip_on=False)

@@ -1,6 +1,6 @@
 """The settings of one offline run."""
 
-from arl import AgentConfig, PlanConfig
+from arl import AgentConfig, GraphSearchConfig, PlanConfig
 from envs.ogbench.tasks import Task, find_task
 from envs.support.stored_run import StoredRun
 from envs.support.validation import Count, InputError, Json, Size, settings
@@ -12,28 +12,26 @@ NO_TASK = "none"
 @settings
 class TrainConfig:
     epochs: Size = 1000
-    updates: Size = 1000  # an epoch, which is one line of metrics
+    updates: Size = 1000  # So many updates make an epoch, which writes one line of metrics.
 
 
 @settings
 class EvalConfig:
-    every: Size = 100  # epochs
-    validation_episodes: Count = 20  # from random starts to random goals
-    episodes_per_goal: Size = 20  # in the test
-    max_steps: Count = 0  # cut episodes short, for trials; 0 keeps the environment's limit
+    every: Size = 100  # The number of epochs between validations and checkpoints.
+    validation_episodes: Count = 20  # These go from random starts to random goals.
+    episodes_per_goal: Size = 20  # The test has five goals.
+    max_steps: Count = 0  # This cuts episodes short, for trials. 0 keeps the environment's limit.
 
 
 @settings
-class RunConfig(AgentConfig):
-    task: str = "pointmaze-medium-navigate-v0"  # or `none`, for data without an environment
+class _TaskConfig:
+    task: str = "pointmaze-medium-navigate-v0"  # `none` stands for data of one's own.
     train: TrainConfig = TrainConfig()
     eval: EvalConfig = EvalConfig()
 
     def __post_init__(self) -> None:
         if self.task != NO_TASK:
             find_task(self.task)
-        if self.agent == "iql" and self.value_steps > 1:
-            raise InputError("value_steps must be 1 for iql, whose critic values a single action")
 
     @property
     def ogbench_task(self) -> Task | None:
@@ -41,18 +39,20 @@ class RunConfig(AgentConfig):
 
 
 @settings
-class PlanRunConfig(PlanConfig):
-    task: str = "cube-double-play-v0"  # or `none`, with an environment of one's own
-    train: TrainConfig = TrainConfig(epochs=30)
-    eval: EvalConfig = EvalConfig(every=15)
+class RunConfig(_TaskConfig, AgentConfig):
+    graph_search: GraphSearchConfig = GraphSearchConfig()
 
     def __post_init__(self) -> None:
-        if self.task != NO_TASK:
-            find_task(self.task)
+        super().__post_init__()
+        if self.agent == "iql" and self.value_steps > 1:
+            raise InputError("value_steps must be 1 for iql, whose critic values a single action")
 
-    @property
-    def ogbench_task(self) -> Task | None:
-        return None if self.task == NO_TASK else find_task(self.task)
+
+@settings
+class PlanRunConfig(_TaskConfig, PlanConfig):
+    task: str = "cube-double-play-v0"
+    train: TrainConfig = TrainConfig(epochs=30)
+    eval: EvalConfig = EvalConfig(every=15)
 
 
 def config_class(values: Json) -> type[RunConfig] | type[PlanRunConfig]:
@@ -65,3 +65,18 @@ def config_class(values: Json) -> type[RunConfig] | type[PlanRunConfig]:
 
 def stored_config(run: StoredRun) -> RunConfig | PlanRunConfig:
     return run.read_config(KIND, config_class(run.read_settings(KIND)))
+
+
+def why_unread(config: RunConfig | PlanRunConfig, key: str, has_variant: bool) -> str | None:
+    """Says why the field `key` has no effect on a run, or returns None if it has one."""
+    # A user's variant may read any of the agent's fields.
+    if not has_variant and {key, key.split(".")[0]} & set(config.unread_fields()):
+        return f"the agent {config.agent}, as it is configured, does not read it"
+    if isinstance(config, PlanRunConfig):
+        return None
+    searches, task = config.graph_search.enabled, config.ogbench_task
+    if key.startswith("graph_search.") and key != "graph_search.enabled" and not searches:
+        return "graph_search.enabled is off"
+    if key == "reward.maze_radius" and (config.reward.by_index or not (task and task.is_maze)):
+        return "only the success rule of a maze reads it"
+    return None

@@ -1,29 +1,38 @@
 """An offline run, as the runner's job."""
 
-import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import jax
 import numpy as np
+from jax import Array
 
-from arl import Dataset, Model, OfflineAgent, Policy, Weights
+from arl import Dataset, Model, OfflineAgent
 from arl.agent import TrainState, model_class
-from envs.ogbench.dataset import read_dataset
-from envs.ogbench.evaluation import Evaluator, Rollout
-from envs.ogbench.goals import TEST_GOALS
+from arl.graph_search import add_landmarks
+from arl.option_search.agent import PlanAgent, PlanState, PlanWeights
+from arl.option_search.discovery import discover
+from arl.sampling import SuccessRule
+from envs.ogbench.dataset import Transitions, read_dataset
+from envs.ogbench.evaluation import Evaluator
 from envs.ogbench.success import reached
-from envs.ogbench.tasks import Task
 from envs.ogbench.users_env import UsersEnv
-from envs.support.progress import progress_bar
+from envs.support.batching import plain_key
+from envs.support.progress import note
 from envs.support.user_code import origin_of
-from envs.support.validation import Json
-from experiments.arl_runs.config import KIND, RunConfig, stored_config
-from experiments.runner.job import Job
+from envs.support.validation import InputError, Json
+from experiments.arl_runs.config import KIND, PlanRunConfig, RunConfig, stored_config
+from experiments.arl_runs.loading import make_policy
+from experiments.arl_runs.scoring import score_on_test, success_rate
+from experiments.runner.job import Job, PyTree
+
+_LANDMARK_STREAM = 2  # The agent's own keys are the streams 0 and 1 of a seed.
 
 
 def make_job(
-    config: RunConfig,
+    config: RunConfig | PlanRunConfig,
     dataset_path: Path,
     users_env: UsersEnv | None = None,
     variant: type[Model] | None = None,
@@ -31,72 +40,99 @@ def make_job(
     task, rule = config.ogbench_task, users_env.reached if users_env else None
     data, provenance = read_dataset(dataset_path, task)
     if task:
-        rule = functools.partial(reached, task.family, maze_radius=config.reward.maze_radius)
+        radius = config.reward.maze_radius if isinstance(config, RunConfig) else 0.0
+        rule = functools.partial(reached, task.family, maze_radius=radius)
     if users_env:
         users_env.check(provenance["observation_size"], provenance["action_size"])
-    model_class(config, variant)  # refuses a variant of the other kind of agent
+    if isinstance(config, RunConfig):
+        training = _paper_training(config, data, rule, variant)
+    elif variant:
+        raise InputError("--variant changes the paper's agents, and does not apply to `plan`")
+    else:
+        training = _plan_training(config, data, rule)
+
+    environment = task or users_env
+    evaluator = Evaluator(environment, config.eval.max_steps) if environment else None
+    policy_of = functools.partial(make_policy, config, action_size=provenance["action_size"])
+
+    def validate(evaluator: Evaluator, weights: PyTree) -> dict[str, float]:
+        rollouts = evaluator.validation(policy_of(weights).pursue, config.eval.validation_episodes)
+        return {"score": success_rate(rollouts)}
+
+    def test(evaluator: Evaluator, weights: PyTree) -> Json:
+        return score_on_test(config, policy_of(weights), evaluator)
+
+    validates = config.eval.validation_episodes > 0
+    return Job(
+        kind=KIND,
+        config=config,
+        weights=lambda state: state.weights,
+        epochs=config.train.epochs,
+        validate_every=config.eval.every,
+        validate=functools.partial(validate, evaluator) if evaluator and validates else None,
+        test=functools.partial(test, evaluator) if evaluator else None,
+        keep_best=False,
+        provenance=provenance,
+        code={"env": users_env.origin if users_env else None, "variant": origin_of(variant)},
+        read_config=stored_config,
+        **training,
+    )
+
+
+def _paper_training(
+    config: RunConfig, data: Transitions, rule: SuccessRule | None, variant: type[Model] | None
+) -> dict[str, Any]:
+    """The fields of the job that train one of the paper's agents."""
+    model_class(config, variant)  # This refuses a variant of the other kind of agent.
     agent = OfflineAgent(config, rule, config.train.epochs * config.train.updates, variant)
-    arena = task or users_env
-    scores = _Scores(config, arena, provenance["action_size"]) if arena else None
+
+    def init(key: Array, dataset: Dataset) -> TrainState:
+        state = agent.init(key, dataset)
+        if not config.graph_search.enabled:
+            return state
+        key = jax.random.fold_in(plain_key(key), _LANDMARK_STREAM)
+        weights = add_landmarks(key, state.weights, dataset, config.graph_search.states)
+        return state.replace(weights=weights)
 
     def start_from(state: TrainState, read: Callable[[dict], dict]) -> TrainState:
         like = {"params": state.weights.params, "scaler": state.weights.scaler}
         return agent.starting_from(state, **read(like))
 
-    return Job(
-        kind=KIND,
-        config=config,
-        data=Dataset.on_device(data.observations, data.actions, data.terminals),
-        init=agent.init,
-        phases=[functools.partial(agent.step, updates=config.train.updates)],
-        weights=lambda state: state.weights,
-        epochs=config.train.epochs,
-        validate_every=config.eval.every,
-        validate=scores.validate if scores and config.eval.validation_episodes else None,
-        test=scores.test if scores else None,
-        keep_best=False,
-        provenance=provenance,
-        code={"env": users_env.origin if users_env else None, "variant": origin_of(variant)},
-        start_from=start_from,
-        read_config=stored_config,
+    return {
+        "data": Dataset.on_device(data.observations, data.actions, data.terminals),
+        "init": init,
+        "phases": [functools.partial(agent.step, updates=config.train.updates)],
+        "start_from": start_from,
+    }
+
+
+def _plan_training(
+    config: PlanRunConfig, data: Transitions, rule: SuccessRule | None
+) -> dict[str, Any]:
+    """The fields of the job that train the agent `plan`."""
+    if rule is None:
+        raise InputError(
+            "the agent `plan` needs a success rule; "
+            "give --env=FILE.py with a function reached(observations, goals)"
+        )
+    options = discover(config, rule, data.observations, data.actions, data.terminals)
+    note(
+        f"The data holds {len(options.kinds):,} options of {len(options.structure.kinds)} kinds, "
+        f"which move {len(options.structure.objects)} objects."
     )
+    agent = PlanAgent(config, config.train.epochs * config.train.updates)
 
+    def start_from(state: PlanState, read: Callable[[dict], dict]) -> PlanState:
+        """Weights mean nothing under other objects, kinds and units, so those must agree."""
+        weights = PlanWeights(**read(vars(state.weights)))
+        if not jax.tree.all(jax.tree.map(np.allclose, weights.structure, options.structure)):
+            raise InputError("--init_from needs a run on the same data, cut into the same options")
+        return state.replace(weights=weights)
 
-class _Scores:
-    """Success rates, in percent."""
-
-    def __init__(self, config: RunConfig, arena: Task | UsersEnv, action_size: int) -> None:
-        self._config, self._action_size = config, action_size
-        self._evaluator = Evaluator(arena, config.eval.max_steps)
-
-    def validate(self, weights: Weights) -> dict[str, float]:
-        episodes = self._config.eval.validation_episodes
-        policy = Policy(self._config, weights, self._action_size)
-        return {
-            "score": _percent(self._evaluator.validation(policy.pursue, episodes), episodes).mean()
-        }
-
-    def test(self, weights: Weights) -> Json:
-        config = self._config
-        by_goal = self._success_by_goal(config, weights)
-        result = {"score": by_goal.mean()}
-        if config.ogbench_task:  # a user's environment draws a new goal in every episode
-            result["success_by_goal"] = by_goal.tolist()
-        if config.graph_search.enabled:
-            off = dataclasses.replace(config.graph_search, enabled=False)
-            plain = self._success_by_goal(dataclasses.replace(config, graph_search=off), weights)
-            result["score_without_graph_search"] = plain.mean()
-        return result
-
-    def _success_by_goal(self, config: RunConfig, weights: Weights) -> np.ndarray:
-        each = config.eval.episodes_per_goal
-        rollouts = self._evaluator.test(Policy(config, weights, self._action_size).pursue, each)
-        return _percent(rollouts, TEST_GOALS * each).reshape(TEST_GOALS, each).mean(axis=1)
-
-
-def with_progress(rollouts: Iterator[Rollout], count: int) -> Iterable[Rollout]:
-    return progress_bar("evaluating", count, "episode", iterable=rollouts, leave=False, delay=3)
-
-
-def _percent(rollouts: Iterator[Rollout], count: int) -> np.ndarray:
-    return np.array([100.0 * rollout.success for rollout in with_progress(rollouts, count)])
+    return {
+        "data": options,
+        "init": agent.init,
+        "phases": [functools.partial(agent.step, updates=config.train.updates)],
+        "start_from": start_from,
+        "validate_untrained": False,
+    }

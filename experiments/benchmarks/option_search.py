@@ -17,8 +17,8 @@ from arl.option_search.agent import PlanAgent
 from arl.option_search.candidates import CandidateOptions
 from arl.option_search.config import LowLevelConfig, OptionModelConfig, PlanConfig
 from arl.option_search.discovery import discover
-from arl.option_search.plans import STEP_COST, remaining
-from arl.option_search.search import SearchProblem, search
+from arl.option_search.plans import STEP_COST, SearchProblem
+from arl.option_search.search import search
 from experiments.benchmarks.timing import Row
 
 _SHAPE = (4, 5)
@@ -32,17 +32,15 @@ _CONFIG = PlanConfig(
 
 def option_search() -> Iterator[Row]:
     candidates = _learned_candidates()
-    levels = np.asarray(candidates.weights.repertoire.levels)
+    levels = np.asarray(candidates.weights.structure.levels)
     bits = np.random.default_rng(1).integers(2, size=(_GOALS, 2, len(levels)))
     retry_risks = np.zeros(len(candidates.kinds))
     pairs = levels[np.arange(len(levels)), bits]
-    tasks = [SearchProblem(start, goal, _MARGIN, retry_risks) for start, goal in pairs]
+    tasks = [SearchProblem(candidates, start, goal, _MARGIN, retry_risks) for start, goal in pairs]
     planners: dict[str, Callable[[SearchProblem], bool]] = {
-        "best-first": lambda problem: (
-            search(candidates, problem, _CONFIG.search.nodes).reaches_goal
-        ),
-        "Gumbel, 128 simulations a press": functools.partial(_by_gumbel, candidates, 128),
-        "Gumbel, 1,024 simulations a press": functools.partial(_by_gumbel, candidates, 1024),
+        "best-first": lambda problem: search(problem, _CONFIG.search.nodes).reaches_goal,
+        "Gumbel, 128 simulations a press": functools.partial(_by_gumbel, 128),
+        "Gumbel, 1,024 simulations a press": functools.partial(_by_gumbel, 1024),
     }
     for name, solves in planners.items():
         solves(tasks[0])  # compiles
@@ -71,12 +69,10 @@ def _learned_candidates() -> CandidateOptions:
     return CandidateOptions.of(_CONFIG, train(jax.random.key(0), data).weights)
 
 
-def _by_gumbel(candidates: CandidateOptions, simulations: int, problem: SearchProblem) -> bool:
+def _by_gumbel(simulations: int, problem: SearchProblem) -> bool:
     scene = problem.scene
     for decision in range(_MOST_DECISIONS):
-        scene, left = _decide(
-            candidates, simulations, jax.random.key(decision), scene, problem.goal
-        )
+        scene, left = _decide(problem, simulations, jax.random.key(decision), scene)
         if left == 0:
             return True
     return False
@@ -84,19 +80,19 @@ def _by_gumbel(candidates: CandidateOptions, simulations: int, problem: SearchPr
 
 @functools.partial(jax.jit, static_argnums=1)
 def _decide(
-    candidates: CandidateOptions, simulations: int, key: Array, scene: Array, goal: Array
+    problem: SearchProblem, simulations: int, key: Array, scene: Array
 ) -> tuple[Array, Array]:
     """The scene after the option that mctx chooses, and what is then left to do."""
-    options = jnp.arange(len(candidates.kinds))
+    options = jnp.arange(len(problem.candidates.kinds))
 
     def value(scenes: Array) -> Array:
-        return -remaining(candidates, scenes, goal, _MARGIN)
+        return -problem.heuristic(scenes)
 
     def prior(scene: Array) -> Array:
-        return value(jax.vmap(candidates.outcome, (None, 0, None))(scene, options, goal))[None]
+        return value(jax.vmap(problem.outcome, (None, 0))(scene, options))[None]
 
     def take(_params: None, _key: Array, option: Array, scenes: Array) -> tuple:
-        after = candidates.outcome(scenes[0], option[0], goal)
+        after = problem.outcome(scenes[0], option[0])
         now = value(after[None])
         goes_on = (now < 0).astype(float)
         return mctx.RecurrentFnOutput(
@@ -109,5 +105,5 @@ def _decide(
     chosen = mctx.gumbel_muzero_policy(
         None, key, root, take, simulations, max_num_considered_actions=len(options)
     )
-    after = candidates.outcome(scene, chosen.action[0], goal)
+    after = problem.outcome(scene, chosen.action[0])
     return after, -value(after)

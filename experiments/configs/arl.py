@@ -60,7 +60,7 @@ _MANIPULATION: Changes = _nets(128, 3) | {
     "eval.every": 30,
 }
 
-_ADDITIONS: Changes = {
+_PLUS: Changes = {
     "value_steps": 5,
     # The graph spans long distances, so the value can spend all its precision on short ones.
     "discount": 0.9,
@@ -71,8 +71,7 @@ _ADDITIONS: Changes = {
     "graph_search.reach": 24.0,
 }
 
-_SMOKE: Changes = _nets(8, 1) | {
-    "batch": 16,
+_TINY_RUN: Changes = {
     "train.epochs": 2,
     "train.updates": 2,
     "eval.every": 2,
@@ -89,9 +88,10 @@ def _cpu(task: Task) -> Changes:
 
 _PLANS: dict[str, Changes] = {
     "plan": {},
-    "plan-smoke": {key: value for key, value in _SMOKE.items() if key[:5] in ("train", "eval.")}
+    "plan-smoke": _TINY_RUN
     | {"low_level.width": 8, "low_level.blocks": 1, "model.width": 8, "search.nodes": 100},
 }
+PRESETS = ("cpu", "cpu-plus", "paper", "smoke", *_PLANS)
 
 
 def get_config(preset: str = "cpu", task: str = "") -> ConfigDict:
@@ -103,8 +103,8 @@ def get_config(preset: str = "cpu", task: str = "") -> ConfigDict:
     paper = _table_6(known)
     presets = {
         "cpu": paper | _cpu(known),
-        "cpu-plus": paper | _cpu(known) | _ADDITIONS,
+        "cpu-plus": paper | _cpu(known) | _PLUS,
         "paper": paper,
-        "smoke": paper | _SMOKE,
+        "smoke": paper | _nets(8, 1) | {"batch": 16} | _TINY_RUN,
     }
     return build(RunConfig(task=task), presets | _PLANS, preset)

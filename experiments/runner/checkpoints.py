@@ -59,15 +59,20 @@ class Checkpoints:
             if path.name not in kept:
                 shutil.rmtree(path)
 
-    def restore(self, like: dict[str, Any]) -> tuple[int, dict[str, Any]]:
-        """The latest checkpoint that can be read, with the structure of `like`."""
-        template = {"content": _padded(like), "sha256": _digest({})}
+    def restore(
+        self, like: dict[str, Any], migrate: Callable[[dict], dict] = dict
+    ) -> tuple[int, dict[str, Any]]:
+        """The latest checkpoint that can be read, migrated to the structure of `like`."""
         sys.unraisablehook = functools.partial(_ignore_late_reads, sys.unraisablehook)
         for epoch in self.epochs():
             with contextlib.suppress(Exception):  # damage is reported in many types
-                sealed = self._checkpointer.restore(self.folder / str(epoch), template)
-                tree = jax.tree.map(lambda a, b: b if a.size else a, like, sealed["content"])
-                if np.array_equal(sealed["sha256"], _digest(tree)):
+                sealed = self._checkpointer.restore(self.folder / str(epoch))
+                content = migrate(sealed["content"])
+                pairs = zip(jax.tree.leaves(like), jax.tree.leaves(content), strict=True)
+                padding = {id(stored) for wanted, stored in pairs if not wanted.size}
+                saved = [a for a in jax.tree.leaves(sealed["content"]) if id(a) not in padding]
+                if np.array_equal(sealed["sha256"], _digest(saved)):
+                    tree = jax.tree.map(lambda a, b: b if a.size else a, like, content)
                     return epoch, tree
             print(f"warning: the checkpoint of epoch {epoch} is damaged", file=sys.stderr)
         raise InputError(f"no checkpoint in {self.folder} can be read; remove it to start again")

@@ -84,7 +84,8 @@ class Run:
                 lambda leaf: np.empty((len(self.seeds), *leaf.shape[1:]), leaf.dtype),
                 serialization.to_state_dict({"states": shapes, "kept": kept}),
             )
-            return list(self.checkpoints.restore(like | {"cpu_seconds": np.zeros(())}))
+            like["cpu_seconds"] = np.zeros(())
+            return list(self.checkpoints.restore(like, self.workdir.migrate_checkpoint))
 
         shapes, scalars = self.start.eval_shape(self.seed_array, self.data), np.zeros(1)
         epoch, stored = hosts.on_leader(restore)

@@ -4,7 +4,7 @@ import functools
 
 from envs.ogbench.goals import TEST_GOALS
 from envs.ogbench.tasks import TASKS, Task
-from experiments.arl_runs.plan_job import CAUSES
+from experiments.arl_runs.scoring import CAUSES
 from experiments.configs.presets import Changes
 from experiments.tables.specs import EntrySpec, Grid, TableSpec, grid
 from experiments.tables.statistics import bootstrapped_mean

@@ -12,7 +12,6 @@ from envs.support.estimates import Estimate
 from envs.support.validation import Json
 from experiments.arl_runs import job as offline
 from experiments.arl_runs.data import find_dataset
-from experiments.arl_runs.plan_job import make_plan_job
 from experiments.goalzero_runs.job import make_job
 from experiments.goalzero_runs.players import make_player
 from experiments.runner import machine
@@ -83,8 +82,7 @@ def _learn(cell: Cell, seeds: tuple[int, ...], paths: RunPaths) -> list[Record]:
 
 
 def _learn_offline(cell: Cell, seeds: tuple[int, ...], paths: RunPaths) -> list[Record]:
-    make = make_plan_job if cell.method == "plan" else offline.make_job
-    job = make(cell.config, _dataset(cell, paths))
+    job = offline.make_job(cell.config, _dataset(cell, paths))
     if cell.data == OFFICIAL and job.provenance["source"] != OFFICIAL:
         raise InputError(f"{cell.config.task}.npz is not the official data; use another --data_dir")
     summary, records, metrics = _train(job, paths.workdir(cell, seeds), seeds, paths)

@@ -1,7 +1,6 @@
 """The agents on a line, walked at random, where the best action is the sign of goal - state."""
 
 import functools
-import os
 
 import jax
 import numpy as np
@@ -11,9 +10,6 @@ from arl import AgentConfig, Dataset, OfflineAgent, Policy
 from arl.config import ActorConfig, MlpConfig
 
 CELLS = 9
-# The tests' flags for quick compiling, if XLA took them, would leave GELU unvectorised.
-THOROUGH = {"xla_cpu_use_fusion_emitters": True, "xla_backend_optimization_level": 3}
-THOROUGH = THOROUGH if os.environ.get("XLA_FLAGS") else {}
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +31,7 @@ def train(dataset, agent, **fields):
     step = functools.partial(learner.step, updates=1500)
     # Not jitted, `init` reuses its kernels from one agent to the next.
     start = learner.init(jax.random.key(0), dataset)
-    state, _ = jax.jit(step, compiler_options=THOROUGH)(start, dataset)
+    state, _ = jax.jit(step)(start, dataset)
     return Policy(config, state.weights, action_size=1)
 
 

@@ -1,33 +1,57 @@
+import jax
 import numpy as np
-import pytest
 
-from arl.config import GraphSearchConfig
-from arl.graph_search import Guide, LandmarkGraph, edge_costs, steps_from_values
-
-
-def test_values_turn_back_into_steps():
-    values = -np.array([0, 1, 1 + 0.9, 1 + 0.9 + 0.81])
-    np.testing.assert_allclose(steps_from_values(values, 0.9, 5), [0, 5, 10, 15], atol=1e-9)
-    too_high, too_low = steps_from_values(np.array([3, -99]), 0.9, 1)
-    assert too_high == 0
-    assert 100 < too_low < np.inf
+from arl import Dataset, GraphSearch, GraphSearchConfig, Weights
+from arl.graph_search import add_landmarks
 
 
-def test_long_edges_cost_exponentially_more():
-    assert edge_costs(np.array([0, 10, 20]), 10).tolist() == pytest.approx([1, 10, 20 * 1000**2])
+class Beeline:
+    """Heads straight for its goal. Its distances ignore walls, so they are true only nearby."""
+
+    name = "beeline"
+
+    def act(self, observations, goals):
+        return np.clip(goals - observations, -0.4, 0.4)
+
+    def steps(self, observations, goals):
+        return np.linalg.norm(observations - goals, axis=-1)
 
 
-def test_the_guide_leads_round_a_wall_that_far_sighted_values_miss():
-    """Landmarks lie on a U. The values are straight-line distances, true only nearby."""
-    side, floor = np.arange(11.0), np.arange(1.0, 8)
-    u = np.array([(0, y) for y in side] + [(x, 0) for x in floor] + [(8, y) for y in side])
-    config = GraphSearchConfig(edge_length=1.5, reach=2, replan_every=7)
-    graph = LandmarkGraph(config, lambda a, b: np.linalg.norm(a - b, axis=-1), u)
-    states, goals = np.array([[0.0, 10], [8, 6]]), np.array([[8.0, 10.5], [0, 3]])
-    guide = Guide(graph, goals)
+SIDE, FLOOR = np.arange(11.0), np.arange(1.0, 8)
+U = np.array([(0, y) for y in SIDE] + [(x, 0) for x in FLOOR] + [(8, y) for y in SIDE])
+STARTS, GOALS = np.array([[0.0, 10], [8, 6]]), np.array([[8.0, 10.5], [0, 3]])
+
+
+def walk(start, goal, edge_length):
+    """Where the walk ends, and the farthest that it strays from the landmarks, which form a U."""
+    config = GraphSearchConfig(edge_length=edge_length, reach=2, replan_every=7)
+    act, path = GraphSearch(Beeline(), U, config).pursue(goal), [start]
     for _ in range(80):
-        states = states + np.clip(guide(states) - states, -0.4, 0.4)
-        assert (
-            np.linalg.norm(states[:, None] - u, axis=-1).min(axis=1).max() < 2
-        )  # the wall is 8 wide
-    np.testing.assert_allclose(states, goals)
+        path.append(path[-1] + act(path[-1]))
+    return path[-1], np.linalg.norm(np.array(path)[..., None, :] - U, axis=-1).min(axis=-1).max()
+
+
+def test_the_search_leads_any_policy_round_a_wall_that_its_values_miss():
+    ends, strayed = walk(STARTS, GOALS, edge_length=1.5)
+    np.testing.assert_allclose(ends, GOALS)
+    assert strayed < 2
+
+
+def test_an_episode_needs_no_batch():
+    np.testing.assert_allclose(walk(STARTS[0], GOALS[0], edge_length=1.5)[0], GOALS[0])
+
+
+def test_without_the_penalty_on_long_edges_the_path_crosses_the_wall():
+    assert walk(STARTS, GOALS, edge_length=100)[1] > 3
+
+
+def test_the_wrapper_has_the_attributes_of_its_policy():
+    assert GraphSearch(Beeline(), U, GraphSearchConfig()).name == "beeline"
+
+
+def test_a_rarely_visited_place_gets_a_landmark():
+    rows = np.where(np.arange(100) < 95, np.linspace(0, 1, 100), 9).astype(np.float32)[:, None]
+    dataset = Dataset.on_device(rows, rows, np.arange(100) == 99)
+    weights = Weights({}, dataset.scaler(standardise=False))
+    landmarks = add_landmarks(jax.random.key(0), weights, dataset, count=10).landmarks
+    assert np.sum(landmarks == 9) == 1

@@ -4,19 +4,18 @@ import dataclasses
 import math
 
 import chex
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from arl import AgentConfig
+from arl import AgentConfig, Policy, Weights
 from arl.agent import model_class
 from arl.config import ActorConfig, MlpConfig
 from arl.flat import Flat
 from arl.hierarchical import Hierarchical
-from arl.networks import Mlp
-from arl.sampling import Batch
+from arl.networks import lowest_head
+from arl.sampling import Batch, Scaler
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 
@@ -57,9 +56,9 @@ def batch():
 @pytest.mark.parametrize("agent", OPTION_TRAINERS)
 def test_each_loss_trains_its_own_network_and_only_one_trains_phi(agent, loss, batch):
     model, params = build(agent, loss)
-    slow = {name: params[name] for name in model.slow_networks()}
+    target_params = {name: params[name] for name in model.target_networks()}
     for name, function in model.losses().items():
-        gradients, slow_gradients = jax.grad(function, (0, 1))(params, slow, batch)
+        gradients, slow_gradients = jax.grad(function, (0, 1))(params, target_params, batch)
         moved = {net for net in params if any(g.any() for g in jax.tree.leaves(gradients[net]))}
         assert moved == ({name, "option"} if name == OPTION_TRAINERS[agent] else {name})
         assert not any(gradient.any() for gradient in jax.tree.leaves(slow_gradients))
@@ -120,14 +119,16 @@ def losses_on_one_row(kind, agent):
     actors = dict.fromkeys(["flat_actor", "low_actor", "high_actor"], actor)
     config = configure(agent, discount=0.5, waypoint_steps=4, **actors)
     model = type("Linear", (Sums, kind), {})(config, 1, 1)
-    params, slow = (dict.fromkeys(model.networks(), weight) for weight in (1.0, 2.0))
-    return {name: float(loss(params, slow, ONE_ROW)) for name, loss in model.losses().items()}
+    params, target_params = (dict.fromkeys(model.networks(), weight) for weight in (1.0, 2.0))
+    return {
+        name: float(loss(params, target_params, ONE_ROW)) for name, loss in model.losses().items()
+    }
 
 
 def test_the_hierarchical_losses_by_hand():
     assert losses_on_one_row(Hierarchical, "hiql2v") == pytest.approx(
         {
-            # V = (4, 5); the backups -1 + (10, 11) / 2 lie below the slow V = (8, 9).
+            # V = (4, 5); the backups -1 + (10, 11) / 2 lie below the target's V = (8, 9).
             "high_value": 0.3 * ((4 - 4) ** 2 + (4.5 - 5) ** 2),
             "high_critic": (16 - 15.5) ** 2 + (17 - 15.5) ** 2,
             "high_actor": math.exp(0.1 * (16 - 7.5)) * 0.5 * (7 - 9) ** 2,
@@ -150,17 +151,20 @@ def test_the_flat_losses_by_hand():
     )
 
 
-def test_a_value_network_is_dense_gelu_and_layer_norm():
-    network, rows = Mlp(MlpConfig(width=5, layers=2), 3), np.float32([[1, -2], [0.5, 0]])
-    shapes, random = network.init(jax.random.key(0), rows)["params"], np.random.default_rng(0)
-    params = jax.tree.map(lambda leaf: np.float32(random.normal(size=leaf.shape)), shapes)
+def test_the_lowest_head_alone_gets_a_gradient():
+    heads = jnp.array([[1.0, 5, 2], [3, 4, 2]])
+    assert lowest_head(heads).tolist() == [1, 4, 2]
+    assert jax.grad(lambda x: lowest_head(x).sum())(heads).tolist() == [[1, 0, 1], [0, 1, 0]]
 
-    def layer(module, name, inputs):
-        return module.apply({"params": params[name]}, inputs)
 
-    hidden = rows
-    for index in range(2):
-        hidden = nn.gelu(layer(nn.Dense(5), f"Dense_{index}", hidden))
-        hidden = layer(nn.LayerNorm(), f"LayerNorm_{index}", hidden)
-    expected = layer(nn.Dense(3), "Dense_2", hidden)
-    np.testing.assert_allclose(network.apply({"params": params}, rows), expected, atol=1e-4)
+def test_a_policy_turns_values_back_into_steps():
+    class Given(Hierarchical):
+        def high_value(self, params, state, goal):
+            return jnp.stack([goal[..., 0], goal[..., 0] + 1])
+
+    weights = Weights({}, Scaler(np.zeros(1), np.ones(1)), Given)
+    policy = Policy(AgentConfig(discount=0.9, value_steps=5), weights, ACTIONS)
+    values = np.array([3, 0, -1, -1.9, -2.71, -99])[:, None]
+    *steps, beyond_reach = policy.steps([0], values)
+    np.testing.assert_allclose(steps, [0, 0, 5, 10, 15], atol=1e-4)
+    assert 100 < beyond_reach < np.inf

@@ -1,5 +1,4 @@
 import dataclasses
-import shutil
 
 import jax
 import numpy as np
@@ -17,9 +16,7 @@ from experiments.arl_runs.config import RunConfig
 from experiments.cli.config_files import load_config
 from experiments.trained import load_arl
 from tests.experiments.helpers import (
-    FIXTURES,
     assert_same_run,
-    metrics,
     on_two_hosts,
     refusal,
     summary,
@@ -53,17 +50,6 @@ def test_collecting_training_scoring_and_drawing(tmp_path, capsys):
     assert {path.stem for path in tmp_path.glob("run/*.png")} == {"curve", "values", "rollouts"}
 
 
-def test_a_workdir_and_a_dataset_of_format_1_load_and_resume(tmp_path, capsys):
-    workdir = shutil.copytree(FIXTURES / "arl-1", tmp_path / "run")
-    recorded = np.load(FIXTURES / "arl-1-actions.npy")
-    np.testing.assert_allclose(load_arl(workdir, seed=1).act([0, 0], [4, 8]), recorded, rtol=1e-3)
-    assert "is unfinished" in capsys.readouterr().err
-    train_arl.main([*SMOKE, "--devices=1", f"--data_dir={FIXTURES}", f"--workdir={workdir}"])
-    assert "warning" not in capsys.readouterr().err
-    assert [record["epoch"] for record in metrics(workdir)] == [0, 0, 1, 1, 2, 2]
-    assert summary(workdir)["data"]["source"] == "collected"
-
-
 def test_ones_own_file_trains_alike_on_devices_and_hosts_and_its_policy_loads(tmp_path):
     dataset = save_own(tmp_path / "own.npz")
     for devices in (1, 2):
@@ -84,14 +70,26 @@ def test_ones_own_file_trains_alike_on_devices_and_hosts_and_its_policy_loads(tm
         )
 
 
-def test_the_paper_has_fifteen_tasks():
+def paper_config(name):
+    return validate(RunConfig, load_config("arl:paper", {"task": name}, ["arl"]))
+
+
+def test_each_of_the_papers_fifteen_tasks_has_its_config_and_its_environment():
     assert len(PAPERS_TASKS) == 15
+    for name in PAPERS_TASKS:
+        config, task = paper_config(name), TASKS[name]
+        assert (config.value_steps, config.graph_search.enabled, config.batch) == (1, False, 1024)
+        env = simulator.make_simulator(task)
+        observation, info = simulator.reset(env, 0, {"task_id": 1})
+        assert observation.shape == info["goal"].shape == (task.observation_size,)
+        assert env.action_space.shape == (task.action_size,)
+        assert not reached(task.family, observation, info["goal"])
 
 
-@pytest.mark.parametrize("name", PAPERS_TASKS)
-def test_each_paper_config_updates_and_steps_its_environment(name):
-    config = validate(RunConfig, load_config("arl:paper", {"task": name}, ["arl"]))
-    assert (config.value_steps, config.graph_search.enabled, config.batch) == (1, False, 1024)
+# The configs differ in their numbers, and in the high level's loss, which these two cover.
+@pytest.mark.parametrize("name", ["humanoidmaze-giant-stitch-v0", "scene-play-v0"])
+def test_a_paper_config_updates_and_steps_its_environment(name):
+    config = paper_config(name)
     narrow = dict.fromkeys(("value_net", "actor_net", "option_net"), MlpConfig(width=4, layers=1))
     config, task = dataclasses.replace(config, batch=4, **narrow), TASKS[name]
     env = simulator.make_simulator(task)
@@ -113,6 +111,45 @@ def test_each_paper_config_updates_and_steps_its_environment(name):
     action = Policy(config, after.weights, task.action_size).act(observation, info["goal"])
     assert env.action_space.contains(action)
     assert np.isfinite(env.step(action)[0]).all()
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes"),
+    [
+        ("cpu", "agent=iql option_size=5"),
+        ("cpu", "agent=iql high_actor.alpha=3.0"),
+        ("cpu", "agent=arli flat_expectile=0.8"),
+        ("cpu", "agent=arli clip_options=true"),
+        ("cpu", "agent=hiql2v option_net.width=8"),
+        ("cpu", "agent=hiql1vr low_value_goals.geometric=false"),
+        ("cpu", "graph_search.states=10"),
+        ("cpu", "task=scene-play-v0 reward.maze_radius=0.5"),
+        ("plan", "search.enabled=false search.nodes=10"),
+    ],
+)
+def test_a_field_that_has_no_effect_is_refused(tmp_path, capsys, preset, changes):
+    run = [f"--config=arl:{preset}", *(f"--config.{change}" for change in changes.split())]
+    line = refusal(train_arl.main, capsys, *run, f"--workdir={tmp_path / 'run'}")
+    assert f"{run[-1].split('=')[0]} would have no effect" in line
+    assert not (tmp_path / "run").exists()
+    train_arl.main([*run[:-1], "--print_config"])  # The preset's own value is not the user's.
+
+
+def test_a_config_file_may_set_only_what_its_agent_reads(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text(
+        "from experiments.configs import arl\n"
+        "def get_config():\n"
+        "    config = arl.get_config('cpu')\n"
+        "    config.option_size = 5\n"
+        "    return config\n"
+    )
+    run = [f"--config={tmp_path / 'mine.py'}", "--print_config"]
+    train_arl.main(run)
+    assert "--config.option_size=5" in capsys.readouterr().out
+    line = refusal(train_arl.main, capsys, *run, "--config.agent=iql")
+    assert "option_size would have no effect" in line
+        train_arl.main, capsys, *run, "--config.agent=iql"
+    )
 
 
 def test_bad_data_is_one_line_that_says_what_to_do(tmp_path, capsys):

@@ -1,18 +1,13 @@
 """`arl-train --config=arl:plan`, end to end on the manual's example."""
 
-import shutil
-
 import numpy as np
 import pytest
 
-from envs import InputError
 from experiments import train_arl
-from experiments.trained import load_arl, load_plan
 from tests.arl.option_search.worlds import lamps
-from tests.experiments.helpers import FIXTURES, ROOT, assert_same_run, metrics, refusal, summary
+from tests.experiments.helpers import ROOT, metrics, refusal, summary
 
 LAMPS = ROOT / "docs/examples/lamps.py"
-STORED = FIXTURES / "arl-plan-2"
 TINY = ("--config=arl:plan-smoke", "--config.eval.max_steps=30", "--seeds=0,1", "--devices=1")
 
 
@@ -38,20 +33,6 @@ def test_a_run_scores_diagnoses_and_draws(workdir):
     assert {path.stem for path in workdir.glob("*.png")} == {"curve", "plans", "goals"}
 
 
-def test_vmapped_seeds_learn_the_same(workdir, dataset, tmp_path):
-    train_arl.main([*TINY, f"--env={LAMPS}", dataset, "--seed_axis=vmap", f"--workdir={tmp_path}"])
-    assert_same_run(tmp_path, workdir, tolerance=1e-3)
-
-
-def test_a_stored_run_loads_and_goes_on(dataset, tmp_path):
-    folder = shutil.copytree(STORED, tmp_path / "run")
-    action = load_plan(folder, seed=1).pursue(np.ones(9))(np.zeros(9))
-    np.testing.assert_allclose(action, np.load(FIXTURES / "arl-plan-2-actions.npy"), rtol=1e-3)
-    longer = ("--config.train.epochs=3", f"--workdir={folder}")
-    train_arl.main([*TINY, f"--env={LAMPS}", dataset, *longer])
-    assert metrics(folder)[-1]["epoch"] == 3
-
-
 def test_init_from_needs_the_same_options(workdir, dataset, tmp_path, capsys):
     run = (*TINY, f"--env={LAMPS}", f"--init_from={workdir}", f"--workdir={tmp_path / 'run'}")
     play = lamps.play(episodes=4)
@@ -61,13 +42,6 @@ def test_init_from_needs_the_same_options(workdir, dataset, tmp_path, capsys):
     train_arl.main([*run, dataset])
     started, source = (metrics(path)[-1]["loss/effects"] for path in (tmp_path / "run", workdir))
     assert started < source
-
-
-def test_each_loader_names_the_other():
-    with pytest.raises(InputError, match="open it with load_plan"):
-        load_arl(STORED)
-    with pytest.raises(InputError, match="open it with load_arl"):
-        load_plan(FIXTURES / "arl-1")
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_objects_frame_and_angles_are_found_in_any_order_of_the_entries(seed):
     structure = worlds.experience(
         lambda *pair: worlds.yard_reached(*(rows[..., back] for rows in pair)),
         play | {"observations": play["observations"][:, order]},
-    ).repertoire
+    ).structure
 
     def named(entries):
         return sorted(order[np.asarray(entries)].tolist())
@@ -91,7 +91,7 @@ def test_data_without_rests_is_refused_unless_it_is_cut_at_fixed_steps():
         worlds.experience(rule, play)
     config = dataclasses.replace(worlds.SMALL, options=OptionConfig(fixed_steps=10))
     data = worlds.experience(rule, play, config)
-    assert data.repertoire.lengths.tolist() == [10]
+    assert data.structure.lengths.tolist() == [10]
     agent = PlanAgent(config)  # its options are all of one kind
     losses = jax.eval_shape(
         lambda key: agent.step(agent.init(key, data), data)[1], jax.random.key(0)

@@ -1,15 +1,14 @@
 import dataclasses
 
-import jax
 import numpy as np
 import pytest
 
 from arl import PlanPolicy
 from arl.option_search.candidates import CandidateOptions
 from arl.option_search.config import SearchConfig
-from arl.option_search.plans import Plan, replay, shorten
+from arl.option_search.plans import Plan, SearchProblem, shorten, simulate
 from arl.option_search.replanning import Attempt, Replanner, failure_cause
-from arl.option_search.search import SearchProblem, search
+from arl.option_search.search import search
 from tests.arl.option_search import worlds
 from tests.arl.option_search.worlds import SMALL, lamps, yard
 
@@ -32,38 +31,36 @@ def lamp_weights():
 
 
 def task(candidates, start, goal):
-    scene = candidates.weights.repertoire.scene
-    return SearchProblem(
-        np.asarray(scene(start)), np.asarray(scene(goal)), 0.9, np.zeros(len(candidates.kinds))
-    )
+    scene = candidates.weights.structure.scene
+    start, goal = np.asarray(scene(start)), np.asarray(scene(goal))
+    return SearchProblem(candidates, start, goal, 0.9, np.zeros(len(candidates.kinds)))
 
 
 def raw(candidates, plan):
     """[options + 1, 6] The pucks, the lock and the door along a plan."""
-    structure = candidates.weights.repertoire
+    structure = candidates.weights.structure
     return (
         plan.scenes * structure.unit[structure.goal_entries]
         + structure.centre[structure.goal_entries]
     )
 
 
-def test_the_model_foresees_presses_in_combinations_that_it_never_saw(lamp_weights):
+def test_the_model_predicts_presses_in_combinations_that_it_never_saw(lamp_weights):
     candidates = CandidateOptions.of(SMALL, lamp_weights)
     every = task(candidates, np.ones(9), np.zeros(9))
     assert len(candidates.kinds) == 7
     for presses in ([0], [3, 3], [1, 2, 6], list(range(7))):
-        plan = replay(candidates, every.scene, every.goal, 0.9, presses)
-        toggled = np.asarray(lamp_weights.repertoire.kinds)[presses].sum(axis=0) % 2
+        plan = simulate(every, presses)
+        toggled = np.asarray(lamp_weights.structure.kinds)[presses].sum(axis=0) % 2
         assert raw(candidates, plan)[-1] == pytest.approx(1 - toggled, abs=1e-5)
-    assert sorted(lamp_weights.repertoire.kinds.tolist()) == sorted(lamps.TOGGLES.tolist())
+    assert sorted(lamp_weights.structure.kinds.tolist()) == sorted(lamps.TOGGLES.tolist())
 
 
 def test_needless_presses_are_cut_out_of_a_plan(lamp_weights):
     candidates = CandidateOptions.of(SMALL, lamp_weights)
     dark = task(candidates, np.zeros(9), np.zeros(9))
-    goal = replay(candidates, dark.scene, dark.goal, 0.9, [1, 4]).scenes[-1]
-    roundabout = replay(candidates, dark.scene, goal, 0.9, [2, 1, 5, 2, 4, 5])
-    assert shorten(candidates, roundabout, dark.retry_risks).options == [1, 4]
+    problem = dark.replace(goal=simulate(dark, [1, 4]).scenes[-1])
+    assert shorten(problem, simulate(problem, [2, 1, 5, 2, 4, 5])).options == [1, 4]
 
 
 def test_search_solves_the_lamps_where_the_greedy_choice_fails(lamp_weights):
@@ -84,7 +81,7 @@ def test_search_solves_the_lamps_where_the_greedy_choice_fails(lamp_weights):
 
 def test_an_exchange_parks_one_puck_first(yard_candidates):
     exchange = task(yard_candidates, yard(0, 1), yard(1, 0))
-    plan = search(yard_candidates, exchange, 1000)
+    plan = search(exchange, 1000)
     pucks = raw(yard_candidates, plan)[:, :4].reshape(-1, 2, 2)
     assert (plan.reaches_goal, len(plan.options)) == (True, 3)
     assert np.linalg.norm(pucks[:, 0] - pucks[:, 1], axis=1).min() > 1
@@ -92,23 +89,20 @@ def test_an_exchange_parks_one_puck_first(yard_candidates):
 
 def test_a_door_is_unlocked_first_and_locked_again(yard_candidates):
     locked = task(yard_candidates, yard(0, 1, lock=1), yard(0, 1, lock=1, door=1))
-    states = raw(yard_candidates, search(yard_candidates, locked, 1000))[:, 4:].round()
+    states = raw(yard_candidates, search(locked, 1000))[:, 4:].round()
     assert states.tolist() == [[1, 0], [0, 0], [0, 1], [1, 1]]
 
 
 def test_a_search_that_runs_out_of_nodes_says_so(yard_candidates):
-    plan = search(
-        yard_candidates, task(yard_candidates, yard(0, 1, lock=1), yard(1, 0, lock=1, door=1)), 2
-    )
+    plan = search(task(yard_candidates, yard(0, 1, lock=1), yard(1, 0, lock=1, door=1)), 2)
     assert plan.options
     assert not plan.reaches_goal
 
 
 def test_an_option_that_keeps_failing_is_put_off(yard_candidates):
     both = task(yard_candidates, yard(0, 1), yard(2, 3))
-    structure = jax.tree.map(np.asarray, yard_candidates.weights.repertoire)
-    replanner = Replanner(SMALL, yard_candidates, structure, both.goal)
-    kinds = {int(replanner(both.scene)[0]) for _ in range(100)}
+    replanner = Replanner(SMALL, yard_candidates, both.goal)
+    kinds = {int(replanner.current_option(both.scene)[0]) for _ in range(100)}
     assert {attempt.outcome for attempt in replanner.attempts[:-1]} == {"missed"}
     assert len(kinds) > 1
 
@@ -123,6 +117,6 @@ def test_an_option_that_keeps_failing_is_put_off(yard_candidates):
         (True, 0.9, "surprised", "model"),
     ],
 )
-def test_blame(reaches_goal, chance, outcome, cause):
-    plan = Plan([0], np.zeros((2, 1)), np.array([chance]), np.zeros(1), 0.9, reaches_goal)
+def test_the_cause_of_a_failure(reaches_goal, chance, outcome, cause):
+    plan = Plan([0], np.zeros((2, 1)), np.array([chance]), np.zeros(1), reaches_goal)
     assert failure_cause([Attempt(plan, 0, 0.0, outcome)]) == cause

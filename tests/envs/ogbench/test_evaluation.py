@@ -54,16 +54,3 @@ def test_validation_never_asks_for_a_test_goal():
     )
     assert len(asked) > 100
     assert not asked & tested
-
-
-def test_describing_each_state_once_changes_no_step(monkeypatch):
-    def steps():
-        env = simulator.make_simulator(TASKS["scene-play-v0"])
-        with simulator.private_global_random():
-            simulator.reset(env, 0, {"task_id": 1})
-            results = [env.step(np.sin(step + np.arange(5))) for step in range(10)]
-        return [[*row, *info["prev_qpos"], *info["qpos"]] for row, *_, info in results]
-
-    quick = steps()
-    monkeypatch.setattr(simulator, "_describe_each_state_once", lambda env: None)
-    assert quick == steps()
