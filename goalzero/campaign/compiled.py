@@ -33,13 +33,13 @@ def plan_compiled(
 ) -> Plan:
     """Plays the policy on the nearest compiled problem, and cuts its picks to the case's rules."""
     env, instance, nodes = _nearest_problem(case)
-    seen: Any = (state.day, state.budget_left)
+    seen: Any
     if isinstance(case, RoutingCase):
         unvisited, city = state.unvisited[nodes], np.argmax(nodes == state.location)
         profits = state.profits[nodes] / (case.profits.max() or 1.0) * unvisited
-        seen = SopState(*(*seen, profits, unvisited, city, 0.0, 0.0, 0))
+        seen = SopState(state.day, state.budget_left, profits, unvisited, city, 0.0, 0.0, 0)  # type: ignore[arg-type]
     else:  # people who may not be picked count as removed
-        seen = AimState(*(*seen, state.pickable, state.active, 0))
+        seen = AimState(state.day, state.budget_left, state.pickable, state.active, 0)  # type: ignore[arg-type]
     key = rng.integers(2**32, size=2, dtype=np.uint32)
     picks = np.asarray(_compile(policy, env)(key, instance, jax.tree.map(_as_32_bits, seen)))
     return [case.made_legal(state, nodes[picks[picks != NO_PICK]].tolist())]

@@ -64,7 +64,7 @@ def as_geojson(days: list[Json], coordinates: Json) -> str:
         stops = list(_stops(day, coordinates))
         features += [_feature("Point", position, facts) for position, facts in stops]
         if len(stops) > 1:
-            totals = {n: day[n] for n in ("day", "observed", "length", "minutes") if n in day}
+            totals: Json = {n: day[n] for n in ("day", "observed", "length", "minutes") if n in day}
             features.append(_feature("LineString", [position for position, _ in stops], totals))
     return json.dumps({"type": "FeatureCollection", "features": features})
 

@@ -41,9 +41,9 @@ class Forecast:
                 bar.update()
         self._scores, self.runs = np.array(scores), len(scores)
         self.mean_counts = np.mean([list(map(len, run)) for run in self._picks], axis=0).tolist()
-        days = np.transpose([self._scores.mean(axis=0), *np.percentile(scores, _BAND, axis=0)])
+        rows = np.transpose([self._scores.mean(axis=0), *np.percentile(scores, _BAND, axis=0)])
         self.bands = [
-            {"score": mean, "low": low, "high": high} for mean, low, high in days.tolist()
+            {"score": mean, "low": low, "high": high} for mean, low, high in rows.tolist()
         ]
 
     def median_run(self) -> Iterator[tuple[list[int], CaseState]]:

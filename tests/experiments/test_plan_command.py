@@ -169,10 +169,13 @@ def test_bad_input_is_one_line_and_changes_nothing(folder, capsys, arguments, me
 
 def test_a_campaign_on_a_classical_planner_never_imports_jax(folder):
     (folder / "jax.py").write_text("raise SystemExit('jax was imported')")
-    for words in (["start", "star.csv", "--budget=2", QUICK], ["observe"], ["next"]):
-        command = [sys.executable, "-m", "experiments.plan", *words]
-        done = subprocess.run(command, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+    (folder / "map.csv").write_text("x,y\n0,0\n0,1\n")
+    commands = [f"start star.csv --budget=2 --horizon=2 {QUICK}", "observe", "amend --budget=3"]
+    commands += ["next", "report --simulations=2", "start map.csv --campaign=map.json"]
+    code = f"from experiments import plan\nfor line in {commands}: plan.main(line.split())"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert (folder / "map.json").exists()
 
 
 def test_next_shows_the_suggestion_that_was_stored(monkeypatch):
