@@ -71,7 +71,7 @@ def explain(
         other = int(ratios.argmax())
         rival = _reason(case, labels, other, gains[other]) if ratios[other] > 0 else None
         reasons.append(_reason(case, labels, pick, unit * freed.sum()) | {"next_best": rival})
-    # For one fixed choice, cascades with and without it are more precise than the sets.
+    # For one fixed choice, cascades with and without it are usually more precise than the sets.
     cascades = ParallelCascades(case, int(np.clip(_CASCADE_WORK // case.size, 1, _MOST_WORDS)), rng)
     gain = cascades.mean_reach(state, picks) - cascades.mean_reach(state, [])
     return {"reasons": reasons, "gain": gain, "certificate": certificate}
