@@ -9,7 +9,7 @@ from flax import struct
 from jax import Array
 
 from envs.rules import Instance
-from envs.support.batching import map_batch, plain_key, vmaps
+from envs.support.batching import vmaps
 from envs.support.compiling import quick_jit
 from envs.support.precision import matmul_precision
 
@@ -55,23 +55,3 @@ class Pool(struct.PyTreeNode):
         size = len(jax.tree.leaves(self.members)[0])
         index = jax.random.randint(key, (), 0, size)
         return jax.tree.map(lambda leaf: leaf[index], self.members)
-
-
-class Remembered(struct.PyTreeNode):
-    """The same instances as `source`. Those of a few keys are drawn once, and then looked up."""
-
-    source: Instances
-    keys: Array  # as plain integers
-    members: Instance
-
-    @classmethod
-    def of(cls, source: Instances, keys: Array) -> "Remembered":
-        return cls(source, keys, map_batch(source.draw, keys))
-
-    def draw(self, key: Array) -> Instance:
-        same = (self.keys == plain_key(key)).all(axis=-1)
-        return jax.lax.cond(
-            same.any(),
-            lambda: jax.tree.map(lambda leaf: leaf[same.argmax()], self.members),
-            lambda: self.source.draw(key),
-        )

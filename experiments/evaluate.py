@@ -29,7 +29,8 @@ from experiments.cli.reading import define_reading_flags
 from experiments.goalzero_runs.players import make_player
 from experiments.goalzero_runs.scoring import describe
 from experiments.runner.backend import tune_cpu_compiler
-from goalzero import GoalZero, make_planners
+from goalzero import Agent
+from goalzero.agents import SEARCHING_AGENTS, make_planners
 from goalzero.campaign.policy_table import Kind, kind_of, runs_among
 from goalzero.policies.table import find_trained
 from goalzero.policies.trained import Variants, trained_setting
@@ -78,7 +79,7 @@ def _evaluate(overrides: Overrides) -> None:
 
 def _variants(names: list[str]) -> Variants:
     specs = split_list(FLAGS.variant)
-    variants = [load_class(spec, GoalZero) for spec in specs]
+    variants = [load_class(spec, Agent) for spec in specs]
     recorded = [run.recorded_code("variant") for run in runs_among(names)]
     for spec, variant in zip(specs, variants, strict=True):
         if not any(is_same_code(origin, origin_of(variant)) for origin in recorded):
@@ -97,12 +98,14 @@ def _draw(
     for name in names:
         if kind_of(name, env) in (Kind.SHIPPED, Kind.WORKDIR):
             trained = find_trained(name, env, variants)
-            if trained.config.agent == "goalzero":
+            if trained.config.agent in SEARCHING_AGENTS and not trained.even_budgets:
                 title = f"{name} in the first {FLAGS.split} world of {describe(env, instances)}"
                 draw_search(path, title, env, instances, trained, split, FLAGS.figure_day - 1)
                 note(f"The search of {name}: {path}")
                 return
-    raise InputError("--figure draws a search, so --policies must hold a trained GoalZero")
+    raise InputError(
+        "--figure draws a search, so --policies must hold a trained agent that searches"
+    )
 
 
 def _setting(names: list[str], overrides: Overrides) -> Env:

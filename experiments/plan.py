@@ -151,9 +151,9 @@ def _variant() -> Any:
     if not FLAGS.variant:
         return None
     from envs.support.user_code import load_class
-    from goalzero import GoalZero  # it imports JAX
+    from goalzero import Agent  # it imports JAX
 
-    return load_class(FLAGS.variant, GoalZero)
+    return load_class(FLAGS.variant, Agent)
 
 
 def _standing(campaign: Campaign) -> Json:

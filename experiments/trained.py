@@ -7,14 +7,14 @@ from envs.support.stored_run import StoredRun
 from envs.support.user_code import origin_of
 from experiments.arl_runs.loading import load_arl, load_plan
 from experiments.goalzero_runs.config import RunConfig, stored_config
-from goalzero import GoalZero, Weights
+from goalzero import Agent, Weights
 from goalzero.policies.trained import load_run
 
 __all__ = ["load_arl", "load_goalzero", "load_plan"]
 
 
 def load_goalzero(
-    workdir: str | Path, problem: type[Env] | None = None, variant: type[GoalZero] | None = None
+    workdir: str | Path, problem: type[Env] | None = None, variant: type[Agent] | None = None
 ) -> tuple[RunConfig, list[Weights]]:
     """A run's settings, and each seed's weights of the best validation score so far.
 

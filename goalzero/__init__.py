@@ -1,46 +1,9 @@
-"""GoalZero: MuZero-style search over learned subgoals. The names below are the public ones."""
+"""GoalZero, its baselines, our own agents, and campaigns.
 
-from typing import TYPE_CHECKING
+`__init__.pyi` lists the public names. Each is imported when it is first used, so that a campaign
+starts without JAX.
+"""
 
-from envs.support.exports import on_first_use
+import lazy_loader
 
-if TYPE_CHECKING:
-    from goalzero.acting.decisions import Search, Weights
-    from goalzero.agent import GoalZero
-    from goalzero.agents import explain_decision, make_agent, make_policy
-    from goalzero.baselines.config import AgentConfig
-    from goalzero.campaign.campaign import Campaign
-    from goalzero.learning.losses import Losses
-    from goalzero.networks.low_level import PickValues
-    from goalzero.networks.world_model import WorldModel
-    from goalzero.policies.table import make_planners
-
-__getattr__, __dir__ = on_first_use(
-    __name__,
-    {
-        "acting.decisions": ["Search", "Weights"],
-        "agent": ["GoalZero"],
-        "agents": ["explain_decision", "make_agent", "make_policy"],
-        "baselines.config": ["AgentConfig"],
-        "campaign.campaign": ["Campaign"],
-        "learning.losses": ["Losses"],
-        "networks.low_level": ["PickValues"],
-        "networks.world_model": ["WorldModel"],
-        "policies.table": ["make_planners"],
-    },
-)
-
-__all__ = [
-    "AgentConfig",
-    "Campaign",
-    "GoalZero",
-    "Losses",
-    "PickValues",
-    "Search",
-    "Weights",
-    "WorldModel",
-    "explain_decision",
-    "make_agent",
-    "make_planners",
-    "make_policy",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,7 +12,7 @@ def migrate_result(content: Json) -> Json:
     if content["format"] != 1:
         return content
     kind, method, problem = content["versions"]
-    defaults = json.loads(Path(__file__).with_name("defaults_of_format_1.json").read_bytes())
+    defaults = json.loads(Path(__file__).with_name("released_defaults.json").read_bytes())
     if kind == "arl-train":
         config = defaults["plan" if method == "plan" else "arl"]
     else:

@@ -11,15 +11,14 @@ import jax
 import numpy as np
 from flax import serialization
 
-from envs.support import migrations_arl
+from envs.support import migrations
 from envs.support.progress import note
 from envs.support.user_code import Origin, is_same_code, show_origin
 from envs.support.validation import InputError, Json, flatten, validate
 
-FORMAT = 2
-_FORMATS_READ = (1, 2)  # format 1 lacks some keys of config.json, and the weights' checksum
+FORMAT = 3
 
-Record = Json  # a line of metrics.jsonl
+Record = Json  # One line of metrics.jsonl.
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, IndexError)
 _T = TypeVar("_T")
 _warn_once = functools.cache(note)
@@ -36,10 +35,11 @@ class StoredRun:
         self.checkpoints = path / "checkpoints"
 
     def read_header(self) -> Json:
-        """The contents of config.json."""
+        """The contents of config.json, in today's format."""
         if not self.config_file.is_file():
             raise InputError(f"{self.path} is not a workdir: it has no {self.config_file.name}")
-        return _read_json(self.config_file, kind=str, seeds=list, config=dict, data=dict)
+        header = _read_json(self.config_file, kind=str, seeds=list, config=dict, data=dict)
+        return header if header["format"] == FORMAT else migrations.migrate_header(header)
 
     def read_settings(self, kind: str) -> Json:
         header = self.read_header()
@@ -48,7 +48,6 @@ class StoredRun:
         return header["config"]
 
     def read_config(self, kind: str, settings: type[_T]) -> _T:
-        """Fields that were added after the run was stored take their defaults."""
         return validate(settings, self.read_settings(kind), f"{self.config_file}: config")
 
     def recorded_code(self, role: str) -> Origin | None:
@@ -77,29 +76,20 @@ class StoredRun:
         try:
             stored = serialization.msgpack_restore(self.weights_file.read_bytes())
             version, per_seed = stored["format"], list(stored["per_seed"])
-            if version == FORMAT and stored["sha256"] != digest_arrays(per_seed).hex():
+            has_checksum = version != 1
+            if has_checksum and stored["sha256"] != digest_arrays(per_seed).hex():
                 per_seed = []
         except _DAMAGE:
             version, per_seed = FORMAT, []
         _check_format(self.weights_file, version)
-        if len(per_seed) != len(self.read_header()["seeds"]):
+        header = self.read_header()
+        if len(per_seed) != len(header["seeds"]):
             raise InputError(
                 f"{self.weights_file} is damaged; run its training command again to rewrite it"
             )
-        header = self.read_header()
-        if header["kind"] == "arl-train":
-            return [migrations_arl.weights_to_3(header["config"], own) for own in per_seed]
-        return per_seed
-
-    def migrate_checkpoint(self, content: Json) -> Json:
-        header = self.read_header()
-        if header["kind"] != "arl-train":
-            return content
-        config, kept = header["config"], content["kept"]
-        return content | {
-            "states": migrations_arl.state_to_3(config, content["states"]),
-            "kept": kept | {"weights": migrations_arl.weights_to_3(config, kept["weights"])},
-        }
+        if version == FORMAT:
+            return per_seed
+        return [migrations.migrate_weights(header, weights) for weights in per_seed]
 
     def warn_if_unfinished(self) -> None:
         if not self.summary_file.exists():
@@ -162,7 +152,7 @@ def _read_json(path: Path, **fields: type) -> Json:
 
 
 def _check_format(path: Path, version: object) -> None:
-    if version not in _FORMATS_READ:
+    if version not in range(1, FORMAT + 1):
         raise InputError(
             f"{path} has format {version!r} and this release reads up to {FORMAT}; "
             "upgrade goalzero-arl"

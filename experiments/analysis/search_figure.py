@@ -14,6 +14,7 @@ from envs.support.compiling import quick_jit
 from experiments.analysis.curves import figure_at
 from goalzero import Search, Weights, explain_decision, make_policy
 from goalzero.policies.trained import Trained
+from goalzero.rollout.config import RolloutConfig
 
 _MOST_NODES_DRAWN = 500
 _CHOSEN, _OTHER = "C1", "C0"
@@ -25,11 +26,12 @@ def draw_search(
     """Draws the best seed's search on `day`, from 0, in the split's first world."""
     instance, searches, episode = jax.device_get(_play(env, instances, trained, split))
     search = jax.tree.map(lambda leaf: leaf[day], searches)
+    plans = isinstance(trained.config, RolloutConfig)  # Its search compares budgets too.
     with figure_at(path, (12, 7)) as figure:
         figure.suptitle(title, parse_math=False, wrap=True)
         above, below = figure.subfigures(2, squeeze=False)[:, 0]
         above.suptitle(f"The search on day {day + 1}; what it chose is orange")
-        _draw_choices(search, trained.config.rehearses, *above.subplots(1, 3))
+        _draw_choices(search, plans, *above.subplots(1, 3))
         left, middle, right = below.subplots(1, 3)
         days = np.arange(1, env.horizon + 1)
         _bars(left, days, (episode.picks != NO_PICK).sum(axis=1), day, "day", "picks made")
@@ -38,7 +40,7 @@ def draw_search(
         if (nodes := env.draw_instance(right, instance) if small else None) is None:
             right.bar(np.arange(search.priors.size), search.priors, color="0.6")
             right.set(ylabel=f"probability before search, day {day + 1}")
-            _name_choices(right, search, trained.config.rehearses)
+            _name_choices(right, search, plans)
             return
         picked = nodes[:, episode.picks[day][episode.picks[day] != NO_PICK]]
         right.scatter(*nodes[:2], nodes[2] / 4, color="0.65")
@@ -69,7 +71,7 @@ def _play(
 def _draw_choices(search: Search, plans: bool, budgets: Axes, visits: Axes, values: Axes) -> None:
     places, chosen = np.arange(search.subgoals.size), int(search.chosen)
     _bars(budgets, places, search.budgets, chosen, "", "budget, in picks")
-    _bars(visits, places, search.visits, chosen, "", "nights rehearsed" if plans else "visits")
+    _bars(visits, places, search.visits, chosen, "", "rollouts" if plans else "visits")
     # An unvisited subgoal has no value of its own. Without a search, the critic values them all.
     shown = np.array(search.visits > 0) | (not search.visits.any())
     gaps = np.array(search.values - search.values[chosen])

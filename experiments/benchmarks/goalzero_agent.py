@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import jax
 import jax.numpy as jnp
 import numpy as np
+from goalzero.acting.decisions import execute
 from jax import Array
 
 from envs import play_world, schedules
@@ -21,7 +22,6 @@ from experiments.runner.backend import tune_cpu_compiler
 from experiments.runner.programs import Advance, compile_phases, jit_start
 from experiments.runner.seeds import SeedAxis
 from goalzero import GoalZero, Weights
-from goalzero.acting.decisions import execute
 
 _PHASES = ("self-play", "high-level updates", "low-level updates")
 _STEADY_EPOCH = 25  # past the warm-up, and with little exploration left

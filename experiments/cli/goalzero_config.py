@@ -6,10 +6,11 @@ import importlib.util
 from envs import Env, InputError
 from envs.problems import PROBLEMS, find_problem, make_problem, named_problem, problem_name
 from envs.support.stored_run import StoredRun
-from envs.support.validation import unknown, validate
+from envs.support.validation import Json, flatten, unknown
 from experiments.cli.config_files import call_config_file, own_file, split_spec
 from experiments.cli.overrides import Overrides, apply_overrides
-from experiments.goalzero_runs.config import RunConfig, stored_config
+from experiments.goalzero_runs.config import RunConfig, make_run_config, stored_config
+from goalzero.agents import AGENTS, AgentConfig
 
 
 def read_run_config(problem_spec: str | None, spec: str | None, overrides: Overrides) -> RunConfig:
@@ -36,24 +37,44 @@ def read_run_config(problem_spec: str | None, spec: str | None, overrides: Overr
     elif own.get("problem", problem_name(problem)) != problem_name(problem):
         raise InputError(f"{name} is for {own['problem']}; let its get_config take `problem`")
     values["env"] = dataclasses.asdict(problem) | own
+    values.setdefault("agent", "goalzero")
+    return _with_overrides(values, type(problem), overrides)
+
+
+def read_stored_config(run: StoredRun, problem_spec: str | None, overrides: Overrides) -> RunConfig:
+    """A run's own settings, for a command that names no config."""
+    stored = stored_config(run, type(find_problem(problem_spec)) if problem_spec else None)
+    return _with_overrides(dataclasses.asdict(stored), type(stored.env), overrides)
+
+
+def _with_overrides(values: Json, problem: type[Env], overrides: Overrides) -> RunConfig:
+    """Refuses an override that the agent would not read."""
+    agent, before = values["agent"], dict(flatten(values))
+    overrides = dict(overrides)
+    # The config file was told the agent. These two are what it makes of even-learned and of `+F`.
+    if overrides.pop("agent", agent) != agent and agent not in ("even-patient", "subgoal-dqn"):
+        raise InputError(f"this config is for {agent}; a get_config needs the parameter `agent`")
+    for key in overrides:
+        if key not in before and (readers := _agents_with(key)) and agent not in readers:
+            raise InputError(
+                f"the agent {agent} does not read config.{key}; it is for {readers[0]}"
+            )
     apply_overrides(values, overrides)
     given = [key.removeprefix("env.") for key in overrides]
-    values["env"] = make_problem(type(problem), values["env"], given, "config.env")
-    return validate(RunConfig, values)
+    config = make_run_config(
+        values | {"env": make_problem(problem, values["env"], given, "config.env")}
+    )
+    after = dict(flatten(dataclasses.asdict(config)))
+    for unread, reason in config.unread().items():
+        for key in overrides:
+            if f"{key}.".startswith(f"{unread}.") and after[key] != before[key]:
+                raise InputError(f"the agent {agent} does not read config.{key} here: {reason}")
+    return config
 
 
-def as_first_released(run: StoredRun, spec: str | None, overrides: Overrides) -> RunConfig | None:
-    """What this command meant in the first release, if that is the run which is stored.
-
-    Presets have changed since, and the same command must still resume such a run.
-    """
-    name, preset = split_spec(spec or "")
-    if name not in PROBLEMS or not run.config_file.exists() or run.recorded_code("problem"):
-        return None
-    first = read_run_config(None, f"{name}:{preset or 'tuned'}+v1", overrides)
-    stored = stored_config(run, None)
-    longer = dataclasses.replace(stored.train, epochs=first.train.epochs)
-    return first if dataclasses.replace(stored, train=longer) == first else None
+def _agents_with(key: str) -> list[str]:
+    defaults = {agent: dataclasses.asdict(AgentConfig(agent=agent)) for agent in AGENTS}
+    return [agent for agent, values in defaults.items() if key in dict(flatten(values))]
 
 
 def _nearest(problem: Env) -> str:

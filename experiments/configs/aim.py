@@ -1,14 +1,18 @@
-"""GoalZero on adaptive influence maximisation."""
+"""The presets for adaptive influence maximisation."""
 
 from ml_collections import ConfigDict
 
 from envs import Env
 from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
-from experiments.configs.presets import Changes
-from experiments.configs.variants import build_run
 
 _PAPER = {"low.torso.reach_hops": 8}
+# As in the authors' code, the low level sees the nodes alone. Told the day too, it often learns
+# to pick poor nodes. It does best with the paper's own learning rate and batch at any size.
+_LOW_LEVEL = {"low.sees_globals": False, "low.optimiser.learning_rate": 1e-3, "low.batch": 8}
+_PAPERS_LOW_LEVEL = dict.fromkeys(
+    ("goalzero", "subgoal-dqn", "even-learned", "ws-option"), _LOW_LEVEL
+)
 
 _TUNED = {
     "train_env.num_nodes": 200,
@@ -31,35 +35,28 @@ _TUNED = {
     "eval.early": 3,
     "eval.validation_episodes": 64,
 }
-
-# Twins' returns differ by far more chance than on SOP, so their paces must differ by more too.
-_PACED = shared.PACED | {
-    "pace.noise": 0.3,
-    "pace.final_noise": 0.05,
-    "pace.rate": 0.5,
-    "rehearsal.subgoals": 1,
-    "rehearsal.considered": 3,
-    "search.simulations": 12,
+_ROLLOUTS = shared.NEAR_A_SCHEDULE | {"high.subgoals": 1, "search.simulations": 12}
+_TUNED_BY_AGENT = {
+    "rollout-search": _ROLLOUTS | {"search.considered": 3},
+    "budget-schedule": _ROLLOUTS
+    | {
+        "search.considered": 1,  # Comparing three budgets in play adds nothing measurable here.
+        # Returns vary far more by chance than on SOP, so the perturbations must be larger too.
+        "schedule.noise": 0.3,
+        "schedule.final_noise": 0.05,
+        "schedule.rate": 0.5,
+    },
 }
 
-PRESETS: dict[str, Changes] = {
-    "tuned": shared.TUNED | _TUNED,
-    "paper": _PAPER | shared.PAPER,
-    "paper-small": _PAPER | shared.PAPER_SMALL,
+PRESETS = {
+    "tuned": shared.TUNED.extended(_TUNED, _TUNED_BY_AGENT, agent="budget-schedule"),
+    "paper": shared.PAPER.extended(_PAPER, _PAPERS_LOW_LEVEL),
+    "paper-small": shared.PAPER_SMALL.extended(_PAPER, _PAPERS_LOW_LEVEL),
     "smoke": shared.SMOKE,
 }
 
-# As in the authors' code, the low level sees the nodes alone. Told the day too, it often learns
-# to pick poor nodes. It does best with the paper's own learning rate and batch at any size.
-_LOW_LEVEL = {"low.sees_globals": False, "low.optimiser.learning_rate": 1e-3, "low.batch": 8}
-_BY_AGENT = {
-    (agent, preset): _LOW_LEVEL
-    for agent in ("goalzero", "even-learned", "ws-option")
-    for preset in ("paper", "paper-small")
-} | {("goalzero", "tuned"): _PACED}
-
 
 def get_config(
-    preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["aim"]
+    preset: str = "tuned", agent: str = "", problem: Env = PROBLEMS["aim"]
 ) -> ConfigDict:
-    return build_run(problem, PRESETS, preset, agent, by_agent=_BY_AGENT)
+    return shared.build_run(problem, PRESETS, preset, agent)

@@ -1,14 +1,14 @@
-"""GoalZero on a problem that has no config file of its own: `market`, or a user's."""
+"""The presets for a problem that has no config file of its own, such as `market` or a user's."""
+
+import dataclasses
 
 from ml_collections import ConfigDict
 
 from envs import Env
 from envs.problems import PROBLEMS
 from experiments.configs import goalzero_presets as shared
-from experiments.configs.presets import Changes
-from experiments.configs.variants import build_run
 
-# Chosen on the validation worlds of `market`.
+# These were chosen on the validation worlds of `market`.
 _TUNED = {
     "train.epochs": 100,
     "train.games": 32,
@@ -18,15 +18,11 @@ _TUNED = {
     "high.encoder.residual": True,
     "high.encoder.standardise": True,
     "high.latent": 32,
-    "high.shaping": False,
     "high.reward_unit": 0.3,
     "high.value_weight": 100.0,
     "high.updates": 32,
     "high.batch": 64,
-    "search.kind": "rehearsal",
     "search.simulations": 64,
-    "search.detours": 0.25,
-    "budget.target_rate": 0.2,
     "low.torso.width": 32,
     "low.torso.layers": 1,
     "low.torso.pooled": True,
@@ -45,20 +41,26 @@ _TUNED = {
 }
 
 
-def _as_it_is(changes: Changes) -> Changes:
+def _at_its_own_size(preset: shared.Preset) -> shared.Preset:
     """Nothing is known of the problem's size, so it trains on its own instances."""
-    return {k: v for k, v in changes.items() if not k.startswith(("env.", "train_env."))}
+    kept = {k: v for k, v in preset.shared.items() if not k.startswith(("env.", "train_env."))}
+    return dataclasses.replace(preset, shared=kept)
 
 
-PRESETS: dict[str, Changes] = {
-    "tuned": _as_it_is(shared.TUNED | _TUNED),
+PRESETS = {
+    "tuned": _at_its_own_size(
+        shared.TUNED.extended(_TUNED, {"ws-option": {"high.shaping": False}})
+    ),
     "paper": shared.PAPER,
-    "paper-small": _as_it_is(shared.PAPER_SMALL),
-    "smoke": _as_it_is(shared.SMOKE),
+    "paper-small": _at_its_own_size(shared.PAPER_SMALL),
+    "smoke": _at_its_own_size(shared.SMOKE),
 }
 
 
 def get_config(
-    preset: str = "tuned", agent: str = "goalzero", problem: Env = PROBLEMS["market"]
+    preset: str = "tuned", agent: str = "", problem: Env = PROBLEMS["market"]
 ) -> ConfigDict:
-    return build_run(problem, PRESETS, preset, agent)
+    # The control must have the same low level as the agent, which here is a patient one.
+    if (preset, agent) == ("tuned", "even-learned"):
+        agent = "even-patient"
+    return shared.build_run(problem, PRESETS, preset, agent)

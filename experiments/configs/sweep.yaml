@@ -17,7 +17,7 @@ parameters:
     distribution: log_uniform_values
     min: 0.001
     max: 0.02
-  config.pace.rate:
+  config.schedule.rate:
     values: [0.25, 0.5, 1.0]
   config.low.torso.two_way:
     values: [true, false]

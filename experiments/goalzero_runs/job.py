@@ -1,5 +1,6 @@
-"""A GoalZero run, as the runner's job."""
+"""A run of goalzero-train, as the runner's job."""
 
+import dataclasses
 import functools
 
 import jax
@@ -9,13 +10,14 @@ from envs.episodes import count_nodes, split_key
 from envs.problems import problem_origin
 from envs.support.stored_run import digest_arrays
 from envs.support.user_code import origin_of
+from envs.support.validation import flatten
 from experiments.goalzero_runs.config import RunConfig, stored_config
 from experiments.goalzero_runs.scoring import Scorer
 from experiments.runner.job import Job
-from goalzero import GoalZero, Weights, make_agent, make_policy
+from goalzero import Agent, Weights, make_agent, make_policy
 from goalzero.policies.trained import KIND
 
-_NARROW = 32  # the width up to which a run spends more on compiling than on matrix products
+_NARROW = 32  # Up to this width, a run spends more on compiling than on matrix products.
 
 
 def training_problem(config: RunConfig, instances: Instances) -> tuple[Env, Instances]:
@@ -24,12 +26,12 @@ def training_problem(config: RunConfig, instances: Instances) -> tuple[Env, Inst
     return env, instances if env is config.env else env.instances()
 
 
-def make_job(config: RunConfig, instances: Instances, variant: type[GoalZero] | None = None) -> Job:
+def make_job(config: RunConfig, instances: Instances, variant: type[Agent] | None = None) -> Job:
     env, source = training_problem(config, instances)
     if config.train_env.pool and not isinstance(source, Pool):
         source = Pool.generate(split_key(Split.TRAIN), source, config.train_env.pool)
     agent = make_agent(env, config, variant)
-    narrow = max(config.high.encoder.width, config.low.torso.width) <= _NARROW
+    widths = [v for key, v in flatten(dataclasses.asdict(config)) if key.endswith(".width")]
     policy = functools.partial(make_policy, config.env, config)
     scorer = Scorer(config.agent, config.env, instances, policy)
 
@@ -49,9 +51,8 @@ def make_job(config: RunConfig, instances: Instances, variant: type[GoalZero] | 
         validate=functools.partial(score, Split.VALIDATION, config.eval.validation_episodes),
         test=functools.partial(score, Split.TEST, config.eval.test_episodes),
         keep_best=True,
-        # WS-option's high level is unused in its sleep phase, so don't keep those weights.
-        keep_from=config.wake_epoch + 1 if config.wake_epoch else 0,
-        many_small_kernels=narrow,
+        keep_from=agent.first_epoch_to_keep,
+        many_small_kernels=max(widths, default=0) <= _NARROW,
         provenance=_provenance(instances),
         code={"problem": problem_origin(type(env)), "variant": origin_of(variant)},
         start_from=lambda state, read: agent.starting_from(state, read(state.weights)),

@@ -9,7 +9,7 @@ import numpy as np
 from envs import Env, Instances, Split
 from experiments.goalzero_runs import host_policies
 from experiments.goalzero_runs.scoring import Scorer
-from goalzero import make_planners, make_policy
+from goalzero import make_planners
 from goalzero.campaign.policy_table import Kind, kind_of
 from goalzero.policies.table import find_trained
 from goalzero.policies.trained import Variants
@@ -25,7 +25,7 @@ def make_player(name: str, env: Env, instances: Instances, variants: Variants = 
         return lambda *worlds: scorer.returns(None, *worlds)[None]
     if kind in (Kind.SHIPPED, Kind.WORKDIR):
         trained = find_trained(name, env, variants)
-        scorer = Scorer(name, env, instances, functools.partial(make_policy, env, trained.config))
+        scorer = Scorer(name, env, instances, functools.partial(trained.policy, env))
         return lambda *worlds: np.stack([scorer.returns(w, *worlds) for w in trained.per_seed])
     play = functools.partial(host_policies.host_returns, name, env, instances)
     if kind is Kind.SEARCHING:  # choosing may take long, so it waits until all names are checked

@@ -11,7 +11,7 @@ from envs.support.batching import map_batch
 from envs.support.compiling import quick_jit
 from envs.support.progress import progress_bar
 from experiments.runner.devices import Devices
-from goalzero.networks.layers import Params
+from goalzero.core.layers import Params
 
 _CPU_BATCH = 4
 _ACCELERATOR_BATCH = 256

@@ -16,7 +16,7 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
-from envs.support.stored_run import digest_arrays
+from envs.support.stored_run import FORMAT, digest_arrays
 from envs.support.validation import InputError
 from experiments.runner.job import PyTree
 from experiments.runner.stopping import RunStopped
@@ -45,7 +45,7 @@ class Checkpoints:
     def save(self, epoch: int, tree: dict[str, Any]) -> None:
         """`tree` holds host arrays under names, so that the format outlives our classes."""
         self.folder.mkdir(exist_ok=True)
-        sealed = {"content": _padded(tree), "sha256": _digest(tree)}
+        sealed = {"content": _padded(tree), "sha256": _digest(tree), "format": np.array(FORMAT)}
         try:
             self._check_room(sum(leaf.nbytes for leaf in jax.tree.leaves(sealed)))
             self._checkpointer.save(self.folder / str(epoch), sealed, force=True)
@@ -60,20 +60,22 @@ class Checkpoints:
                 shutil.rmtree(path)
 
     def restore(
-        self, like: dict[str, Any], migrate: Callable[[dict], dict] = dict
+        self, like: dict[str, Any], migrate: Callable[[dict], dict]
     ) -> tuple[int, dict[str, Any]]:
-        """The latest checkpoint that can be read, migrated to the structure of `like`."""
+        """The latest checkpoint that can be read, with the structure of `like`.
+
+        One without a format number has format 1 or 2, and goes through `migrate`.
+        """
         sys.unraisablehook = functools.partial(_ignore_late_reads, sys.unraisablehook)
         for epoch in self.epochs():
-            with contextlib.suppress(Exception):  # damage is reported in many types
+            with contextlib.suppress(Exception):  # Orbax reports damage in many types.
                 sealed = self._checkpointer.restore(self.folder / str(epoch))
-                content = migrate(sealed["content"])
+                content = sealed["content"] if "format" in sealed else migrate(sealed["content"])
                 pairs = zip(jax.tree.leaves(like), jax.tree.leaves(content), strict=True)
                 padding = {id(stored) for wanted, stored in pairs if not wanted.size}
                 saved = [a for a in jax.tree.leaves(sealed["content"]) if id(a) not in padding]
                 if np.array_equal(sealed["sha256"], _digest(saved)):
-                    tree = jax.tree.map(lambda a, b: b if a.size else a, like, content)
-                    return epoch, tree
+                    return epoch, jax.tree.map(lambda a, b: b if a.size else a, like, content)
             print(f"warning: the checkpoint of epoch {epoch} is damaged", file=sys.stderr)
         raise InputError(f"no checkpoint in {self.folder} can be read; remove it to start again")
 

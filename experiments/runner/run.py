@@ -13,6 +13,7 @@ from flax import serialization
 from tqdm import tqdm
 
 from envs.support.estimates import Estimate
+from envs.support.migrations import migrate_checkpoint
 from envs.support.progress import progress_bar
 from envs.support.stored_run import Record
 from experiments.runner import hosts, machine
@@ -84,8 +85,10 @@ class Run:
                 lambda leaf: np.empty((len(self.seeds), *leaf.shape[1:]), leaf.dtype),
                 serialization.to_state_dict({"states": shapes, "kept": kept}),
             )
-            like["cpu_seconds"] = np.zeros(())
-            return list(self.checkpoints.restore(like, self.workdir.migrate_checkpoint))
+            return list(self.checkpoints.restore(like | {"cpu_seconds": np.zeros(())}, migrate))
+
+        def migrate(content: dict[str, Any]) -> dict[str, Any]:
+            return migrate_checkpoint(self.workdir.read_header(), content)
 
         shapes, scalars = self.start.eval_shape(self.seed_array, self.data), np.zeros(1)
         epoch, stored = hosts.on_leader(restore)

@@ -167,6 +167,10 @@ class Workdir(StoredRun):
                 self._refuse(key, stored.get(key), value)
         if header["seeds"] != list(options.seeds) and not {*header["seeds"]} < {*options.seeds}:
             self._refuse("seeds", header["seeds"], list(options.seeds))
+        if "cannot_resume" in header and not self.is_finished(job, options.seeds):
+            raise InputError(
+                f"{self.path} plays as it did, but cannot train on: {header['cannot_resume']}"
+            )
         growing = self.summary_file.exists() and not self.is_finished(job, options.seeds)
         if growing and not any(self.checkpoints.glob("[0-9]*")):
             raise InputError(
@@ -174,7 +178,7 @@ class Workdir(StoredRun):
             )
 
     def _refuse(self, key: str, stored: object, given: object) -> None:
-        hint = "a run can only gain more, so " * (key in (_EPOCHS, "seeds"))
+        hint = "a run can only gain more, so " if key in (_EPOCHS, "seeds") else ""
         raise InputError(
             f"{self.path} holds another run: its {key} is {stored!r}, not {given!r}; "
             f"{hint}use another --workdir"

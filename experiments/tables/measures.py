@@ -9,6 +9,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from goalzero.acting.decisions import budget_logits, execute
 from jax import Array
 from scipy import stats
 
@@ -22,10 +23,9 @@ from envs.support.validation import Json
 from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.scoring import Scorer
 from goalzero import GoalZero, Weights, make_policy
-from goalzero.acting.decisions import budget_logits, execute
-from goalzero.learning.high_loss import subgoal_margins
-from goalzero.learning.losses import chordal_distance
-from goalzero.learning.replay import at
+from goalzero.core.losses import chordal_distance
+from goalzero.core.replay import at
+from goalzero.paper.high_loss import subgoal_margins
 
 # Appendices L.2 and M.
 _WORLDS, _STATES, _EXECUTIONS, _GEOMETRY_EPOCHS = 50, 100, 5, 25

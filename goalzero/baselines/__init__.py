@@ -1,1 +1,1 @@
-"""The methods that the paper compares GoalZero with. docs/baselines.md describes each."""
+"""The agents that the paper compares GoalZero with, and our control `even-learned`."""

@@ -5,14 +5,14 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from goalzero.baselines.config import AgentConfig
-from goalzero.networks.layers import Mlp, to_unit_sphere, unit_variance
+from goalzero.baselines.config import DirectorConfig
+from goalzero.core.layers import Mlp, to_unit_sphere, unit_variance
 
 
 class Behaviour(nn.Module):
     """Use it bound to its weights. A code is one-hot, [..., codes, classes]."""
 
-    config: AgentConfig
+    config: DirectorConfig
 
     def setup(self) -> None:
         hidden, director = self.config.high.hidden, self.config.director
@@ -23,7 +23,7 @@ class Behaviour(nn.Module):
         self.worker, self.worker_critic = Mlp(hidden, 1), Mlp(hidden, 1)
 
     def __call__(self, latent: Array, nodes: Array) -> None:
-        """Touches every head, so that `init` makes all the weights."""
+        """Calls every head, so that `init` makes all the weights."""
         goal = self.decode(self.code_logits(latent))
         self.manager_logits(latent)
         self.manager_value(latent)
@@ -34,7 +34,7 @@ class Behaviour(nn.Module):
         return self._as_code(self.goal_encoder(unit_variance(latent)))
 
     def decode(self, code: Array) -> Array:
-        """The goal: a latent."""
+        """The goal that a code stands for, which is a latent."""
         return to_unit_sphere(self.goal_decoder(code.reshape(*code.shape[:-2], -1)))
 
     def manager_logits(self, latent: Array) -> Array:

@@ -10,24 +10,22 @@ import jraph
 from flax import struct
 from jax import Array
 
-from envs.base import Env, Instance, Instances, Policy, State
+from envs.base import Env, Instance, Instances, State
 from envs.episodes import pick_greedily
 from envs.support.batching import map_batch
-from goalzero.acting.decisions import Weights
-from goalzero.acting.search import search
-from goalzero.baselines.config import AgentConfig
+from goalzero.baselines.config import FlatMuZeroConfig
 from goalzero.baselines.step_model import StepModel, unroll_model
-from goalzero.baselines.steps import END_DAY, Notes, StepAgent
-from goalzero.learning import losses
-from goalzero.learning.replay import at
-from goalzero.learning.training import Metrics, Phase, TrainState, end_epoch
-from goalzero.networks.layers import Mlp, Params, unit_variance
-
-_IMPOSSIBLE = -1e9
+from goalzero.baselines.steps import END_DAY, Notes, StepAgent, advance_clock
+from goalzero.core import losses
+from goalzero.core.agent import Metrics, Phase, Weights
+from goalzero.core.layers import IMPOSSIBLE, Mlp, Params, unit_variance
+from goalzero.core.replay import at
+from goalzero.core.training import TrainState, batch_loss, end_epoch
+from goalzero.paper.search import tree_search
 
 
 class Networks(nn.Module):
-    config: AgentConfig
+    config: FlatMuZeroConfig
 
     def setup(self) -> None:
         self.model = StepModel(self.config.high, self.config.low.torso)
@@ -52,12 +50,12 @@ class _Node(struct.PyTreeNode):
 
     latent: Array
     clock: State
-    open: Array  # [B, C] the candidates that can still be taken
+    open: Array  # [B, C] The candidates that can still be taken.
 
 
 @dataclasses.dataclass(frozen=True)
 class _Candidates:
-    """The model that `search` sees. Its actions are a root's candidates; the last ends the day."""
+    """The model that the search sees. An action is a candidate, and the last one ends the day."""
 
     env: Env
     networks: Networks
@@ -65,7 +63,7 @@ class _Candidates:
 
     def next_latent(self, node: _Node, subgoal: Array) -> _Node:
         picking, embedding = self._meaning(node, subgoal)
-        clock = State(node.clock.day + ~picking, node.clock.budget_left - picking)
+        clock = advance_clock(node.clock, picking)
         slots = jnp.arange(node.open.shape[1])
         taken = (slots == subgoal[:, None]) & self.env.picks_each_node_once
         spent = taken | (clock.budget_left[:, None] == 0)
@@ -74,15 +72,17 @@ class _Candidates:
 
     def reward_logits(self, node: _Node, subgoal: Array) -> Array:
         logits = self.networks.model.reward_logits(node.latent, self._meaning(node, subgoal)[1])
-        return logits * self._running(node)[:, None]  # equal logits are a reward of 0
+        return jnp.where(
+            self._running(node)[:, None], logits, 0
+        )  # Equal logits mean a reward of 0.
 
     def policy_logits(self, node: _Node) -> Array:
         return jnp.where(
-            node.open, self.networks.preferences(node.latent, self.embeddings), _IMPOSSIBLE
+            node.open, self.networks.preferences(node.latent, self.embeddings), IMPOSSIBLE
         )
 
     def value(self, node: _Node) -> Array:
-        return self.networks.value(node.latent) * self._running(node)
+        return jnp.where(self._running(node), self.networks.value(node.latent), 0)
 
     def _running(self, node: _Node) -> Array:
         return self.env.days_left(node.clock) > 0
@@ -94,42 +94,39 @@ class _Candidates:
         return picking, self.embeddings[roots, jnp.where(picking, slot, END_DAY)]
 
 
-class FlatMuZero(StepAgent):
+class FlatMuZero(StepAgent[FlatMuZeroConfig]):
     """`high.subgoals` is its number of candidates."""
 
-    names = ("flat-muzero",)
+    config_type = FlatMuZeroConfig
 
     def init_weights(self, key: Array, instance: Instance) -> Weights:
         graph = self.env.observe(instance, self.env.reset(instance))
         return Weights(high=Networks(self.config).init(key, graph), low=None)
 
-    def policy(self, weights: Weights) -> Policy:
-        def policy(key: Array, instance: Instance, state: State) -> Array:
-            def score(now: State, picks_left: Array) -> Array:
-                batch = at((instance, now), None)
-                action = self._plan(weights, jax.random.fold_in(key, picks_left), *batch)[0][0]
-                nodes = jnp.arange(self.env.legal(instance, now).size)
-                return jnp.where(nodes == action, 0.0, -jnp.inf)
+    def act(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
+        def score(now: State, picks_left: Array) -> Array:
+            batch = at((instance, now), None)
+            action = self._search(weights, jax.random.fold_in(key, picks_left), *batch)[0][0]
+            nodes = jnp.arange(self.env.legal(instance, now).size)
+            return jnp.where(nodes == action, 0.0, -jnp.inf)
 
-            return pick_greedily(self.env, instance, state, state.budget_left, score)[1]
-
-        return policy
+        return pick_greedily(self.env, instance, state, state.budget_left, score)[1]
 
     @property
     def phases(self) -> list[Phase]:
-        return [self._play, self._train]
+        return [self.collect, self._train]
 
     def _blank_notes(self) -> Notes:
         slots = jnp.zeros(self.config.high.subgoals)
         return {"candidates": slots.astype(int), "policy": slots, "value": jnp.float32(0)}
 
     def _explore(
-        self, state: TrainState, key: Array, instances: Instance, states: State, notes: Notes
+        self, training: TrainState, key: Array, instances: Instance, states: State, notes: Notes
     ) -> tuple[Array, Notes]:
-        progress = state.epoch / self.config.train.epochs
-        return self._plan(state.weights, key, instances, states, progress)
+        progress = training.epoch / self.config.train.epochs
+        return self._search(training.weights, key, instances, states, progress)
 
-    def _plan(
+    def _search(
         self,
         weights: Weights,
         key: Array,
@@ -156,7 +153,7 @@ class FlatMuZero(StepAgent):
         latents, candidates, embeddings = map_batch(
             shortlist, jax.random.split(shortlist_key, len(states.day)), instances, states
         )
-        plan = search(
+        search = tree_search(
             config.search,
             _Candidates(env, networks, embeddings),
             search_key,
@@ -167,31 +164,30 @@ class FlatMuZero(StepAgent):
             progress=progress,
         )
         # Several slots may end the day. Their probabilities all go to the last slot.
-        picks = plan.policy * (candidates != END_DAY)
+        picks = jnp.where(candidates != END_DAY, search.policy, 0)
         policy = picks.at[:, END_DAY].set(1 - picks.sum(axis=1))
-        notes = {"candidates": candidates, "policy": policy, "value": plan.value}
-        return candidates[jnp.arange(len(candidates)), plan.subgoal], notes
+        notes = {"candidates": candidates, "policy": policy, "value": search.value}
+        return candidates[jnp.arange(len(candidates)), search.subgoal], notes
 
-    def _train(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        high, terms = self.config.high, functools.partial(self._terms, state, source)
+    def _train(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        high, terms = self.config.high, functools.partial(self._terms, training, source)
         scales = {"value": high.value_weight, "consistency": high.consistency_weight}
-        return end_epoch(*self._minimise_mean(state, "high", terms, **scales))
+        return end_epoch(*self.update_high(training, batch_loss(terms, high.batch, **scales), high))
 
     def _terms(
-        self, state: TrainState, source: Instances, weights: Params, _: Params, key: Array
+        self, training: TrainState, source: Instances, weights: Params, _: Params, key: Array
     ) -> Metrics:
         """MuZero's losses along one stretch of a game."""
         config, high = self.config, self.config.high
         networks = Networks(config).bind(weights)
         frozen = Networks(config).bind(jax.lax.stop_gradient(weights))
         length = high.unroll + 1
-        instance, steps, inside = self._sample(state.replay, source, key, length + high.td_steps)
+        instance, steps, inside = self._sample(training.replay, source, key, length + high.td_steps)
         unit = high.reward_unit * self.env.return_scale(instance)
         rewards = steps.rewards / unit
         returns = losses.n_step_returns(
             rewards,
             steps.notes["value"] * inside,
-            jnp.zeros_like(inside),
             high.td_steps,
             config.train.discount,
         )
@@ -202,7 +198,7 @@ class FlatMuZero(StepAgent):
         )
         candidates = steps.notes["candidates"]
         logits = networks.preferences(latents, embeddings[candidates])
-        logits = jnp.where(_distinct(candidates), logits, _IMPOSSIBLE)
+        logits = jnp.where(_distinct(candidates), logits, IMPOSSIBLE)
         return terms | {
             "policy": jnp.mean(losses.policy_loss(logits, steps.notes["policy"]) * inside),
             "value": jnp.mean(losses.value_loss(networks.value(latents), returns) * inside),

@@ -7,20 +7,19 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from envs.base import Env, Instance, Instances, Policy, State
+from envs.base import Env, Instance, Instances, State
 from envs.episodes import pick_greedily, play
 from envs.support.batching import map_batch, plain_key
-from goalzero.acting.decisions import Weights
-from goalzero.baselines.config import AgentConfig
-from goalzero.learning.self_play import draw_worlds
-from goalzero.learning.training import Agent, Metrics, Phase, budgets_by_day
+from goalzero.baselines.config import GeneticConfig
+from goalzero.core.agent import Agent, Metrics, Phase, Weights
+from goalzero.core.self_play import budgets_by_day, draw_worlds
 
 
 class Population(struct.PyTreeNode):
     """A genome is [T + 1]: the logarithms of each day's share of the budget, and of the unspent."""
 
     key: Array
-    genomes: Array  # the fittest of the last generation comes first
+    genomes: Array  # The fittest of the last generation comes first.
 
     @property
     def weights(self) -> Weights:
@@ -28,38 +27,34 @@ class Population(struct.PyTreeNode):
 
 
 def daily_budgets(env: Env, genome: Array) -> Array:
-    """[T] Whole numbers. A genome that was evolved for another horizon is stretched."""
+    """[T] The genome's budgets. A genome that was evolved for another horizon is stretched."""
     spent = jnp.cumulative_sum(jax.nn.softmax(genome)[:-1], include_initial=True)
     spent = jnp.interp(jnp.linspace(0, 1, env.horizon + 1), jnp.linspace(0, 1, spent.size), spent)
     return jnp.diff(jnp.round(env.budget * spent)).astype(jnp.int32)
 
 
-class Genetic(Agent[AgentConfig]):
+class Genetic(Agent[GeneticConfig]):
     """An epoch is a generation, in which every genome plays the same `train.games` new worlds."""
 
-    names = ("ga",)
+    config_type = GeneticConfig
 
     def init_weights(self, key: Array, instance: Instance) -> Weights:
         return Weights(high=jax.random.normal(key, (self.env.horizon + 1,)), low=None)
 
-    def policy(self, weights: Weights) -> Policy:
-        budgets = daily_budgets(self.env, weights.high)
+    def act(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
+        def score(now: State, _: Array) -> Array:
+            return self.env.greedy_scores(key, instance, now)
 
-        def policy(key: Array, instance: Instance, state: State) -> Array:
-            def score(now: State, _: Array) -> Array:
-                return self.env.greedy_scores(key, instance, now)
-
-            return pick_greedily(self.env, instance, state, budgets[state.day], score)[1]
-
-        return policy
+        budget = daily_budgets(self.env, weights.high)[state.day]
+        return pick_greedily(self.env, instance, state, budget, score)[1]
 
     def init(self, key: Array, source: Instances) -> Population:
         key, genome_key = jax.random.split(plain_key(key))
         keys = jax.random.split(genome_key, self.config.genetic.population)
         return Population(key, jax.vmap(self.init_weights, (0, None))(keys, None).high)
 
-    def starting_from(self, state: Population, weights: Weights) -> Population:
-        return state.replace(genomes=jnp.asarray(state.genomes).at[0].set(weights.high))
+    def starting_from(self, training: Population, weights: Weights) -> Population:
+        return training.replace(genomes=jnp.asarray(training.genomes).at[0].set(weights.high))
 
     @property
     def phases(self) -> list[Phase]:
@@ -68,7 +63,7 @@ class Genetic(Agent[AgentConfig]):
     def _generation(self, state: Population, source: Instances) -> tuple[Population, Metrics]:
         key, world_key, breed_key = jax.random.split(state.key, 3)
         games = self.config.train.games
-        _, instances, chances, play_key = draw_worlds(self.env, source, world_key, games)
+        (_, instances, chances), play_key = draw_worlds(self.env, source, world_key, games)
 
         def fitness_of(genome: Array) -> tuple[Array, Array]:
             episode = functools.partial(

@@ -9,11 +9,10 @@ from jax.lax import stop_gradient
 from envs.base import Env, State
 from goalzero.baselines.director_networks import Behaviour, coding_error, draw_code
 from goalzero.baselines.step_model import StepModel
-from goalzero.learning import losses
-from goalzero.learning.training import Metrics
-from goalzero.networks import two_hot
-
-_IMPOSSIBLE = -1e9
+from goalzero.baselines.steps import advance_clock
+from goalzero.core import losses, two_hot
+from goalzero.core.agent import Metrics
+from goalzero.core.layers import IMPOSSIBLE
 
 
 class Start(struct.PyTreeNode):
@@ -21,25 +20,25 @@ class Start(struct.PyTreeNode):
 
     latent: Array
     clock: State
-    picks_left: Array  # today
-    nodes: Array  # [C, width] embeddings
-    open: Array  # [C] those that can be picked
+    picks_left: Array  # What today's budget still allows.
+    nodes: Array  # [C, width] The embeddings of some nodes.
+    open: Array  # [C] Which of them can be picked.
 
 
 class Dream(struct.PyTreeNode):
-    """Arrays are [steps]."""
+    """One imagined rollout. Its arrays are [steps]."""
 
-    latents: Array  # before each step
+    latents: Array  # The latent before each step.
     next_latents: Array
     codes: Array
-    deciding: Array  # true if the manager chose the code at this step
+    deciding: Array  # True if the manager chose the code at this step.
     open: Array  # [steps, C]
-    slots: Array  # the worker's choice
-    picking: Array  # false if the step ended the day
+    slots: Array  # The worker's choice among the nodes.
+    picking: Array  # False if the step ended the day.
     rewards: Array
-    running: Array  # false after the last day
-    goes_on: Array  # the episode continues after this step
-    picks_on: Array  # the day has more picks after this step
+    running: Array  # False after the last day.
+    goes_on: Array  # True if the episode continues after this step.
+    picks_on: Array  # True if the day has more picks after this step.
 
 
 def dream(env: Env, model: StepModel, behaviour: Behaviour, start: Start, key: Array) -> Dream:
@@ -49,11 +48,11 @@ def dream(env: Env, model: StepModel, behaviour: Behaviour, start: Start, key: A
         (now, code, deciding), (code_key, slot_key) = carry, jax.random.split(key)
         code = jnp.where(deciding, draw_code(code_key, behaviour.manager_logits(now.latent)), code)
         logits = behaviour.worker_logits(now.latent, behaviour.decode(code), now.nodes)
-        slot = jax.random.categorical(slot_key, jnp.where(now.open, logits, _IMPOSSIBLE))
+        slot = jax.random.categorical(slot_key, jnp.where(now.open, logits, IMPOSSIBLE))
         running = env.days_left(now.clock) > 0
         picking = (now.picks_left > 0) & now.open.any() & running
         action = jnp.where(picking, now.nodes[slot], model.end_day)
-        clock = State(now.clock.day + ~picking, now.clock.budget_left - picking)
+        clock = advance_clock(now.clock, picking)
         following = now.replace(
             latent=model.next_latent(now.latent, action),
             clock=clock,
@@ -82,19 +81,19 @@ def dream(env: Env, model: StepModel, behaviour: Behaviour, start: Start, key: A
 
 
 def behaviour_terms(
-    behaviour: Behaviour, slow: Behaviour, start: Start, dreams: Dream, key: Array
+    behaviour: Behaviour, target: Behaviour, start: Start, dreams: Dream, key: Array
 ) -> Metrics:
     """The losses of both actor-critics on dreams [rollouts, steps] from one start.
 
-    `slow` has the target weights, and no gradient reaches it or the dreams.
+    `target` has the target weights, and no gradient reaches it or the dreams.
     """
     config, director = behaviour.config, behaviour.config.director
     returns = jax.vmap(losses.lambda_returns, (0, 0, 0, None))
-    novelty = coding_error(slow, key, dreams.next_latents)
+    novelty = coding_error(target, key, dreams.next_latents)
     manager_returns = returns(
         dreams.rewards + director.novelty_weight * novelty / dreams.rewards.shape[1],
-        config.train.discount * dreams.goes_on,
-        slow.manager_value(dreams.next_latents),
+        jnp.where(dreams.goes_on, config.train.discount, 0),
+        target.manager_value(dreams.next_latents),
         director.td_lambda,
     )
     goals = stop_gradient(behaviour.decode(dreams.codes))
@@ -102,8 +101,8 @@ def behaviour_terms(
     nearness = jnp.sum(goals * dreams.next_latents, axis=-1)
     worker_returns = returns(
         nearness + director.task_weight * dreams.rewards,
-        config.train.discount * dreams.picks_on,
-        slow.worker_value(dreams.next_latents, goals),
+        jnp.where(dreams.picks_on, config.train.discount, 0),
+        target.worker_value(dreams.next_latents, goals),
         director.td_lambda,
     )
     worker_logits = jax.vmap(jax.vmap(behaviour.worker_logits, (0, 0, None)), (0, 0, None))(
@@ -125,7 +124,7 @@ def behaviour_terms(
         ),
         "manager_critic": _mean(losses.value_loss(manager_values, manager_returns), dreams.running),
         "worker": actor(
-            jnp.where(dreams.open, worker_logits, _IMPOSSIBLE),
+            jnp.where(dreams.open, worker_logits, IMPOSSIBLE),
             dreams.slots,
             _standardise(worker_returns - worker_values, dreams.picking),
             dreams.picking,

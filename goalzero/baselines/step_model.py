@@ -12,21 +12,21 @@ from jax import Array
 
 from envs.base import Env, Instance
 from envs.support.batching import map_batch
+from goalzero.baselines.config import StepModelConfig
 from goalzero.baselines.steps import Steps
-from goalzero.config import HighConfig, TorsoConfig
-from goalzero.learning import losses
-from goalzero.learning.replay import at
-from goalzero.learning.training import Metrics
-from goalzero.networks import two_hot
-from goalzero.networks.layers import Mlp, to_unit_sphere, unit_variance
-from goalzero.networks.world_model import Encoder
+from goalzero.core import losses, two_hot
+from goalzero.core.agent import Metrics
+from goalzero.core.config import TorsoConfig
+from goalzero.core.encoder import Encoder
+from goalzero.core.layers import Mlp, to_unit_sphere, unit_variance
+from goalzero.core.replay import at
 
 
 class StepModel(nn.Module):
     """Use it bound to its weights. Leading axes of latents and actions broadcast."""
 
-    config: HighConfig
-    torso: TorsoConfig  # the low level's, since this network has to tell nodes apart
+    config: StepModelConfig
+    torso: TorsoConfig  # It is the low level's, since this network has to tell nodes apart.
 
     def setup(self) -> None:
         self.encoder = Encoder(self.torso, self.config.latent)
@@ -35,7 +35,7 @@ class StepModel(nn.Module):
         self.reward_head = Mlp(self.config.hidden, self.config.reward_bins)
 
     def __call__(self, graph: jraph.GraphsTuple) -> tuple[Array, Array]:
-        """`encode`, which also touches every head, so that `init` makes all the weights."""
+        """`encode`, which also calls every head, so that `init` makes all the weights."""
         latent, actions = self.encode(graph)
         self.next_latent(latent, actions[0])
         self.reward_logits(latent, actions[0])

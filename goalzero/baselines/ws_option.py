@@ -1,4 +1,4 @@
-"""WS-option (Feng et al., ICLR 2025), and variant A: a Q-net over budgets above the picking DQN."""
+"""WS-option (Feng et al., ICLR 2025), which is variant A. A Q-network chooses the budgets."""
 
 import functools
 
@@ -10,20 +10,22 @@ from jax import Array
 
 from envs.base import Instance, Instances, State
 from envs.support.batching import map_batch, map_keys
-from goalzero.acting.budgets import budget_features
-from goalzero.acting.decisions import Weights
-from goalzero.agent import GoalZero
-from goalzero.baselines.config import AgentConfig
-from goalzero.config import HighConfig
-from goalzero.learning import losses
-from goalzero.learning.high_loss import sample_unroll
-from goalzero.learning.low_loss import Targets, TargetValues
-from goalzero.learning.replay import Choice, Decision, Pick, at
-from goalzero.learning.self_play import even_decision
-from goalzero.learning.shaping import summarise
-from goalzero.learning.training import Metrics, TrainState
-from goalzero.networks.layers import Mlp, Params, unit_variance
-from goalzero.networks.world_model import BUDGET_FEATURES, Encoder
+from goalzero.baselines.config import WsOptionConfig
+from goalzero.baselines.shaping import fit_potential, summarise
+from goalzero.core.agent import Metrics, Phase, Weights
+from goalzero.core.config import HighConfig
+from goalzero.core.encoder import BUDGET_FEATURES, Encoder, budget_features
+from goalzero.core.hierarchical import HierarchicalAgent
+from goalzero.core.layers import Mlp, Params, unit_variance
+from goalzero.core.losses import n_step_returns
+from goalzero.core.low_level import LowLevel
+from goalzero.core.low_loss import Targets, bootstrap
+from goalzero.core.replay import Decision, Game, Pick, Replay, at
+from goalzero.core.training import TrainState
+
+
+class SummarisedDecision(Decision):
+    summary: Array  # The features of the day's state that shaping fits.
 
 
 class BudgetValues(nn.Module):
@@ -38,46 +40,112 @@ class BudgetValues(nn.Module):
         return head()(latent) + head()(latent, budgets)[:, 0]
 
 
-class WsOption(GoalZero):
-    """While it sleeps, budgets are even and both levels learn. Awake, it chooses them."""
+class WsOption(HierarchicalAgent[WsOptionConfig]):
+    """While it sleeps, budgets are even and both levels learn. Once awake, it chooses them."""
 
-    config: AgentConfig
-    names = ("ws-option",)
-
-    def init_weights(self, key: Array, instance: Instance) -> Weights:
-        weights = super().init_weights(key, instance)
-        return weights.replace(high=self._clocked(weights.high, jnp.int32(0)))
-
-    def _clocked(self, high: Params, epoch: Array) -> Params:
-        """The weights say whether they are awake, so that they play as they did in training."""
-        awake = epoch >= self.config.wake_epoch
-        return {"params": high["params"], "phase": {"awake": awake.astype(jnp.float32)}}
+    config_type = WsOptionConfig
 
     def high_network(self) -> BudgetValues:
         return BudgetValues(self.config.high)
 
-    def _embed(self, weights: Weights, subgoal: Array) -> Array:
+    @property
+    def phases(self) -> list[Phase]:
+        return [self.collect, self.train_high, self.train_low]
+
+    @property
+    def first_epoch_to_keep(self) -> int:
+        return self._wake_epoch + 1 if self._wake_epoch else 0
+
+    def init_weights(self, key: Array, instance: Instance) -> Weights:
+        weights = super().init_weights(key, instance)
+        return weights.replace(high=self._with_phase(weights.high, jnp.int32(0)))
+
+    def embed(self, weights: Weights, subgoal: Array) -> Array:
         """There are no subgoals, so the low level is told only its budget."""
         return jnp.zeros(self.config.high.subgoal_size)
 
-    def _blank_decision(self, instance: Instance) -> Choice:
-        return super()._blank_decision(instance).replace(policy=jnp.ones(1))
+    def decide(self, weights: Weights, key: Array, instance: Instance, state: State) -> Decision:
+        offered = self._offered(instance, state)
+        values = self._values(weights.high, instance, state, jnp.arange(offered.size))
+        best = jnp.where(offered, values, -jnp.inf).argmax()
+        awake = weights.high["phase"]["awake"] > 0
+        return Decision(jnp.int32(0), jnp.where(awake, best, self.env.even_budget(state)))
 
-    def _targets(
-        self, values: TargetValues, instance: Instance, pick: Pick, following: Pick, key: Array
+    def explore(
+        self, training: TrainState, key: Array, instances: Instance, states: State
+    ) -> tuple[SummarisedDecision, Metrics]:
+        env, epochs, wake = self.env, self.config.train.epochs, self._wake_epoch
+        falling = (epochs - training.epoch) / max(epochs - wake, 1)
+        epsilon = jnp.where(training.epoch < wake, 0.0, self.config.ws_option.epsilon * falling)
+
+        def one_game(key: Array, instance: Instance, state: State) -> SummarisedDecision:
+            coin_key, budget_key = jax.random.split(key)
+            budget = jnp.where(
+                jax.random.bernoulli(coin_key, epsilon),
+                jax.random.categorical(budget_key, jnp.log(self._offered(instance, state))),
+                self.decide(training.weights, key, instance, state).budget,
+            )
+            budget = jnp.minimum(budget, env.most_picks_today(instance, state))
+            return SummarisedDecision(jnp.int32(0), budget, summarise(env, instance, state))
+
+        return map_batch(one_game, jax.random.split(key, len(states.day)), instances, states), {}
+
+    def blank_decision(self, instance: Instance) -> SummarisedDecision:
+        summary = summarise(self.env, instance, self.env.reset(instance))
+        return SummarisedDecision(jnp.int32(0), jnp.int32(0), summary)
+
+    def train_high(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        """Regression on Monte Carlo returns."""
+        env, config, replay = self.env, self.config.high, training.replay
+        potential = self._potential(replay)
+
+        def error_of(weights: Params, key: Array) -> Metrics:
+            game_key, day_key = jax.random.split(key)
+            game, day = (
+                replay.sample_game(game_key),
+                jax.random.randint(day_key, (), 0, env.horizon),
+            )
+            instance, decision = source.draw(game.instance_key), at(game.decisions, day)
+            unit = config.reward_unit * env.return_scale(instance)
+            target = (self._returns(game)[day] - decision.summary @ potential) / unit
+            value = self._values(weights, instance, at(game.states, day), decision.budget[None])[0]
+            return {
+                "value": self.losses.value(value, target),
+                "error/value": unit * abs(value - target),
+            }
+
+        def loss(weights: Params, _: Params, key: Array) -> tuple[Array, Metrics]:
+            each = map_keys(functools.partial(error_of, weights), key, config.batch)
+            return each["value"].mean(), jax.tree.map(jnp.mean, each)
+
+        training, metrics = self.update_high(training, loss, config)
+        weights = self._with_phase(training.high.weights, training.epoch)
+        return training.replace(high=training.high.replace(weights=weights)), metrics
+
+    def low_targets(
+        self, target: LowLevel, instance: Instance, pick: Pick, next_pick: Pick, key: Array
     ) -> Targets:
-        """What the pick adds to the day's reward, and then the value of the day's other picks."""
+        """Its own target is what a pick adds to the day's reward, plus the day's other picks."""
         if self.config.low.target == "credit" or not self.config.ws_option.own_target:
-            return super()._targets(values, instance, pick, following, key)
+            return super().low_targets(target, instance, pick, next_pick, key)
         env, picks_left = self.env, pick.picks_left - 1
         state, chance = env.pick(instance, pick.state, pick.node), env.draw_chance(key, instance)
-        target = losses.bellman_target(
-            env.end_day(instance, state, chance)[1] - env.end_day(instance, pick.state, chance)[1],
-            self.config.train.discount * (picks_left > 0),
-            values(pick.replace(state=state, picks_left=picks_left)),
-            env.legal(instance, state),
+        gain = (
+            env.end_day(instance, state, chance)[1] - env.end_day(instance, pick.state, chance)[1]
         )
-        return pick.node[None], target[None], jnp.ones(1, bool)
+        discount = jnp.where(picks_left > 0, self.config.train.discount, 0)
+        after = pick.replace(state=state, picks_left=picks_left)
+        value = bootstrap(target, instance, gain, discount, after)
+        return Targets(pick.node[None], value[None], jnp.ones(1, bool))
+
+    @property
+    def _wake_epoch(self) -> int:
+        return int(self.config.ws_option.sleep * self.config.train.epochs)
+
+    def _with_phase(self, high: Params, epoch: Array) -> Params:
+        """The weights say whether they are awake, so that they play as they did in training."""
+        awake = epoch >= self._wake_epoch
+        return {"params": high["params"], "phase": {"awake": awake.astype(jnp.float32)}}
 
     def _values(self, weights: Params, instance: Instance, state: State, budgets: Array) -> Array:
         features = budget_features(budgets, self.env.even_share(state), state.budget_left)
@@ -88,53 +156,14 @@ class WsOption(GoalZero):
         most = jnp.ceil(self.config.budget.span * self.env.even_share(state))
         return jnp.arange(self.env.max_picks(instance) + 1) <= jnp.minimum(most, state.budget_left)
 
-    def _decide(
-        self, weights: Weights, key: Array, instance: Instance, state: State
-    ) -> tuple[Array, Array]:
-        offered = self._offered(instance, state)
-        values = self._values(weights.high, instance, state, jnp.arange(offered.size))
-        best = jnp.where(offered, values, -jnp.inf).argmax()
-        awake = weights.high["phase"]["awake"] > 0
-        return jnp.int32(0), jnp.where(awake, best, self.env.even_budget(state))
+    def _returns(self, game: Game) -> Array:
+        """[T] The Monte Carlo return from each day."""
+        zeros = jnp.zeros_like(game.rewards)
+        return n_step_returns(game.rewards, zeros, self.env.horizon, self.config.train.discount)
 
-    def _decide_exploring(
-        self, state: TrainState, key: Array, instances: Instance, mornings: State
-    ) -> tuple[Decision, Metrics]:
-        env, config = self.env, self.config
-        epochs, wake = config.train.epochs, config.wake_epoch
-        falling = (epochs - state.epoch) / max(epochs - wake, 1)
-        epsilon = jnp.where(state.epoch < wake, 0.0, config.ws_option.epsilon * falling)
-
-        def decide(key: Array, instance: Instance, morning: State) -> Decision:
-            coin_key, budget_key = jax.random.split(key)
-            offered = self._offered(instance, morning)
-            budget = jnp.where(
-                jax.random.bernoulli(coin_key, epsilon),
-                jax.random.categorical(budget_key, jnp.log(offered)),
-                self._decide(state.weights, key, instance, morning)[1],
-            )
-            return even_decision(env, config, morning).replace(
-                budget=jnp.minimum(budget, env.most_picks_today(instance, morning)),
-                summary=summarise(env, instance, morning),
-            )
-
-        return map_batch(decide, jax.random.split(key, len(mornings.day)), instances, mornings), {}
-
-    def _train_high(self, state: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        state, metrics = super()._train_high(state, source)
-        high = state.high.replace(weights=self._clocked(state.high.weights, state.epoch))
-        return state.replace(high=high), metrics
-
-    def high_loss(
-        self, state: TrainState, source: Instances, weights: Params, targets: Params, key: Array
-    ) -> tuple[Array, Metrics]:
-        """Regression on Monte Carlo returns."""
-        env, config, replay = self.env, self.config, state.replay
-
-        def loss(key: Array) -> tuple[Array, Array]:
-            day = sample_unroll(env, config, state, source, key, replay.capacity, 1, env.horizon)
-            value = self._values(weights, day.instance, at(day.mornings, 0), day.decisions.budget)
-            return losses.value_loss(value, day.returns), jnp.abs(value - day.returns)
-
-        value, error = map(jnp.mean, map_keys(loss, key, config.high.batch))
-        return value, {"value": value, "error/value": state.shaping.unit * error}
+    def _potential(self, replay: Replay) -> Array:
+        summaries = jax.lax.collapse(replay.games.decisions.summary, 0, 2)
+        if not self.config.high.shaping:
+            return jnp.zeros(summaries.shape[1])
+        held = jnp.repeat(jnp.arange(replay.capacity) < replay.added, self.env.horizon)
+        return fit_potential(summaries, jax.vmap(self._returns)(replay.games).ravel(), held)

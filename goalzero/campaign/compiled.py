@@ -14,7 +14,6 @@ from envs.problems import PROBLEMS
 from envs.readers.places import distances_between
 from envs.support.compiling import quick_jit
 from envs.support.precision import matmul_precision
-from goalzero.agents import make_policy
 from goalzero.campaign.case import Case, CaseState, Plan
 from goalzero.campaign.influence.case import InfluenceCase
 from goalzero.campaign.influence.rules import InfluenceState
@@ -93,7 +92,7 @@ def _nearest_problem(case: Any) -> tuple[Env, Any, np.ndarray]:
 def _compile(policy: str | Trained, env: Env) -> Callable[..., jax.Array]:
     policy = load_shipped(env) if policy == SHIPPED else policy
     if isinstance(policy, Trained):
-        return quick_jit(make_policy(env, policy.config, policy.per_seed[policy.best]))
+        return quick_jit(policy.policy(env, policy.per_seed[policy.best]))
     return jax.jit(make_planners(env)[policy])
 
 

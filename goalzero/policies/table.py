@@ -6,7 +6,7 @@ from pathlib import Path
 from envs import Env, InputError, Policy
 from envs.derived import random_policy, spend_evenly
 from envs.support.stored_run import StoredRun
-from goalzero.agent import GoalZero
+from goalzero.core.config import HierarchicalConfig
 from goalzero.policies.trained import Trained, Variants, load_run, load_shipped
 
 SHIPPED, CONTROL = "goalzero", "even-learned"
@@ -26,10 +26,11 @@ def find_trained(name: str, env: Env, variants: Variants = ()) -> Trained:
     trained = load_run(run_of(name), type(env), variants)
     if not name.startswith(f"{CONTROL}:"):
         return trained
-    if trained.config.agent not in GoalZero.names:
-        raise InputError(f"{run_of(name).path} holds {trained.config.agent}, not GoalZero")
-    config = dataclasses.replace(trained.config, agent="even-learned")
-    return dataclasses.replace(trained, config=config)
+    if not isinstance(trained.config, HierarchicalConfig):
+        raise InputError(
+            f"{run_of(name).path} holds {trained.config.agent}, which has no low level"
+        )
+    return dataclasses.replace(trained, even_budgets=True)
 
 
 def run_of(name: str) -> StoredRun:

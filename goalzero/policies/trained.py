@@ -5,47 +5,64 @@ import functools
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import jax
 from flax import serialization
 
-from envs import Env, InputError
+from envs import Env, InputError, Policy
 from envs.problems import PROBLEMS, is_built_in, parse_problem, problem_name, problem_origin
+from envs.support.migrations import migrate_agent
 from envs.support.stored_run import StoredRun
 from envs.support.user_code import is_same_code, origin_of, show_origin
 from envs.support.validation import naming_bad_setting, validate
-from goalzero.acting.decisions import Weights
-from goalzero.agent import GoalZero
-from goalzero.agents import make_agent
-from goalzero.baselines.config import AgentConfig
+from goalzero.agents import AGENTS, AgentConfig, config_type, make_agent
+from goalzero.core.agent import Agent, Weights
 
 KIND = "goalzero-train"
-FORMAT = 1
-FOLDER = Path(__file__).with_name("weights")  # `make weights` rebuilds it
+FORMAT = 2
+FOLDER = Path(__file__).with_name("weights")  # `make weights` rebuilds it.
 
-Variants = Sequence[type[GoalZero]]
+Variants = Sequence[type[Agent]]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Trained:
     config: AgentConfig
     per_seed: list[Weights]
-    best: int = 0  # the index of the seed with the best validation score
+    best: int = 0  # The index of the seed with the best validation score.
+    even_budgets: bool = False  # Play the low level alone.
 
     @classmethod
-    def from_bytes(cls, content: bytes, variant: type[GoalZero] | None = None) -> "Trained":
+    def from_bytes(cls, content: bytes, variant: type[Agent] | None = None) -> "Trained":
         stored = serialization.msgpack_restore(content)
+        if stored["format"] == 1:
+            stored = migrate_agent(stored)
+        elif stored["format"] != FORMAT:
+            raise InputError(f"this agent has format {stored['format']!r}; upgrade goalzero-arl")
         if not is_same_code(recorded := stored.get("variant"), origin_of(variant)):
             needed = f"the variant {show_origin(recorded)}" if recorded else "no variant"
             raise InputError(f"this agent needs {needed}; see --variant")
-        return cls(AgentConfig(**stored["config"]), [Weights(**stored["weights"], variant=variant)])
+        config = AgentConfig(**stored["config"])
+        weights = AGENTS[config.agent].weights_type(**stored["weights"], variant=variant)
+        return cls(config, [weights], even_budgets=stored["even_budgets"])
 
     def to_bytes(self) -> bytes:
         """The settings, and the weights of the best seed."""
         weights = self.per_seed[self.best]
-        content: dict[str, object] = {"format": FORMAT, "config": dataclasses.asdict(self.config)}
-        content |= {"weights": serialization.to_state_dict(weights)}
-        return serialization.msgpack_serialize(content | {"variant": origin_of(weights.variant)})
+        content = {
+            "format": FORMAT,
+            "config": dataclasses.asdict(self.config),
+            "weights": serialization.to_state_dict(weights),
+            "variant": origin_of(weights.variant),
+            "even_budgets": self.even_budgets,
+        }
+        return serialization.msgpack_serialize(content)
+
+    def policy(self, env: Env, weights: Weights) -> Policy:
+        """How it plays with one seed's weights."""
+        agent: Any = make_agent(env, self.config, weights.variant)
+        return agent.even_policy(weights) if self.even_budgets else agent.policy(weights)
 
 
 def shipped_file(env: Env) -> Path:
@@ -74,8 +91,8 @@ def trained_setting(run: StoredRun, kind: type[Env] | None = None) -> Env:
 def load_run(run: StoredRun, kind: type[Env] | None = None, variants: Variants = ()) -> Trained:
     """Each seed's weights of the best validation so far. Its variant must be among `variants`."""
     env, stored = trained_setting(run, kind), run.read_settings(KIND)
-    own = {k: v for k, v in stored.items() if k in AgentConfig.__dataclass_fields__}
-    config = validate(AgentConfig, own, f"{run.config_file}: config")
+    own = {k: v for k, v in stored.items() if k not in ("env", "train_env", "eval")}
+    config = validate(config_type(own["agent"]), own, f"{run.config_file}: config")
     recorded, variant = run.recorded_code("variant"), None
     if recorded:
         matching = (each for each in variants if is_same_code(recorded, origin_of(each)))

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import pytest
 
 from experiments.cli.goalzero_config import read_run_config
-from goalzero.acting.budgets import log_prior
+from goalzero.paper.budget import log_prior
 
 
 def preset(problem, name, agent="goalzero"):

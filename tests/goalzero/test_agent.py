@@ -6,15 +6,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from goalzero.acting.decisions import budget_logits
 from scipy import stats
 
 from envs import NO_PICK, AimConfig, SopConfig, play, play_world
 from envs.support.compiling import quick_jit
 from goalzero import make_planners, make_policy
-from goalzero.acting.decisions import budget_logits
-from goalzero.learning.high_loss import subgoal_margins
-from goalzero.learning.losses import chordal_distance
-from goalzero.networks.world_model import WorldModel
+from goalzero.core.losses import chordal_distance
+from goalzero.paper.high_loss import subgoal_margins
+from goalzero.paper.world_model import WorldModel
 from tests.goalzero.probes import Stalls
 from tests.goalzero.training import (
     BEST_SIX_OF_16,

@@ -12,7 +12,7 @@ from envs.support.compiling import quick_jit
 from goalzero import AgentConfig, GoalZero, make_agent
 from goalzero.baselines.genetic import daily_budgets
 from goalzero.baselines.steps import END_DAY, take_step
-from goalzero.learning.replay import Pick
+from goalzero.core.replay import Pick
 from tests.goalzero.probes import Stalls
 from tests.goalzero.training import BEST_SIX_OF_16, LATE_MARKET, outcome, small, train
 

@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from goalzero.acting import budgets
-from goalzero.config import BudgetConfig
-from goalzero.learning import losses
-from goalzero.learning.shaping import Shaping
-from goalzero.networks import two_hot
+from goalzero.baselines.shaping import Shaping
+from goalzero.core import losses, two_hot
+from goalzero.core.config import BudgetConfig
+from goalzero.paper import budget as budgets
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 

@@ -10,10 +10,10 @@ from envs import SopConfig
 from envs.market import Market
 from envs.support.compiling import quick_jit
 from goalzero import explain_decision
-from goalzero.acting.pace import paced_budget
-from goalzero.learning.learner import Learner
-from goalzero.learning.self_play import draw_worlds
-from goalzero.learning.twins import Twins
+from goalzero.core.learner import Learner
+from goalzero.core.self_play import draw_worlds
+from goalzero.rollout.evolution import Twins
+from goalzero.rollout.schedule import paced_budget
 from tests.goalzero.training import configure, noisy_weights
 
 KEY = jax.random.key(0)

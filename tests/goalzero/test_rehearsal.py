@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from goalzero.acting.decisions import execute
 
 from envs import NO_PICK, SopConfig, play, play_world
 from envs.market import Market
@@ -14,7 +15,6 @@ from envs.support.compiling import quick_jit
 from experiments.configs import any_problem, sop
 from experiments.goalzero_runs.config import RunConfig
 from goalzero import GoalZero, explain_decision, make_policy
-from goalzero.acting.decisions import execute
 from tests.goalzero.training import noisy_weights
 
 MARKET = Market(num_nodes=5, budget=5, horizon=4, crowding=0.05)

@@ -4,8 +4,8 @@ import jax.numpy as jnp
 import pytest
 
 from envs import NO_PICK, Aim, Graph
-from goalzero.learning.replay import Decision, Replay, recall_pick
-from goalzero.learning.self_play import record_game
+from goalzero.core.replay import Decision, Replay, recall_pick
+from goalzero.core.self_play import record_game
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from goalzero.acting.search import search
-from goalzero.config import SearchConfig
-from goalzero.networks import two_hot
+from goalzero.core import two_hot
+from goalzero.core.config import SearchConfig
+from goalzero.paper.search import search
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 

@@ -1,1 +1,0 @@
-"""How the agent plays a day (Section 4): it searches, chooses a budget, and picks."""

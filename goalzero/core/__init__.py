@@ -1,0 +1,1 @@
+"""What all the agents share: the low level, replay, the losses and the shape of an epoch."""

@@ -1,1 +1,0 @@
-"""The networks. Each takes one example, and no parameter's shape depends on N, T or K."""

@@ -1,0 +1,123 @@
+"""The settings of our agents. The presets `tuned` hold the values that we use."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from envs.support.validation import (
+    Count,
+    Fraction,
+    InputError,
+    NonNegative,
+    Positive,
+    Size,
+    settings,
+)
+from goalzero.core.config import (
+    ExploringConfig,
+    HierarchicalConfig,
+    HighConfig,
+    LowConfig,
+    Unread,
+    unread_because,
+)
+
+
+@settings
+class ValueConfig(HighConfig):
+    """The subgoals, and the value network that judges where a rollout ends."""
+
+    subgoals: Annotated[int, Field(ge=1, le=4096)] = 2
+    # `patience.py` explains the first kind of subgoal. With `opening`, subgoal z starts the day
+    # with the low level's z-th best pick.
+    differ_in: Literal["patience", "opening"] = "patience"
+    value_weight: NonNegative = 1.0  # The weight of the value head's loss.
+    target_rollouts: Size = 4  # The rollouts that a value target averages.
+    target_rate: Fraction = 0.2  # The rate of the target network's moving average.
+
+
+@settings
+class HalvingConfig:
+    """Sequential halving over plans, each a subgoal with a budget. A simulation is one rollout."""
+
+    simulations: Size = 64
+    considered: Size = 8  # The number of plans that are compared.
+    value_nats: NonNegative = 20.0  # What a unit of return in one rollout adds to a plan's logit.
+
+
+@settings
+class ExploringHalvingConfig(HalvingConfig):
+    uniform_mix: Fraction = 0.5  # The part of the prior that is fixed, and not learned.
+    exploration: Fraction = 0.25  # The part of self-play's days that may play a runner-up.
+
+
+@settings
+class ScheduleConfig:
+    """The evolution strategy that learns the budget schedule."""
+
+    noise: Positive = 0.15  # The deviation of the perturbations in the first epoch.
+    final_noise: Positive = 0.02
+    rate: NonNegative = 0.3  # The size of the first step, as a part of the noise.
+    # While the low level picks badly, the best schedule would be to pick nothing. So it waits.
+    warmup_epochs: Count = 16
+
+
+@settings
+class RolloutConfig(HierarchicalConfig):
+    """What our agents share."""
+
+    high: ValueConfig = ValueConfig()
+    low: LowConfig = LowConfig(target="credit", sees_budget=False, copy_every=0)
+    search: HalvingConfig = HalvingConfig()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.low.learned:
+            raise InputError(f"{self.agent} needs a low level that is learned")
+        if self.learns_patience and (self.low.look_ahead or self.low.sees_budget):
+            raise InputError(
+                "low.look_ahead and low.sees_budget need high.differ_in=opening, or one subgoal"
+            )
+
+    @property
+    def learns_patience(self) -> bool:
+        return self.high.subgoals > 1 and self.high.differ_in == "patience"
+
+    def unread(self) -> Unread:
+        if not self.learns_patience:
+            return super().unread()
+        names = ("target", "keep_subgoal", "night_discount", "replay_picks")
+        reason = "the subgoals differ in patience, which has a target of its own"
+        return ExploringConfig.unread(self.low) | unread_because(reason, "low", *names)
+
+
+@settings
+class RolloutSearchConfig(RolloutConfig):
+    agent: str = "rollout-search"
+    search: ExploringHalvingConfig = ExploringHalvingConfig()
+
+
+@settings
+class EvenPatientConfig(RolloutSearchConfig):
+    agent: str = "even-patient"
+
+    def unread(self) -> Unread:
+        return super().unread() | {"search": "it does not search"}
+
+
+@settings
+class BudgetScheduleConfig(RolloutConfig):
+    agent: str = "budget-schedule"
+    schedule: ScheduleConfig = ScheduleConfig()
+
+    @property
+    def needs_values(self) -> bool:
+        return self.search.considered > 1 or self.learns_patience
+
+    def unread(self) -> Unread:
+        if self.needs_values:
+            return super().unread()
+        reason = "search.considered is 1, so it neither searches nor learns values"
+        names = sorted({*vars(self.high)} - {"subgoals", "subgoal_size", "differ_in"})
+        search = unread_because(reason, "search", "simulations", "value_nats")
+        return super().unread() | unread_because(reason, "high", *names) | search

@@ -1,0 +1,121 @@
+"""The agent `rollout-search`, which `tuned` chooses for every problem but AIM and SOP."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from envs.base import Instance, State
+from envs.support.batching import map_batch
+from goalzero.core.agent import Metrics, Phase, Weights
+from goalzero.core.encoder import budget_features
+from goalzero.core.layers import IMPOSSIBLE
+from goalzero.core.losses import entropy
+from goalzero.core.training import TrainState
+from goalzero.rollout.base import RolloutAgent, SearchTarget
+from goalzero.rollout.config import EvenPatientConfig, RolloutSearchConfig
+from goalzero.rollout.networks import PolicyValueNetwork
+from goalzero.rollout.search import Rollouts
+
+
+class RolloutSearch(RolloutAgent[RolloutSearchConfig]):
+    """A policy network proposes plans, rollouts find the best, and the policy learns to copy it."""
+
+    config_type = RolloutSearchConfig
+
+    def high_network(self) -> PolicyValueNetwork:
+        return PolicyValueNetwork(self.config)
+
+    @property
+    def phases(self) -> list[Phase]:
+        return [self.collect, self.train_high, self.train_low]
+
+    def prior(self, weights: Weights, instance: Instance, state: State) -> Array:
+        """The policy, mixed with a fixed prior that keeps every plan within reach."""
+        rollouts, mix = self.rollouts(weights, instance), self.config.search.uniform_mix
+        subgoal_logits, budget_logits = _policy_logits(rollouts, state, rollouts.encode(state))
+        learned = jax.nn.softmax(subgoal_logits)[:, None] * jax.nn.softmax(budget_logits)
+        budgets, most = jnp.arange(budget_logits.shape[1]), self.most_picks(instance, state)
+        # The fixed prior favours budgets near the even one, and both extremes.
+        gaps = jnp.where(
+            (budgets == 0) | (budgets == most), 2, budgets - self.env.even_budget(state)
+        )
+        fixed = jnp.where(budgets <= most, 1 / (1 + gaps**2), 0)
+        prior = (1 - mix) * learned + mix * fixed / (fixed.sum() * subgoal_logits.size) + 1e-30
+        prior = jnp.where(budgets <= most, prior, 0)
+        # A day without picks is the same under every subgoal, so only the last one offers it.
+        return prior.at[:, 0].set(0).at[-1, 0].set(prior[:, 0].sum())
+
+    def explore(
+        self, training: TrainState, key: Array, instances: Instance, states: State
+    ) -> tuple[SearchTarget, Metrics]:
+        def one_game(key: Array, instance: Instance, state: State) -> tuple[SearchTarget, Metrics]:
+            return self._explore_game(training.weights, key, instance, state)
+
+        return map_batch(one_game, jax.random.split(key, len(states.day)), instances, states)
+
+    def policy_terms(
+        self, rollouts: Rollouts, state: State, latent: Array, target: SearchTarget
+    ) -> Metrics:
+        subgoals, budgets = _policy_logits(rollouts, state, latent)
+        budgets = budgets[target.best_subgoal]
+        subgoal_loss = self.losses.policy(
+            subgoals, jax.nn.one_hot(target.best_subgoal, subgoals.size)
+        )
+        budget_loss = self.losses.policy(budgets, jax.nn.one_hot(target.best_budget, budgets.size))
+        return {
+            "policy": subgoal_loss + budget_loss,
+            "policy/entropy": entropy(subgoals) + entropy(budgets),
+        }
+
+    def _explore_game(
+        self, weights: Weights, key: Array, instance: Instance, state: State
+    ) -> tuple[SearchTarget, Metrics]:
+        """An exploratory day plays a plan that survived a round, as such plans decide a search."""
+        search_key, coin_key, survivor_key = jax.random.split(key, 3)
+        search, picks = self._search(weights, search_key, instance, state, explore=True)
+        visits, best = search.visits, search.chosen
+        fewest = visits.min(where=visits > 0, initial=visits.max())
+        survivors = (visits > fewest) | (visits == visits.max())
+        survivor = jax.random.categorical(survivor_key, jnp.where(survivors, 0, -jnp.inf))
+        is_exploratory = jax.random.bernoulli(coin_key, self.config.search.exploration)
+        played = jnp.where(is_exploratory, survivor, best)
+        target = SearchTarget(
+            subgoal=search.subgoals[played],
+            budget=search.budgets[played],
+            best_subgoal=search.subgoals[best],
+            best_budget=search.budgets[best],
+            best_afterstate=self.env.pick_all(instance, state, picks[best]),
+        )
+        visit_shares = visits / jnp.maximum(visits.sum(), 1)
+        return target, {"search/entropy": jax.scipy.special.entr(visit_shares).sum()}
+
+
+class EvenPatient(RolloutSearch):
+    """The control for `rollout-search`: its low level under even budgets, with no search.
+
+    It still learns the value of its own schedule, since a patient low level needs that.
+    """
+
+    config_type = EvenPatientConfig
+
+    def act(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
+        return self.execute(weights, instance, state, self.even_decision(state))
+
+    def _explore_game(
+        self, weights: Weights, key: Array, instance: Instance, state: State
+    ) -> tuple[SearchTarget, Metrics]:
+        plan = self.even_subgoal(), self.env.even_budget(state)
+        afterstate = self.rollouts(weights, instance).afterstate(state, *plan)
+        return SearchTarget(*plan, *plan, afterstate), {}
+
+
+def _policy_logits(rollouts: Rollouts, state: State, latent: Array) -> tuple[Array, Array]:
+    """The logits of the subgoals, and of each one's budgets [subgoals, max_picks + 1]."""
+    env, network = rollouts.env, rollouts.network
+    budgets = jnp.arange(env.max_picks(rollouts.instance) + 1)
+    features = budget_features(budgets, env.even_share(state), state.budget_left)
+    subgoals = jnp.arange(rollouts.config.high.subgoals)
+    logits = jax.vmap(lambda subgoal: network.budget_logits(latent, subgoal, features))(subgoals)
+    return network.policy_logits(latent), jnp.where(
+        budgets <= state.budget_left, logits, IMPOSSIBLE
+    )
