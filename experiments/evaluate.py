@@ -29,8 +29,8 @@ from experiments.cli.reading import define_reading_flags
 from experiments.goalzero_runs.players import make_player
 from experiments.goalzero_runs.scoring import describe
 from experiments.runner.backend import tune_cpu_compiler
-from goalzero import Agent
-from goalzero.agents import SEARCHING_AGENTS, make_planners
+from goalzero import Agent, make_planners
+from goalzero.agents import SEARCHING_AGENTS
 from goalzero.campaign.policy_table import Kind, kind_of, runs_among
 from goalzero.policies.table import find_trained
 from goalzero.policies.trained import Variants, trained_setting
