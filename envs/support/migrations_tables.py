@@ -4,6 +4,7 @@ import functools
 import json
 from pathlib import Path
 
+from envs.support.migrations import migrate_goalzero_config
 from envs.support.validation import Json
 
 
@@ -21,6 +22,9 @@ def migrate_result(content: Json) -> Json:
     for key, value in content["settings"].items():
         *groups, name = key.split(".")
         functools.reduce(dict.__getitem__, groups, config)[name] = value
+    if kind == "goalzero-train":
+        config = migrate_goalzero_config(config)
+        method = config["agent"]
     versions = {name: number for name, number in content["versions"].items() if number != 1}
     cell = {"method": method, "versions": versions, "data": content["data"], "config": config}
     return {"format": 2, "name": content["name"], "cell": cell, "seeds": content["seeds"]}

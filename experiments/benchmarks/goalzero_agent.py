@@ -6,22 +6,20 @@ from collections.abc import Iterator
 import jax
 import jax.numpy as jnp
 import numpy as np
-from goalzero.acting.decisions import execute
 from jax import Array
 
-from envs import play_world, schedules
+from envs import play_world
 from envs.base import Instance, State
 from envs.support.compiling import quick_jit
-from envs.support.validation import validate
 from experiments.benchmarks.processes import time_command
 from experiments.benchmarks.timing import Row, time_calls, time_jitted, time_once
 from experiments.cli.config_files import load_config
-from experiments.goalzero_runs.config import RunConfig
+from experiments.goalzero_runs.config import RunConfig, make_run_config
 from experiments.goalzero_runs.job import make_job
 from experiments.runner.backend import tune_cpu_compiler
 from experiments.runner.programs import Advance, compile_phases, jit_start
 from experiments.runner.seeds import SeedAxis
-from goalzero import GoalZero, Weights
+from goalzero import GoalZero, Weights, make_agent, make_policy
 
 _PHASES = ("self-play", "high-level updates", "low-level updates")
 _STEADY_EPOCH = 25  # past the warm-up, and with little exploration left
@@ -38,11 +36,10 @@ def _decision(simulations: int) -> Row:
 
     def decide(weights: Weights, key: Array, graph: Instance, state: State) -> Array:
         agent = GoalZero(env, config)
-        search = agent.search(weights, key, graph, state)
-        subgoal, budget = search.subgoals[search.chosen], search.budgets[search.chosen]
+        decision = agent.decide(weights, key, graph, state)
         # The first term is 0. It keeps the compiler from dropping the budget head.
-        budget = jnp.minimum(budget, 0) + schedules.average(env, state)
-        return execute(env, agent.low_level(weights, subgoal), graph, state, budget)
+        budget = jnp.minimum(decision.budget, 0) + env.even_budget(state)
+        return agent.low_level(weights).picks(graph, state, decision.subgoal, budget)
 
     name = f"paper: a decision of {simulations} simulations and 7 picks"
     graph = jax.jit(env.instances().draw)(key)
@@ -74,7 +71,7 @@ def episodes(num_nodes: int) -> Iterator[Row]:
     config = _config("tuned", {"env.num_nodes": num_nodes})
 
     def episode(weights: Weights, key: Array) -> Array:
-        policy = GoalZero(config.env, config).policy(weights)  # an untrained pace is even
+        policy = make_policy(config.env, config, weights)  # an untrained schedule is even
         return play_world(config.env, policy, config.env.instances(), key).rewards
 
     name = f"tuned: an episode at N={num_nodes:,}"
@@ -91,11 +88,11 @@ def three_epochs() -> Iterator[Row]:
 
 def _weights(config: RunConfig) -> Weights:
     env = config.env.resized(16, 16)
-    init = quick_jit(lambda key: GoalZero(env, config).init_weights(key, env.instances().draw(key)))
-    return init(jax.random.key(0))
+    init = make_agent(env, config).init_weights
+    return quick_jit(lambda key: init(key, env.instances().draw(key)))(jax.random.key(0))
 
 
 def _config(preset: str, changes: dict[str, int]) -> RunConfig:
     tune_cpu_compiler()
     overrides = {key: str(value) for key, value in changes.items()}
-    return validate(RunConfig, load_config(f"aim:{preset}", overrides, ["aim"]))
+    return make_run_config(load_config(f"aim:{preset}", overrides, ["aim"]))

@@ -24,7 +24,7 @@ from experiments.cli.command import as_main
 from experiments.configs.goalzero_presets import SMOKE
 from experiments.tables.arl_tables import AGENTS
 from experiments.tables.cells import Cell
-from experiments.tables.goalzero_additions import OWN_AGENT, PLANNERS
+from experiments.tables.goalzero_additions import PLANNERS, SCHEDULE, TUNED
 from experiments.tables.goalzero_tables import (
     HEURISTICS,
     LEARNERS,
@@ -99,7 +99,7 @@ def largest_gap(figures: Figures, reference: Figures) -> tuple[str, float]:
 
 def probes() -> list[Probe]:
     """One for each algorithm, and for each way in which GoalZero searches or learns."""
-    cpu, toy, tuned = TIERS["cpu"], TIERS["smoke"], OWN_AGENT
+    cpu, toy, tuned = TIERS["cpu"], TIERS["smoke"], TUNED[SCHEDULE]
     on_aim = [*LEARNERS.values(), *MODEL_BASED.values(), Method(variant="F"), tuned]
     learners = [(method, Setting("aim")) for method in (*on_aim, Method("even-learned"))]
     learners += [(method, Setting("sop")) for method in (Method(), Method("ga"), tuned)]

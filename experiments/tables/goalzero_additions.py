@@ -6,10 +6,9 @@ from experiments.tables.specs import EntrySpec, TableSpec, grid
 from experiments.tables.statistics import Summary, mean_and_error
 from experiments.tables.tiers import TIMING, Method, Setting, Tier
 
-OWN_AGENT = Method(preset="tuned")  # the preset chooses the agent that suits the problem
 SCHEDULE, CONTROL = "`budget-schedule`", "`even-learned`, `tuned`"
 TUNED = {
-    SCHEDULE: OWN_AGENT,
+    SCHEDULE: Method("budget-schedule", preset="tuned"),
     CONTROL: Method("even-learned", preset="tuned"),
     "WS-option, `tuned`": Method("ws-option", preset="tuned"),
 }
@@ -32,7 +31,7 @@ def goalzero_additions(tier: Tier, real_graph: bool) -> list[TableSpec]:
         )
 
     goalzero: Methods = {"GoalZero": GOALZERO}
-    costs = {SCHEDULE: tier.learner(OWN_AGENT, PROBLEMS["AIM"])}
+    costs = {SCHEDULE: tier.learner(TUNED[SCHEDULE], PROBLEMS["AIM"])}
     return [
         _rollout_search(tier),
         _budget_schedule(tier),
@@ -61,12 +60,13 @@ def goalzero_additions(tier: Tier, real_graph: bool) -> list[TableSpec]:
 
 
 def _rollout_search(tier: Tier) -> TableSpec:
+    agent = Method("rollout-search", preset="tuned")
     rows: dict[str, tuple[Method | str, str]] = {
-        "`rollout-search`, with 64 simulations": (OWN_AGENT, "score"),
-        _WORST: (OWN_AGENT, "score"),
-        **{f"the same weights, with {n}": (OWN_AGENT, f"simulations@{n}") for n in (256, 16, 4)},
-        "with no search: the prior's first choice": (OWN_AGENT, "simulations@1"),
-        "with even budgets": (OWN_AGENT, "evenly"),
+        "`rollout-search`, with 64 simulations": (agent, "score"),
+        _WORST: (agent, "score"),
+        **{f"the same weights, with {n}": (agent, f"simulations@{n}") for n in (256, 16, 4)},
+        "with no search: the prior's first choice": (agent, "simulations@1"),
+        "with even budgets": (agent, "evenly"),
         CONTROL: (TUNED[CONTROL], "score"),
         **{p: (p, "score") for p in ("optimal", "best-first", "fixed-plan", "greedy", "random")},
     }
@@ -100,7 +100,9 @@ def _budget_schedule(tier: Tier) -> TableSpec:
         "Budget schedule",
         f"Test returns on {tier.episodes} worlds, at N=500, T=10 and K=70 unless a column says "
         "otherwise. The first three rows have the same weights.",
-        grid(measures, columns, lambda measure, at: tier.entry(OWN_AGENT, at, measure=measure))
+        grid(
+            measures, columns, lambda measure, at: tier.entry(TUNED[SCHEDULE], at, measure=measure)
+        )
         | grid(named("mean-field", "mean-field-halving", "beam"), columns, tier.entry),
         reference=SCHEDULE,
         differences=((SCHEDULE, alone), (alone, even)),

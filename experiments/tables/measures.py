@@ -1,4 +1,4 @@
-"""What the tables ask of a trained GoalZero agent or baseline, beyond its score."""
+"""What the tables measure of a trained GoalZero agent or baseline, beyond its score."""
 
 import dataclasses
 import functools
@@ -9,7 +9,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from goalzero.acting.decisions import budget_logits, execute
 from jax import Array
 from scipy import stats
 
@@ -20,14 +19,15 @@ from envs.support.batching import map_batch
 from envs.support.compiling import quick_jit
 from envs.support.stored_run import Record
 from envs.support.validation import Json
-from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.scoring import Scorer
-from goalzero import GoalZero, Weights, make_policy
+from experiments.runner.job import Settings
+from goalzero import GoalZero, Weights, make_agent, make_policy
 from goalzero.core.losses import chordal_distance
 from goalzero.core.replay import at
+from goalzero.paper.budget import budget_logits
 from goalzero.paper.high_loss import subgoal_margins
 
-# Appendices L.2 and M.
+# The protocols of the paper's Appendices L.2 and M.
 _WORLDS, _STATES, _EXECUTIONS, _GEOMETRY_EPOCHS = 50, 100, 5, 25
 _TIMED_WORLDS = 10
 _PICTURED_NODES, _PICTURED_PICKS = 60, 6
@@ -40,12 +40,12 @@ class Seed:
 
 
 class Measures:
-    """Each method measures one seed. What it compiles serves the run's other seeds too."""
+    """Each public method measures one seed. What it compiles also serves the run's other seeds."""
 
-    def __init__(self, config: RunConfig, instances: Instances, summary: Json) -> None:
+    def __init__(self, config: Settings, instances: Instances, summary: Json) -> None:
         self._config, self._env = config, config.env
         self._instances, self._summary = instances, summary
-        self._jit, self._scorer = functools.cache(quick_jit), functools.cache(self._make_scorer)
+        self._jit, self._scorer = functools.cache(quick_jit), functools.cache(_make_scorer)
 
     def take(self, measure: str, seed: Seed) -> Any:
         """`measure` is a method's name, with any arguments as in `score@NODESxEPISODES`."""
@@ -53,27 +53,23 @@ class Measures:
         return getattr(self, name)(seed, *map(int, filter(None, arguments.split("x"))))
 
     def score(self, seed: Seed, nodes: int, episodes: int) -> float:
-        scorer = self._scorer(self._env.resized(nodes, nodes), self._config.agent)
-        return float(scorer.returns(seed.weights, Split.TEST, episodes).mean())
+        """The test score on instances of another size."""
+        return self._test(
+            seed, self._scorer(self._env.resized(nodes, nodes), self._config), episodes
+        )
 
     def evenly(self, seed: Seed) -> float:
-        """The test score of the low level alone, under `average` budgets."""
-        episodes = self._config.eval.test_episodes
-        return float(
-            self._scorer(self._env, "even-learned")
-            .returns(seed.weights, Split.TEST, episodes)
-            .mean()
-        )
+        """The test score of the low level alone, under even budgets."""
+        return self._test(seed, self._scorer(self._env, self._config, "even_policy"))
 
     def simulations(self, seed: Seed, count: int) -> float:
-        """The test score of the same weights with another number of simulations."""
-        scorer = self._scorer(self._env, self._config.agent, count)
-        return float(
-            scorer.returns(seed.weights, Split.TEST, self._config.eval.test_episodes).mean()
-        )
+        """The test score with another number of simulations."""
+        search = dataclasses.replace(self._config.search, simulations=count)
+        config = dataclasses.replace(self._config, search=search)
+        return self._test(seed, self._scorer(self._env, config))
 
     def kendall(self, seed: Seed) -> float | None:
-        """Table 14. None if no state tells the subgoals apart."""
+        """The τ of Table 14, or None if no state tells the subgoals apart."""
         scores, durations, _ = self._jit(self._try_subgoals)(seed.weights, self._instances)
         taus = [
             stats.kendalltau(score, duration).statistic
@@ -89,31 +85,29 @@ class Measures:
         return 100 * float(np.mean([first == second for first, second in pairs]))
 
     def geometry(self, seed: Seed) -> list[list[float]]:
-        """Table 15 and Figure 4: each epoch's latent distance and change in value.
-
-        The first epoch is left out: it is played before any update, when all values are 0.
-        """
-        return [
-            [record["geometry/latent_distance"], record["geometry/value_change"]]
-            for record in seed.metrics[2 : _GEOMETRY_EPOCHS + 2]
-        ]
+        """Each epoch's latent distance and change in value, for Table 15 and Figure 4."""
+        # The first epoch is left out: it is played before any update, when all values are 0.
+        records = seed.metrics[2 : _GEOMETRY_EPOCHS + 2]
+        return [[r["geometry/latent_distance"], r["geometry/value_change"]] for r in records]
 
     def picks(self, seed: Seed) -> list[list[int]]:
-        """Figure 3: each subgoal's first day on one small instance, all with the same budget."""
-        return np.array(self._jit(self._first_days)(seed.weights)).tolist()
+        """Each subgoal's first day on one small instance, with the same budget, for Figure 3."""
+        env, instance = pictured_instance(self._env)
+        day = functools.partial(_picks_by_subgoal, GoalZero(env, self._config), _PICTURED_PICKS)
+        return quick_jit(day)(seed.weights, instance, env.reset(instance)).tolist()
 
     def cost(self, seed: Seed) -> dict[str, float]:
-        """Tables 18 and 19."""
+        """The times and sizes of Tables 18 and 19."""
         on_cpu, config = jax.default_backend() == "cpu", self._config
         clock = time.process_time if on_cpu else time.perf_counter
-        instances, mornings = self._jit(self._mornings)(seed.weights, self._instances)
+        instances, states = self._jit(self._test_states)(seed.weights, self._instances)
         weights, key, latencies = jax.device_put(seed.weights), jax.random.key(0), []
         for world, day in [(0, 0), *np.ndindex(_TIMED_WORLDS, self._env.horizon)]:
-            situation = jax.block_until_ready((at(instances, world), at(mornings, (world, day))))
+            situation = jax.block_until_ready((at(instances, world), at(states, (world, day))))
             before = clock()
             self._jit(self._decide)(weights, key, *situation).block_until_ready()
             latencies.append(1000 * (clock() - before))
-        del latencies[0]  # it compiled
+        del latencies[0]  # the first call compiled
         times = [record[f"time/{'cpu' if on_cpu else 'wall'}_seconds"] for record in seed.metrics]
         steps = sum(record["train/picks"] + self._env.horizon for record in seed.metrics[1:])
         return {
@@ -126,16 +120,14 @@ class Measures:
             "peak_memory_mib": self._summary["peak_memory_mib"],
         }
 
-    def _make_scorer(self, env: Env, agent: str, simulations: int = 0) -> Scorer:
-        search = self._config.search
-        search = dataclasses.replace(search, simulations=simulations or search.simulations)
-        config = dataclasses.replace(self._config, agent=agent, search=search)  # type: ignore[arg-type]
-        return Scorer(agent, env, env.instances(), functools.partial(make_policy, env, config))
+    def _test(self, seed: Seed, scorer: Scorer, episodes: int = 0) -> float:
+        episodes = episodes or self._config.eval.test_episodes
+        return float(scorer.returns(seed.weights, Split.TEST, episodes).mean())
 
     def _decide(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
         return make_policy(self._env, self._config, weights)(key, instance, state)
 
-    def _mornings(self, weights: Weights, instances: Instances) -> tuple[Instance, State]:
+    def _test_states(self, weights: Weights, instances: Instances) -> tuple[Instance, State]:
         """The instances [worlds] and the states [worlds, T] that the agent meets in the test."""
         env = self._env
 
@@ -153,17 +145,10 @@ class Measures:
     def _try_subgoals(self, weights: Weights, instances: Instances) -> tuple[Array, ...]:
         """Every subgoal's score, mean duration and first pick in random states: [states, Z]."""
         env, agent = self._env, GoalZero(self._env, self._config)
-        subgoals, model = (
-            jnp.arange(self._config.high.subgoals),
-            agent.high_network().bind(weights.high),
-        )
+        subgoals = jnp.arange(self._config.high.subgoals)
+        model = agent.high_network().bind(weights.high)
 
         def in_state(key: Array, instance: Instance, state: State) -> tuple[Array, ...]:
-            def first_pick(subgoal: Array) -> Array:
-                return execute(
-                    env, agent.low_level(weights, subgoal), instance, state, jnp.int32(1)
-                )[0]
-
             latent = model.encode(env.observe(instance, state))
             distances = chordal_distance(latent, model.next_latent(latent, subgoals))
             logits = jax.vmap(functools.partial(budget_logits, env, model, instance, state, latent))
@@ -172,27 +157,30 @@ class Measures:
             # The low level picks until its budget or the legal nodes run out.
             durations = jnp.minimum(budgets, env.legal(instance, state).sum()).mean(axis=0)
             scores = distances + subgoal_margins(env, model, subgoals)
-            return scores, durations, map_batch(first_pick, subgoals)
+            return scores, durations, _picks_by_subgoal(agent, 1, weights, instance, state)[:, 0]
 
-        visited, mornings = self._mornings(weights, instances)
+        visited, states = self._test_states(weights, instances)
         choice_key, budget_key = jax.random.split(jax.random.key(0))
         chosen = jax.random.permutation(choice_key, _WORLDS * env.horizon)[:_STATES]
         worlds, days = jnp.divmod(chosen, env.horizon)
         keys = jax.random.split(budget_key, chosen.size)
-        return map_batch(in_state, keys, at(visited, worlds), at(mornings, (worlds, days)))
-
-    def _first_days(self, weights: Weights) -> Array:
-        env, instance = pictured_instance(self._env)
-
-        def day(subgoal: Array) -> Array:
-            low_level = GoalZero(env, self._config).low_level(weights, subgoal)
-            budget = jnp.int32(_PICTURED_PICKS)
-            return execute(env, low_level, instance, env.reset(instance), budget)
-
-        return map_batch(day, jnp.arange(self._config.high.subgoals))[:, :_PICTURED_PICKS]
+        return map_batch(in_state, keys, at(visited, worlds), at(states, (worlds, days)))
 
 
 def pictured_instance(env: Env) -> tuple[Env, Instance]:
-    """Small enough to draw."""
+    """A problem and a test instance that are small enough to draw."""
     small = env.resized(_PICTURED_NODES, _PICTURED_NODES)
     return small, jax.jit(small.instances().draw)(world_key(Split.TEST, 0))
+
+
+def _make_scorer(env: Env, config: Settings, policy: str = "policy") -> Scorer:
+    return Scorer(config.agent, env, env.instances(), getattr(make_agent(env, config), policy))
+
+
+def _picks_by_subgoal(
+    agent: GoalZero, budget: int, weights: Weights, instance: Instance, state: State
+) -> Array:
+    """[Z, budget] The low level's picks under each subgoal."""
+    picks = functools.partial(agent.low_level(weights).picks, instance, state)
+    subgoals = jnp.arange(agent.config.high.subgoals)
+    return map_batch(lambda subgoal: picks(subgoal, jnp.int32(budget)), subgoals)[:, :budget]

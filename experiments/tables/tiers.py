@@ -12,7 +12,7 @@ from envs.support.validation import validate
 from experiments.arl_runs import config as offline
 from experiments.configs import aim, any_problem, arl, sop, sop_tight
 from experiments.configs.presets import Changes
-from experiments.goalzero_runs.config import RunConfig
+from experiments.goalzero_runs.config import make_run_config
 from experiments.runner.job import Settings
 from experiments.tables.cells import OFFICIAL, POWER_2500, Cell
 from experiments.tables.costs import learner_seconds, offline_seconds, planner_seconds
@@ -96,11 +96,14 @@ class Tier:
     def learner(self, method: Method, setting: Setting, seeds: int = 0) -> Cell:
         preset = self.preset if self.is_toy else method.preset or self.preset
         with_variant = "+".join(filter(None, [preset, method.variant]))
-        changes = self._env(setting) | self._evaluation(setting) | dict(method.changes)
+        own = dict(method.changes)
+        if (method.agent, setting.problem) == ("budget-schedule", "aim"):
+            own.setdefault("search.considered", 3)  # to measure the search that its preset omits
+        changes = self._env(setting) | self._evaluation(setting) | own
         if setting.graph and preset == "paper-small":
             changes["train_env.generator"] = "power-law"
         config = _config(setting.problem, with_variant, method.agent, *changes.items())
-        words = [config.agent, with_variant, *(f"{key}={value}" for key, value in method.changes)]
+        words = [config.agent, with_variant, *(f"{key}={value}" for key, value in own.items())]
         name, seeds = f"{' '.join(words)} on {setting}", seeds or self.seeds
         cost = learner_seconds(preset, method.agent, setting.nodes, seeds)
         return Cell("goalzero-train", config.agent, name, config, setting.data, seeds, cost)
@@ -162,7 +165,7 @@ class Tier:
 def _config(problem: str, preset: str, agent: str, *changes: tuple[str, Any]) -> Settings:
     config = _CONFIGS[problem].get_config(preset, agent, PROBLEMS[problem])
     config.update_from_flattened_dict(dict(changes))
-    return validate(RunConfig, config.to_dict())
+    return make_run_config(config.to_dict())
 
 
 @functools.cache
