@@ -4,6 +4,7 @@
 | ----------------------------------- | ------ | --------------------------- |
 | A workdir, its weights, checkpoints | 3      | 1 (56b744d), 2 (139f6e0)    |
 | An agent that ships or is embedded  | 2      | 1 (both releases)           |
+| A result of the tables              | 2      | 1 (both releases)           |
 
 Nothing here may depend on today's defaults, since those can change. `released_defaults.json` holds
 the defaults of 139f6e0, which include those of 56b744d.
@@ -229,10 +230,33 @@ def _arl_state(config: Json, state: Json) -> Json:
     return migrated | {"weights": _arl_weights(config, state["weights"])}
 
 
+# The results of the tables.
+
+
+def migrate_result(result: Json) -> Json:
+    """A result of format 1, which held only the settings that differed from the defaults."""
+    kind, method, problem = result["versions"]
+    if kind == "arl-train":
+        defaults = _released_defaults()["plan" if method == "plan" else "arl"]
+    else:
+        defaults = {"env": _released_defaults()["problems"][problem]}
+        defaults |= _released_defaults()["goalzero"] if kind == "goalzero-train" else {}
+    config = _nested([*flatten(defaults), *result["settings"].items()])
+    if kind == "goalzero-train":
+        config = migrate_goalzero_config(config)
+        method = config["agent"]
+    versions = {name: number for name, number in result["versions"].items() if number != 1}
+    cell = {"method": method, "versions": versions, "data": result["data"], "config": config}
+    return {"format": 2, "name": result["name"], "cell": cell, "seeds": result["seeds"]}
+
+
+def _released_defaults() -> Json:
+    return json.loads(Path(__file__).with_name("released_defaults.json").read_bytes())
+
+
 def _with_released_defaults(family: str, config: Json) -> Json:
-    """A config's values by dotted key, with the defaults of 139f6e0 for those that it lacks."""
-    defaults = json.loads(Path(__file__).with_name("released_defaults.json").read_bytes())
-    return dict(flatten(defaults[family])) | dict(flatten(config))
+    """The config's values by dotted key. A field that it lacks gets the released default."""
+    return dict(flatten(_released_defaults()[family])) | dict(flatten(config))
 
 
 def _renamed(values: Json, names: dict[str, str]) -> Json:

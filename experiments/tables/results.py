@@ -6,7 +6,7 @@ from pathlib import Path
 import pydantic
 
 from envs.support.files import write_atomically
-from envs.support.migrations_tables import migrate_result
+from envs.support.migrations import migrate_result
 from envs.support.validation import InputError, Json
 from experiments.tables.cells import Cell, key_of
 
@@ -55,7 +55,9 @@ class Results:
 
 def _read(path: Path) -> tuple[str, dict[int, Record]]:
     try:
-        content = migrate_result(json.loads(path.read_bytes()))
+        content = json.loads(path.read_bytes())
+        if content["format"] == 1:
+            content = migrate_result(content)
         if content["format"] == FORMAT:
             records = {int(seed): _Record(**r).model_dump() for seed, r in content["seeds"].items()}
             return key_of(content["cell"]), records

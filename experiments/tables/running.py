@@ -33,7 +33,7 @@ class RunPaths:
 
     workdirs: Path
     power2500: str = ""
-    data_dir: Path | None = None  # of the official datasets
+    data_dir: Path | None = None  # the folder of the official datasets
     download_url: str | None = None
     wandb: str = "disabled"
     crude_compiling: bool = False  # for runs so short that compiling is all that they cost
