@@ -15,11 +15,12 @@ _TIME = re.compile(
     r" ?((?P<half>[ap])\.?( ?m\.?)?|h|hrs|uhr|o'clock)?"
 )
 _WORDS = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
+_NUMBER = r"[\d.,]+(e[-+]?\d+)?"
 _LENGTHS = (
-    re.compile(r"(?P<h>\d{1,4}):(?P<m>[0-5]\d)(:(?P<s>[0-5]\d(\.\d+)?))?( ?(h|hrs|hours|min))?"),
+    re.compile(r"(?P<h>\d{1,4}):(?P<m>[0-5]\d)(:(?P<s>[0-5]\d(\.\d+)?))?( ?(h|hrs|hours))?"),
     re.compile(
-        r"(pt)?((?P<h>[\d.,]+) ?(h|hrs?|hours?) ?)?"
-        r"((?P<m>[\d.,]+) ?(m|mins?\.?|minutes?|'|$) ?)?((?P<s>[\d.,]+) ?(s|secs?|seconds?))?"
+        rf"(pt)?((?P<h>{_NUMBER}) ?(h|hrs?|hours?) ?)?"
+        rf"((?P<m>{_NUMBER}) ?(m|mins?\.?|minutes?|'|$) ?)?((?P<s>{_NUMBER}) ?(s|secs?|seconds?))?"
     ),
 )
 

@@ -94,17 +94,19 @@ def _read_rows(table: Table, tail: int, head: int, column: int | None) -> tuple[
     words: dict[str, list[str]] = {"kind": [], "direction": []}
     further = {role: found for role in words if (found := table.column(role)) is not None}
     in_percent = column is not None and table.unit(column, "probability")
+    padding = [""] * (max(tail, head, column or 0, *further.values()) + 1)
     for row in table.rows():
-        source, target = row.cell(tail), row.cell(head)
+        cells = row.cells + padding
+        source, target = cells[tail], cells[head]
         doubtful = not (source and target) or (source not in nodes and is_total(source))
         if doubtful and not _is_tie(row, table, source, target):
             continue
-        ends.extend((nodes[source], nodes[target]))
+        ends.append(nodes[source])
+        ends.append(nodes[target])
         if column is not None:
-            cell = row.cell(column)
-            numbers.append(number(cell.rstrip("%") + "%" if in_percent else cell))
-        for role, found in further.items():
-            words[role].append(row.cell(found).casefold())
+            numbers.append(number(cells[column].rstrip("%") + "%" if in_percent else cells[column]))
+        for role in further:
+            words[role].append(cells[further[role]].casefold())
 
     labels: dict[str, int] = {}
     merged = np.array([labels.setdefault(name, len(labels)) for name in _spellings(nodes)], int)
@@ -147,7 +149,7 @@ def _drop_counts(edges: Edges, table: Table) -> bool:
     if len(counts) != 2 or not all(map(is_count, counts)):
         return False
     (count, arcs), ties = map(int, counts), edges.ends[1:]
-    nodes, first_seen, ends = np.unique(ties, return_index=True, return_inverse=True)
+    nodes = np.flatnonzero(np.bincount(ties.ravel()))
     if not (0 < arcs == len(ties) and len(nodes) <= count <= MAX_NODES):
         narrower = len(ties) > 2 and len(first) < min(map(len, later))
         if narrower or (_ENOUGH_ROWS <= len(nodes) == count < arcs - 1 and 1 not in nodes):
@@ -156,6 +158,7 @@ def _drop_counts(edges: Edges, table: Table) -> bool:
                 "follow; if the file is whole, give --header=yes, or --header=no if that is a tie"
             )
         return False
+    _, first_seen, ends = np.unique(ties, return_index=True, return_inverse=True)
     order = np.argsort(first_seen)
     edges.labels, edges.ends = [edges.labels[n] for n in nodes[order]], np.argsort(order)[ends]
     # The nodes without ties are added, where the labels show how nodes are numbered.

@@ -68,8 +68,9 @@ def _times(table: Table, rows: list[Row]) -> tuple[dict[str, Any], list[str]]:
         # A column of that name may hold something else altogether, such as yes and no.
         if column is None or not any(c.isdigit() for c in "".join(cells).replace("noon", "12")):
             continue
+        times[role], filled = np.full(len(rows), empty), np.flatnonzero(cells)
         try:
-            times[role] = table.numbers(rows, column, role, empty)
+            times[role][filled] = table.numbers([rows[i] for i in filled], column, role)
         except InputError as error:
             raise InputError(f"{error}; to leave the column out, give --columns={role}=") from None
         gaps = f" ({cells.count(''):,} empty cells set no time)" if "" in cells else ""

@@ -15,8 +15,8 @@ OPENING_ROWS = 200  # these rows show what a table is
 MAX_LINE_LENGTH = 2**21
 MAX_ROW_CELLS = 100_000
 
-# A code fence, the rule under a Markdown table's header, and Excel's hint at the separator.
-_DECORATION = re.compile(r"```\w*|\|[ :]*---[-|: ]*|sep=.")
+# A comment, a code fence, the rule under a Markdown header, or Excel's hint at the separator.
+_REMARK = re.compile(r"[#%]|(```\w*|\|[ :]*---[-|: ]*|sep=.)$")
 
 
 class Row(NamedTuple):
@@ -25,6 +25,9 @@ class Row(NamedTuple):
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
+
+
+_as_row = functools.partial(tuple.__new__, Row)  # Row(...) costs a call in Python for each row
 
 
 def trimmed(cells: Iterable[str]) -> list[str]:
@@ -55,7 +58,7 @@ class Sheet:
 
     def commented_header(self) -> Row | None:
         """Splits the comment just above the first row, where NumPy and SNAP write a header."""
-        above = [line for line in self.comments if self.opening and line < self.opening[0].line]
+        above = [line for line in self.comments if line < self.opening[0].line]
         if not above:
             return None
         text = self.comments[above[-1]]
@@ -76,28 +79,30 @@ class TextSheet(Sheet):
         self.lines = text.split("\n")  # `splitlines` also breaks at characters that labels hold
         check_size(max(map(len, self.lines)), MAX_LINE_LENGTH, "characters in a line")
         for line, content in enumerate(map(str.strip, self.lines), start=1):
-            if content and content[0] in "#%":
+            if content and content[0] in "#%`|s" and _REMARK.match(content):
                 self.comments[line] = content
         self.separator = separator or self._usual_separator()
 
     def rows(self, header: Row | None = None) -> Iterator[Row]:
         start = 0  # the line on which the present row began; a quoted cell may hold line breaks
 
+        tab = " " if self.separator == " " else "\t"  # among spaces, a tab is one more
+
         def feed() -> Iterator[str]:
             nonlocal start
             for line, text in enumerate(self.lines, start=1):
-                if line in self.comments and not (start or self._is_row(line, header)):
-                    continue
-                if start or not _DECORATION.fullmatch(text):
-                    start = start or line
-                    self.comments.pop(line, None)
-                    yield (text.replace("\t", " ") if self.separator == " " else text) + "\n"
+                if line in self.comments:
+                    if not (start or self._is_row(line, header)):
+                        continue
+                    del self.comments[line]
+                start = start or line
+                yield text.replace("\t", tab) + "\n"
 
         reader = csv.reader(feed(), delimiter=self.separator, skipinitialspace=True, strict=True)
         try:
             for cells in map(trimmed, reader):
                 if cells:
-                    yield Row(start, cells)
+                    yield _as_row((start, cells))
                 start = 0
         except csv.Error as error:
             cause = "a quotation mark does not enclose a whole cell"
@@ -106,7 +111,7 @@ class TextSheet(Sheet):
     def _is_row(self, line: int, header: Row | None) -> bool:
         """Below a header, `#tag,Bo` is a row, and a comment needs a space after its mark."""
         text = self.comments[line]
-        if not header or line <= header.line or text[1:2] in " #%":
+        if not header or line <= header.line or not re.match("[#%][^ #%]", text):
             return False
         width = len(self._split(text))
         return width == len(header.cells) or (self.separator != " " and width > 1)

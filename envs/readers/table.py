@@ -21,6 +21,7 @@ from envs.support.validation import InputError, unknown
 
 # Taking the wrong column for one of these would change the plan and show nowhere.
 _AMOUNTS = ("profit", "value", "cost", "attendance", "duration", "open", "close", "minutes")
+_NEVER_THOUSANDS = {PARSERS[role] for role in ("x", "y", "latitude", "longitude", "attendance")}
 _UNIT_CELL = re.compile(
     rf"(?i)[(\[]?({units.ANY_UNIT}|[-–—°$€£]|deg(rees)?|hh:mm|pts|points|EUR|USD|GBP|)[)\]]?"
 )
@@ -75,31 +76,34 @@ class Table:
         return self.names[column] if column < len(self.names) else ""
 
     def unit(self, column: int, role: str) -> str:
-        """Returns the unit that the table states for a column, if it can matter to this role."""
+        """Returns the unit that the table states for a column, if its numbers depend on it."""
         stated = units.units_in(f"{self.name(column)} {self._units.cell(column)}")
         if role in ("probability", "attendance"):
             return "%" if "%" in stated else ""
-        if stated or role not in ("duration", "minutes"):
+        if role not in ("duration", "minutes"):
             return stated[-1] if stated and role not in ("profit", "value", "cost") else ""
         above = [row for row in self.sheet.opening if self.header and row.line < self.header.line]
         remarks = [" ".join(row.cells) for row in above] + [self.sheet.name]
         for other in columns_for(self.names, "unit"):
             remarks += {f"unit: {row.cell(other)}" for row in self.rows()}
         remarks += itertools.islice(self.sheet.comments.values(), PREAMBLE_ROWS)
-        return units.unit_of_times(remarks, units.LENGTHS if role == "duration" else set())
+        ignored = units.LENGTHS if role == "duration" else set()
+        unit = stated[-1] if stated else units.unit_of_times(remarks, ignored)
+        return "" if unit == "min" else unit
 
     def rows(self) -> Iterator[Row]:
         """Yields the rows below the header, which is skipped where joined files repeat it."""
-        header = self.header or Row(0, [])
-        above = max(header.line, self._units.line)
+        above, names = self.header or Row(0, [])
+        above = max(above, self._units.line)
         # A separator inside a cell pushes all the later cells one column to the right.
         widest = len(self.names) if self.names and self.sheet.separator else math.inf
         for row in self.sheet.rows(self.header):
-            if row.line <= above or row.cells == header.cells:
-                self.skipped.add(row.line)
-            elif len(row.cells) > widest:
+            line, values = row
+            if line <= above or values == names:
+                self.skipped.add(line)
+            elif len(values) > widest:
                 raise InputError(
-                    f"{self.sheet.at(row)} has {len(row.cells)} cells, and the header has "
+                    f"{self.sheet.at(row)} has {len(values)} cells, and the header has "
                     f"{widest}; name every column, and quote a cell that holds the separator"
                 )
             else:
@@ -122,27 +126,21 @@ class Table:
     def parse(self, row: Row, column: int, parser: Callable[[str], float], unit: str = "") -> float:
         """Parses one cell. A cell that states no unit of its own takes the one that is given."""
         cell = row.cell(column)
-        if unit and cell[-1:].isdecimal() and not re.search("[a-df-z]", cell):
-            cell += unit if unit == "%" else f" {unit}"
         try:
+            if parser not in _NEVER_THOUSANDS and not cell.isdecimal():
+                cell = self._ungrouped(cell)
+            if unit and cell[-1:].isdecimal() and not re.search("[a-df-z]", cell):
+                cell += unit if unit == "%" else f" {unit}"
             return parser(cell)
         except InputError as error:
             subject = normalise(self.name(column)[:60]) or f"column {column + 1}"
             raise InputError(f"{self.sheet.at(row)}: {subject} {error}") from None
 
-    def numbers(
-        self, rows: list[Row], column: int, role: str, empty: float | None = None
-    ) -> np.ndarray:
-        """Parses a column as its role demands. `empty` is what an empty cell means, if anything."""
-
-        def parser(cell: str) -> float:
-            if not cell and empty is not None:
-                return empty
-            return PARSERS[role](self._ungrouped(cell) if role in _AMOUNTS[:3] else cell)
-
+    def numbers(self, rows: list[Row], column: int, role: str) -> np.ndarray:
+        """Parses a column as its role demands."""
         self.used.add(column)
         unit = "" if role in ("x", "y") else self.unit(column, role)
-        return np.array([self.parse(row, column, parser, unit) for row in rows], float)
+        return np.array([self.parse(row, column, PARSERS[role], unit) for row in rows], float)
 
     def unused_columns(self) -> list[str | int]:
         """Lists the columns that hold something and were not used, by name or else by number."""

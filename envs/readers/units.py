@@ -33,7 +33,7 @@ def units_in(text: str) -> list[str]:
 
 
 def unit_of_times(remarks: list[str], ignored: set[str]) -> str:
-    """Returns the unit that titles and comments give to a table's times, or "" for minutes.
+    """Returns the unit that titles and comments give to a table's times, if any.
 
     A remark that only mentions another unit may or may not mean the times, so it is refused.
     """

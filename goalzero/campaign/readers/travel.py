@@ -22,8 +22,8 @@ from goalzero.campaign.readers.roster import file_and_column
 Travel = str | Path | Mapping[Any, Any] | np.ndarray
 _Legs = Iterator[tuple[int, int, float]]  # start, end and minutes
 
-_NOT_GIVEN = ("", "-", "–", "x", "nan")
-_NO_ROAD = ("na", "n/a", "null", "none", "inf", "infinity", "∞")  # as routing services write it
+_NOT_GIVEN = ("", "-", "–", "x", "nan", "n/a")
+_NO_ROAD = ("na", "null", "none", "inf", "infinity", "∞")  # as routing services write it
 
 
 def read_travel(given: Travel, labels: Labels, known: np.ndarray | None = None) -> np.ndarray:

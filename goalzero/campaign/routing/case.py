@@ -1,6 +1,7 @@
 """A campaign on a user's map: its options, its planners, and what can be observed."""
 
 import dataclasses
+import itertools
 from typing import ClassVar, Self
 
 from envs.readers.cells import listed, quoted
@@ -70,6 +71,10 @@ class RoutingCase(RoutingRules):
         labels.refuse((n for n in picks if n == self.end), "is where routes end; leave it out")
         labels.refuse((n for n in picks if n in state.visited), "was already visited")
         labels.refuse((n for n in picks if not state.unvisited[n]), "is excluded from picks")
+        if self.travel is not None:
+            legs = itertools.pairwise(self.stops(state, picks))
+            blocked = (end for start, end in legs if np.isinf(self.travel[start, end]))
+            labels.refuse(blocked, "has no road from the stop before it; amend --travel first")
         if not profits.keys() <= {*picks}:  # news of a place that is still ahead
             state = dataclasses.replace(state, plan_is_current=False)
         state = dataclasses.replace(state, profits=updated(state.profits, profits))

@@ -94,7 +94,8 @@ def is_stranded(case: RoutingRules, state: RoutingState) -> bool:
 
 def _detours(legs: np.ndarray, before: int, after: list[int]) -> np.ndarray:
     """[N] What going through each place adds. `after` is empty where the day ends there."""
-    return legs[before] + legs[:, after].sum(axis=1) - legs[before, after].sum()
+    direct = np.nan_to_num(legs[before, after], posinf=0).sum()  # no road, so nothing is saved
+    return legs[before] + legs[:, after].sum(axis=1) - direct
 
 
 def _shortest(legs: np.ndarray, starts: list[int]) -> np.ndarray:

@@ -6,6 +6,7 @@ import pytest
 from envs import InputError
 from envs.readers import clock
 from envs.readers.files import read_network
+from goalzero import Campaign
 from goalzero.campaign.labels import Labels
 from goalzero.campaign.readers.picks import read_list, read_plan
 from goalzero.campaign.readers.roster import read_amounts, with_roster
@@ -110,6 +111,7 @@ def test_only_a_roster_of_everyone_adds_people_without_ties(write):
     [
         ",Ann,Bo,Cy\nAnn,0,1,2\nBo,3,0,4\nCy,5,6,0\n",
         "By car\nfrom / to;CY;BO;ANN;Total\nCy;-;6;5;11\nAnn;2;1;;3\nBo;4;;3;7\nTotal;6;7;8\n",
+        "from,to,time (min)\n" + LEGS.replace("6", "6.0E+00"),
         "Ann Bo Cy\nAnn 0 1 2\nBo 3 0 4\nCy 5 6 0\n",
         "Cy,Bo,Ann,\n2,1,0,Ann\n4,0,3,Bo\n0,6,5,Cy\n",
         LEGS,
@@ -147,6 +149,21 @@ def test_a_unit_counts_wherever_it_is_stated(write, labels, content, column, min
 def test_a_leg_without_a_road_takes_for_ever(write, labels, word):
     times = read_travel(write(MATRIX.replace("2", word)), labels)
     assert times.tolist() == [[0, 1, np.inf], *TIMES[1:]]
+
+
+def test_other_times_show_which_mark_groups_thousands(write, labels):
+    times = read_travel(write("Ann;Bo;0,5\nAnn;Cy;1.200\nCy;Bo;3\n"), labels)
+    assert times[0].tolist() == [0, 0.5, 1200]
+
+
+def test_a_campaign_goes_round_a_leg_without_a_road(write):
+    legs = {"A": {"B": 5, "C": "NA"}, "B": {"A": "NA", "C": 5}, "C": {"A": 5, "B": "NA"}}
+    sites = write("name,x,y\nA,0,0\nB,0,1\nC,1,0\n")
+    campaign = Campaign.start(sites, travel=legs, shift="08:00-09:00", horizon=1)
+    assert campaign.suggest() == ["B", "C"]
+    assert [reason["cost"] for reason in campaign.explain()["reasons"]] == [10, 10]
+    with pytest.raises(InputError, match="'C' has no road from the stop before it"):
+        campaign.observe(chosen=["C"])
 
 
 def test_travel_times_may_be_in_memory_or_add_to_known_ones(labels):
