@@ -45,9 +45,10 @@ def read_travel(given: Travel, labels: Labels, known: np.ndarray | None = None) 
                     raise InputError(f"it has a second, different time {leg(start, end)}")
                 stated[start, end] = time
         times = stated if known is None else np.where(np.isnan(stated), known, stated)
-        # Half of a matrix is often left empty, or filled with NA.
         one_way = np.isfinite(stated)
-        gaps = one_way.T & (~one_way if known is None else np.isnan(times))
+        # The unused half of a matrix may be filled with NA, which then says nothing about roads.
+        is_triangle = sorted(one_way.sum(axis=1)) == list(range(len(stated)))
+        gaps = one_way.T & (~one_way if is_triangle and known is None else np.isnan(times))
         if gaps.any() and not np.any(one_way & one_way.T):
             times = np.where(gaps, times.T, times)
             labels.notes.append("travel: no pair has both directions, so both take equally long")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 from typing import ClassVar, Self
 
 from envs.readers.cells import listed, quoted
@@ -73,7 +74,7 @@ class RoutingCase(RoutingRules):
         labels.refuse((n for n in picks if not state.unvisited[n]), "is excluded from picks")
         if self.travel is not None:
             legs = itertools.pairwise(self.stops(state, picks))
-            blocked = (end for start, end in legs if np.isinf(self.travel[start, end]))
+            blocked = (end for start, end in legs if math.isinf(self.travel[start, end]))
             labels.refuse(blocked, "has no road from the stop before it; amend --travel first")
         if not profits.keys() <= {*picks}:  # news of a place that is still ahead
             state = dataclasses.replace(state, plan_is_current=False)
