@@ -148,8 +148,6 @@ def test_a_config_file_may_set_only_what_its_agent_reads(tmp_path, capsys):
     assert "--config.option_size=5" in capsys.readouterr().out
     line = refusal(train_arl.main, capsys, *run, "--config.agent=iql")
     assert "option_size would have no effect" in line
-        train_arl.main, capsys, *run, "--config.agent=iql"
-    )
 
 
 def test_bad_data_is_one_line_that_says_what_to_do(tmp_path, capsys):
