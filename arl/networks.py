@@ -1,6 +1,9 @@
 """The networks that every agent is made of, and the normalisations of options."""
 
+from collections.abc import Callable
+
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -16,12 +19,28 @@ class Mlp(nn.Module):
 
     @nn.compact
     def __call__(self, *inputs: Array) -> Array:
-        hidden = jnp.concatenate(inputs, axis=-1)
-        for _ in range(self.config.layers):
-            hidden = nn.gelu(_dense(self.config.width)(hidden))
+        hidden, norm = jnp.concatenate(inputs, axis=-1), None
+        for layer in range(self.config.layers):
+            hidden = nn.gelu(_dense(self.config.width, norm)(hidden))
             if not self.is_actor:
-                hidden = nn.LayerNorm()(hidden)
-        return _dense(self.outputs, init_scale=1e-2 if self.is_actor else 1.0)(hidden)
+                norm = _FoldedLayerNorm(name=f"LayerNorm_{layer}").__call__
+        return _dense(self.outputs, norm, init_scale=1e-2 if self.is_actor else 1.0)(hidden)
+
+
+class _FoldedLayerNorm(nn.Module):
+    """Computes `nn.LayerNorm()(hidden) @ kernel`, as the `dot_general` of the next dense layer.
+
+    It centres and scales the kernel in place of the whole batch, which is faster on a CPU.
+    """
+
+    @nn.compact
+    def __call__(self, hidden: Array, kernel: Array, *_: object, **__: object) -> Array:
+        scale = self.param("scale", nn.initializers.ones, hidden.shape[-1:])
+        bias = self.param("bias", nn.initializers.zeros, hidden.shape[-1:])
+        mean, mean_square = (x.mean(axis=-1, keepdims=True) for x in (hidden, hidden * hidden))
+        gain = jax.lax.rsqrt(jnp.maximum(mean_square - mean**2, 0) + 1e-6)
+        scaled = scale[:, None] * kernel
+        return hidden @ (scaled - scaled.mean(axis=0)) * gain + bias @ kernel
 
 
 class Values(nn.Module):
@@ -65,6 +84,6 @@ def _length(vector: Array) -> Array:
     return jnp.sqrt(jnp.sum(vector**2, axis=-1, keepdims=True) + 1e-12)
 
 
-def _dense(features: int, init_scale: float = 1.0) -> nn.Dense:
+def _dense(features: int, dot_general: Callable | None, init_scale: float = 1.0) -> nn.Dense:
     init = nn.initializers.variance_scaling(init_scale, "fan_avg", "uniform")
-    return nn.Dense(features, kernel_init=init)
+    return nn.Dense(features, kernel_init=init, dot_general=dot_general)

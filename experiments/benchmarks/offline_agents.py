@@ -11,7 +11,7 @@ from jax.extend import core
 
 from arl import Dataset, OfflineAgent
 from envs.ogbench.success import reached
-from envs.support.compiling import quick_jit
+from envs.support.compiling import dense_jit, quick_jit
 from envs.support.validation import validate
 from experiments.arl_runs.config import RunConfig
 from experiments.benchmarks.timing import Row, product_rate, time_jitted
@@ -37,7 +37,7 @@ def updates(preset: str, task: str, agent: str, count: int, seeds: int = 1) -> I
     states = quick_jit(axis.map(learner.init))(jax.random.split(jax.random.key(0), seeds), dataset)
     name = f"{agent}, {preset}: {count} update" + ("s" if count > 1 else "")
     name += f" of {seeds} seeds" if seeds > 1 else ""
-    row = time_jitted(name, jax.jit(axis.map(step)), states, dataset)
+    row = time_jitted(name, dense_jit(axis.map(step)), states, dataset)
     share = count_products(axis.map(step), states, dataset) / row.seconds / product_rate()
     row.remark = f"{count * seeds / row.seconds:,.1f} a second; {share:.0%} of the product rate"
     if memory := jax.local_devices()[0].memory_stats():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import jax
 
-from envs.support.compiling import quick_jit
+from envs.support.compiling import dense_jit, quick_jit
 from experiments.runner.job import Job, PyTree
 from experiments.runner.seeds import SeedAxis
 
@@ -18,6 +18,6 @@ def jit_start(job: Job, axis: SeedAxis) -> PyTree:
 
 def compile_phases(job: Job, axis: SeedAxis, states: PyTree, data: PyTree) -> list[Advance]:
     """The phases of an epoch. Each reuses the buffers of the states that it is given."""
-    jit: Callable = quick_jit if job.many_small_kernels else jax.jit
+    jit = quick_jit if job.many_small_kernels else dense_jit
     options = {"donate_argnums": 0, "out_shardings": axis.devices.sharding}
     return [jit(axis.map(phase), **options).lower(states, data).compile() for phase in job.phases]

@@ -4,6 +4,7 @@ import dataclasses
 import math
 
 import chex
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -14,7 +15,7 @@ from arl.agent import model_class
 from arl.config import ActorConfig, MlpConfig
 from arl.flat import Flat
 from arl.hierarchical import Hierarchical
-from arl.networks import lowest_head
+from arl.networks import Mlp, lowest_head
 from arl.sampling import Batch, Scaler
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
@@ -149,6 +150,25 @@ def test_the_flat_losses_by_hand():
         },
         rel=1e-5,
     )
+
+
+def test_a_value_network_equals_plain_dense_gelu_and_layer_norm():
+    class Plain(nn.Module):
+        @nn.compact
+        def __call__(self, hidden):
+            for _ in range(2):
+                hidden = nn.LayerNorm()(nn.gelu(nn.Dense(5)(hidden)))
+            return nn.Dense(3)(hidden)
+
+    rows, random = np.float32([[1, -2], [0.5, 0]]), np.random.default_rng(0)
+    shapes = jax.eval_shape(Plain().init, jax.random.key(0), rows)
+    weights = jax.tree.map(lambda leaf: np.float32(random.normal(size=leaf.shape)), shapes)
+
+    def loss_and_gradient(network):
+        return jax.jit(jax.value_and_grad(lambda w: jnp.sin(network.apply(w, rows)).sum()))(weights)
+
+    ours, plain = map(loss_and_gradient, (Mlp(MlpConfig(width=5, layers=2), 3), Plain()))
+    chex.assert_trees_all_close(ours, plain, rtol=1e-4, atol=1e-4)
 
 
 def test_the_lowest_head_alone_gets_a_gradient():
