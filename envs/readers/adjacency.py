@@ -79,9 +79,9 @@ def parse_matrix(found: Table, options: ReadOptions) -> Edges:
     return edges
 
 
-def has_colons(text: str) -> bool:
+def has_colons(opening: str) -> bool:
     """Says whether the opening lines all read as `Ann: Bo, Cy` does."""
-    lines = [line for line in text[:10_000].split("\n")[:20] if line.strip()[:1] not in "#%"]
+    lines = [line for line in opening.split("\n") if line[:1] not in "#%"]
     return bool(lines) and all(re.match(r'[^:,;\t{"]+:(\s|$)', line) for line in lines)
 
 

@@ -137,9 +137,10 @@ def _is_tie(row: Row, table: Table, source: str, target: str) -> bool:
 def _spellings(labels: dict[str, int]) -> Iterable[str]:
     """Gives a whole number one spelling, where a file has both 7 and 7.0, or 100000 and 1e+05."""
     plain = {label: f"{float(label):.0f}" for label in filter(_RESPELLED_ID.fullmatch, labels)}
-    respelled = [plain.get(label, label) for label in labels]
-    has_twins = any(label in labels for label in plain.values())
-    return map(normalise, respelled if has_twins and all(map(str.isdecimal, respelled)) else labels)
+    twins = {label: digits for label, digits in plain.items() if digits in labels}
+    if not (twins and all(plain.get(label, label).isdecimal() for label in labels)):
+        plain = {label: twins[label] for label in twins if "e" in label}  # 1.0 may be a name
+    return (normalise(plain.get(label, label)) for label in labels)
 
 
 def _drop_counts(edges: Edges, table: Table) -> bool:
@@ -181,10 +182,13 @@ def _check_evidence(edges: Edges, table: Table, tail: int) -> None:
     numeric = [all(map(is_number, side)) for side in (tails, heads)]
     roles = roles_of(table.name(tail)) | roles_of(table.name(tail + 1))
 
-    def overlap(one: set[str], other: set[str]) -> float:
-        return len(one & other) / len(one | other)
+    shared = np.intersect1d(*edges.ends.T).size / len(edges.labels)
+    # In a log of time, person and person, it is the second and third columns that share nodes.
+    later_shared = len(heads & thirds) / len(heads | thirds)
+    may_be_log = len(tails) >= len(heads) or len(heads & thirds) >= _ENOUGH_ROWS
 
-    if tail and all(numeric) and not all(is_number(row.cells[0]) for row in table.opening):
+    named_rows = tail and all(numeric) and not all(is_number(r.cells[0]) for r in table.opening)
+    if named_rows or (len(rows) > 2 and thirds and heads | further == {"0", "1"}):
         raise InputError("it is a matrix whose rows are not its columns; save one tie a line")
     words_recur = any(cell in further and not is_number(cell) for cell in tails | heads)
     if not table.header and (words_recur or len({*map(len, rows)}) > (1 if all(numeric) else 2)):
@@ -198,11 +202,11 @@ def _check_evidence(edges: Edges, table: Table, tail: int) -> None:
         doubt = f"its header has {table.title(tail)} and {table.title(tail + 1)} first"
     elif any(is_quantity(c) and not (number(c) >= 0 and number(c) % 1 == 0) for c in tails | heads):
         doubt = "its first two columns hold measurements, dates or times"
-    elif overlap(heads, thirds) > max(overlap(tails, heads), 1 / 3) and len(tails) >= len(heads):
+    elif may_be_log and later_shared > max(shared, 1 / 5):
         doubt = f"its columns {tail + 2} and {tail + 3} share more labels than its first two"
     elif _numbers_its_rows(rows):
         doubt = "its first column only numbers its rows"
-    elif _draw_on_one_set(edges, all(numeric), numeric[0] == numeric[1], table):
+    elif _hold_the_same_nodes(edges, table, numeric, shared > 0):
         return
     else:
         doubt = "its first two columns do not seem to hold the same nodes"
@@ -213,18 +217,18 @@ def _check_evidence(edges: Edges, table: Table, tail: int) -> None:
     )
 
 
-def _draw_on_one_set(edges: Edges, numeric: bool, alike: bool, table: Table) -> bool:
-    """Says whether the two columns of ends hold labels of the same nodes."""
+def _hold_the_same_nodes(edges: Edges, table: Table, numeric: list[bool], shared: bool) -> bool:
+    """`numeric` says which columns of ends hold numbers, and `shared` if a label is in both."""
     rows, count = np.sum(edges.ends[:, 0] != edges.ends[:, 1]), len(edges.labels)
-    shared = np.isin(*edges.ends.T).any()
+    chances = all(0 < number(row.cell(2)) < 1 for row in table.opening)
     # In a star no label is in both columns, but its hub comes again, as no key of a table does.
-    hub = alike and (rows < 2 or np.bincount(edges.ends[:, 0]).max() > 1)
-    if not numeric:
-        chances = alike and all(0 < number(row.cell(2)) < 1 for row in table.opening)
-        return bool(shared or chances or (hub and not table.header))
+    hub = rows < 2 or np.bincount(edges.ends[:, 0]).max() > 1
+    if not all(numeric):
+        return bool(shared or (not any(numeric) and (chances or (hub and not table.header))))
     # Numbers also meet by chance, as coordinates do. Those of nodes recur, or leave few gaps.
     ids = count <= 1.25 * rows + 1 or max(map(number, edges.labels)) < 2 * count
-    return bool(ids and (shared or hub or not table.header))
+    pairs = table.width == 2 and (hub or not table.header)
+    return bool(ids and (shared or chances or pairs or rows < 2))
 
 
 def _numbers_its_rows(rows: list[list[str]]) -> bool:

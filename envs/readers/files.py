@@ -88,7 +88,8 @@ def read_places(path: str | Path, options: ReadOptions = DEFAULTS) -> Places:
 def _open_text(data: bytes, suffixes: list[str], options: ReadOptions) -> _Opened:
     options.refuse(["sheet"], "a file of text")
     text, notes = decode(data, options.encoding)
-    form = options.form or formats.text_format(text, suffixes)
+    opening = formats.opening_of(text)
+    form = options.form or formats.text_format(opening, suffixes)
     if form and form not in _TABLES:
         options.refuse(["header", "separator"], f"the format {form}")
         if form in ("graphml", "gexf"):  # XML names its own encoding
@@ -96,8 +97,8 @@ def _open_text(data: bytes, suffixes: list[str], options: ReadOptions) -> _Opene
             return form, text.lstrip() if options.encoding else data.lstrip(), []
         return form, text, notes
     if not form and not options.columns:
-        formats.refuse_other_formats(text, suffixes)
-    colons = form == "adjacency-list" and adjacency.has_colons(text)
+        formats.refuse_other_formats(opening, suffixes)
+    colons = form == "adjacency-list" and adjacency.has_colons(opening)
     sheet = (adjacency.colons_as_separators if colons else TextSheet)(text, options.delimiter)
     if not sheet.opening:
         raise InputError("it is empty, so there are no arcs and no places in it")

@@ -1,5 +1,6 @@
 """The signs by which each format is known, and the formats that we know and do not read."""
 
+import itertools
 import re
 
 from envs.readers import adjacency
@@ -18,10 +19,10 @@ _SIGNS = {
     "matrix-market": r"\A\s*%+\s*MatrixMarket",
     "graphml": rf"{_XML}graphml\b",
     "gexf": rf"{_XML}gexf\b",
-    "gml": r"^((Creator|Version)[ \t]+(\"[^\"]*\"|[\d.]+)\s+)*[ \t]*graph\s*\[",
-    "pajek": r"^[ \t]*\*vertices\b",
-    "tsplib": r"^[ \t]*(DIMENSION[ \t]*:[ \t]*\S+[ \t]*$|EDGE_WEIGHT_TYPE[ \t]*:)",
-    "solomon": r"^[ \t]*CUST[ \t]+NO\.?[ \t]+XCOORD.*READY",
+    "gml": r"^((Creator|Version)[ \t]+(\"[^\"]*\"|[\d.]+)\s+){0,2}graph\s*\[",
+    "pajek": r"^\*vertices\b",
+    "tsplib": r"^(DIMENSION[ \t]*:[ \t]*\S+[ \t]*$|EDGE_WEIGHT_TYPE[ \t]*:)",
+    "solomon": r"^CUST[ \t]+NO\.?[ \t]+XCOORD.*READY",
     "chao": r"\A\s*n[ \t;]+\d+\s+m[ \t;]+\d+\s+tmax\b",
     # A limit and one or two routes, a start and an end that score nothing, and then a score.
     "tsiligirides": rf"\A\s*[\d.]+[ \t]+[12]({_POINT}0\.?0*){{2}}{_POINT}[1-9]",
@@ -32,7 +33,7 @@ _SIGNS = {
 _NOT_READ = {
     "JSON, but not GeoJSON": r'\A\s*(\{\s*["}]|\[\s*[\[{])',
     "DIMACS": r"^p[ \t]+(edges?|col|sp|max|min|asn|tw|cnf|aux)[ \t]+\w+[ \t]+\w+",
-    "Graphviz's DOT": r"^[ \t]*(strict\s+)?(di)?graph\b[^\n{]*\s*\{",
+    "Graphviz's DOT": r"^(strict\s+)?(di)?graph\b[^\n{]*\s*\{",
     "UCINET's DL": r"\A\s*DL\b\W*(n|nr|nm)\s*=",
     "multinet's format": r"^#(LAYERS|ACTORS|TYPE\s+multi(plex|layer))\s*$",
     "GDF, VNA, TLP, LEDA or graph6": r"^(nodedef>|\*(node|tie) data|\(tlp\b|LEDA\.GRAPH|>>\w+6<<)",
@@ -41,21 +42,26 @@ _NOT_READ = {
     "PDF": r"\A%PDF-",
     "a pointer of Git LFS": r"\Aversion \S+git-lfs",
 }
-_SAMPLE = 2**16  # characters
+_FLAGS = re.IGNORECASE | re.MULTILINE
 
 
-def text_format(text: str, suffixes: list[str]) -> str | None:
+def opening_of(text: str) -> str:
+    """Returns the first lines that hold something, cut short so that every search is quick."""
+    lines = filter(None, map(str.strip, text[: 2**18].split("\n")))
+    return "\n".join(line[:2_000] for line in itertools.islice(lines, 500))
+
+
+def text_format(opening: str, suffixes: list[str]) -> str | None:
     """Returns the format that the text announces. A table announces none."""
     for form, sign in _SIGNS.items():
-        if re.search(sign, text[:_SAMPLE], re.IGNORECASE | re.MULTILINE):
+        if re.search(sign, opening, _FLAGS):
             return form
-    return "adjacency-list" if ".adjlist" in suffixes or adjacency.has_colons(text) else None
+    return "adjacency-list" if ".adjlist" in suffixes or adjacency.has_colons(opening) else None
 
 
-def refuse_other_formats(text: str, suffixes: list[str]) -> None:
-    names = ["Cytoscape's SIF"] if ".sif" in suffixes else []
-    flags = re.IGNORECASE | re.MULTILINE
-    for name in names or (n for n, s in _NOT_READ.items() if re.search(s, text[:_SAMPLE], flags)):
+def refuse_other_formats(opening: str, suffixes: list[str]) -> None:
+    names = [name for name, sign in _NOT_READ.items() if re.search(sign, opening, _FLAGS)]
+    for name in ["Cytoscape's SIF"] if ".sif" in suffixes else names:
         raise InputError(
             f"it is {name}, which is not read; save it as CSV, with the columns from and to, "
             "or latitude and longitude"

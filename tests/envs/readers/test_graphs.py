@@ -76,6 +76,7 @@ def test_labels_stay_as_they_were_written(read):
     assert read("Ann Lee,Bo\nBo,#launch").labels == ["Ann Lee", "Bo", "#launch"]
     assert read("007 7\n7 NA\n").labels == ["007", "7", "NA"]
     assert read("x,y\ny,z\n").labels == ["x", "y", "z"]
+    assert read("from,to\n1e+05,1.0\n100000,v\n1,v\n").labels == ["100000", "1.0", "v", "1"]
 
 
 def test_loops_and_repeats_go_before_in_degrees_are_counted(read):
@@ -170,6 +171,8 @@ def test_a_column_of_probabilities_is_used(read, content):
         ("*Vertices 2\n*Matrix\n0 1\n0 0\n", r"line 2: '\*Matrix' is not read"),
         ("from,to\n1.23457E+11,7\n", r"a spreadsheet has put 1.23457E\+11"),
         ("#TYPE multiplex\n#LAYERS\nwork,UNDIRECTED\n#EDGES\na,b,work\n", "multinet"),
+        ("1 0 1 0\n0 1 1 0\n1 1 0 1\n", "rows are not its columns"),
+        ("who,Chess,Choir\nAl,1,0\nBo,0,1\nCy,1,1\n", "rows are not its columns"),
         (",Chess,Choir,Darts\nAl,1,0,1\nBo,0,1,1\n", "not its columns; save one tie a line$"),
         ("name,x,y\na,1,2\n", "it holds a map"),
         ('a,b\n"c,d\ne,f\n', "line 2: a quotation mark"),
@@ -216,6 +219,7 @@ def rows(row, count=12):
         (rows(lambda n: f"{n} {n % 3}"), "numbers its rows", {"columns": "from=2,to=1"}, "0 12"),
         (rows(lambda n: f"{n}00 {n} {n % 12 + 1}"), "2 and 3 share", {"columns": "2,3"}, "1 2"),
         ("10 5 7\n20 5 6\n30 6 7\n40 7 5\n", "2 and 3 share", {"columns": "2,3"}, "5 6"),
+        (rows(lambda n: f"{n // 9}00 {n % 13} {n % 11}", 60), "2 and 3", {"columns": "2,3"}, "0 2"),
         ("0 0 0\n4 -2 7\n-3 4 1\n", "measurements", {"format": "edges"}, "-3 4"),
         ("0 0 0\n40 25 7\n31 40 1\n8 90 2\n", "same nodes", {"format": "edges"}, "31 40"),
         ("Ann,Red\nBo,Red\nCy,Blue\n", "same nodes", {"format": "edges", "header": 0}, "Ann Red"),
