@@ -1,6 +1,7 @@
 """Checks a problem by playing a few fixed episodes of random picks, called probes."""
 
 from collections import OrderedDict
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -21,17 +22,37 @@ _BAD_REWARD = "apply_night() gave a reward that is NaN or infinite"
 Faults = OrderedDict[str, Array]  # Whether each occurred. JAX would sort the keys of a plain dict.
 
 
-@matmul_precision()
+class Probe(NamedTuple):
+    """What one probe found. All but `faults` have an entry for each day."""
+
+    faults: Faults
+    daily_faults: Faults
+    any_available: Array
+    rewards: Array
+    observations: Array  # Each observation, reduced to one number.
+
+
 def check_problem(env: Env, instances: Instances | None = None) -> None:
     """Raises an InputError that names the first fault in a problem, if it has any."""
-    instances = env.instances() if instances is None else instances
+    play_probes(env, env.instances() if instances is None else instances)
+
+
+@matmul_precision()
+def play_probes(env: Env, instances: Instances) -> Probe:
+    """The probes of a problem, stacked. A fault in it raises an InputError."""
+
+    def play_all(instances: Instances) -> Probe:
+        return map_batch(lambda index: _probe(env, instances, index), jnp.arange(_PROBES))
+
     try:
         if env.horizon < 1 or env.budget < 0:
             raise InputError("the horizon must be at least 1, and the budget at least 0")
         check_shapes(env, instances)
-        _check_probes(env, instances)
+        probes = jax.device_get(quick_jit(play_all)(instances))
+        _refuse_faults(probes)
     except InputError as error:
         raise InputError(f"{type(env).__name__}: {error}") from None
+    return probes
 
 
 def check_rewards(env: Env, rewards: np.ndarray) -> None:
@@ -39,17 +60,13 @@ def check_rewards(env: Env, rewards: np.ndarray) -> None:
     _refuse_on_first_day(f"{type(env).__name__}: {_BAD_REWARD}", ~np.isfinite(rewards))
 
 
-def _check_probes(env: Env, instances: Instances) -> None:
-    def play_all(instances: Instances) -> tuple[Faults, Faults, Array]:
-        return map_batch(lambda index: _probe(env, instances, index), jnp.arange(_PROBES))
-
-    of_episodes, of_days, any_available = jax.device_get(quick_jit(play_all)(instances))
-    for fault, occurred in of_episodes.items():
+def _refuse_faults(probes: Probe) -> None:
+    for fault, occurred in probes.faults.items():
         if occurred.any():
             raise InputError(fault)
-    if not any_available.any():
+    if not probes.any_available.any():
         raise InputError("available() allowed no node on any day, so nothing can be picked")
-    for fault, occurred in of_days.items():
+    for fault, occurred in probes.daily_faults.items():
         _refuse_on_first_day(fault, occurred)
 
 
@@ -59,11 +76,10 @@ def _refuse_on_first_day(fault: str, occurred: np.ndarray) -> None:
         raise InputError(f"{fault}, on day {day + 1} (state.day is {day})")
 
 
-def _probe(env: Env, instances: Instances, index: Array) -> tuple[Faults, Faults, Array]:
-    """One probe's faults as a whole, its faults on each day, and the days with a node to pick."""
+def _probe(env: Env, instances: Instances, index: Array) -> Probe:
     instance, chance, key = open_world(env, instances, world_key(Split.VALIDATION, index))
 
-    def day(state: State, key: Array) -> tuple[State, tuple[Array, Faults, Array]]:
+    def day(state: State, key: Array) -> tuple[State, tuple]:
         picks = _probe_picks(env, index, key, instance, state)
         afterstate = env.pick_all(instance, state, picks)
         next_state, reward = env.end_day(instance, afterstate, chance)
@@ -88,10 +104,12 @@ def _probe(env: Env, instances: Instances, index: Array) -> tuple[Faults, Faults
         faults["pick_rewards() gave NaN or infinity"] = ~_finite(shares)
         faults["pick_rewards() was not 0 at NO_PICK"] = jnp.any((picks == NO_PICK) & (shares != 0))
         faults["pick_rewards() did not add up to the reward"] = (state.day == 0) & ~adds_up
-        return next_state, (picks, faults, env.available(instance, state).any())
+        observation = sum(map(_summarise, (graph.nodes, graph.edges, graph.globals)))
+        any_available = env.available(instance, state).any()
+        return next_state, (picks, faults, any_available, reward, observation)
 
     start, keys = env.reset(instance), jax.random.split(key, env.horizon)
-    picks, of_days, any_available = jax.lax.scan(day, start, keys)[1]
+    picks, *daily = jax.lax.scan(day, start, keys)[1]
     faults = OrderedDict()
     faults["reset() must give day=0"] = start.day != 0
     faults["reset() must give budget_left=self.budget"] = start.budget_left != env.budget
@@ -103,7 +121,7 @@ def _probe(env: Env, instances: Instances, index: Array) -> tuple[Faults, Faults
         node = picks[0, 0]
         stays = (node != NO_PICK) & env.available(instance, env.pick(instance, start, node))[node]
         faults["picks_each_node_once is set, but a picked node stays available"] = repeated | stays
-    return faults, of_days, any_available
+    return Probe(faults, *daily)
 
 
 def _probe_picks(env: Env, index: Array, key: Array, instance: Instance, state: State) -> Array:
@@ -119,6 +137,12 @@ def _probe_picks(env: Env, index: Array, key: Array, instance: Instance, state: 
         return jax.random.uniform(jax.random.fold_in(node_key, picks_left), shape)
 
     return pick_greedily(env, instance, state, budgets[index % budgets.size], scores)[1]
+
+
+def _summarise(features: Array) -> Array:
+    """A weighted mean, in which the order matters and large entries do not drown the others."""
+    entries = jnp.arcsinh(jnp.ravel(features).astype(float))
+    return jnp.sum(entries * jnp.linspace(1, 2, entries.size)) / max(entries.size, 1)
 
 
 def _finite(*trees: object) -> Array:

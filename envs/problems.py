@@ -1,16 +1,23 @@
 """The problems that the commands know by name."""
 
+import hashlib
 import inspect
+import re
 from collections.abc import Iterable
 from typing import Annotated
 
+import jax
+import jax.numpy as jnp
+import numpy as np
 import pydantic
 
 from envs.aim.problem import AimConfig
 from envs.base import Env, Instances
-from envs.contract import check_problem
+from envs.contract import play_probes
+from envs.episodes import open_world
 from envs.market import Market
 from envs.sop.problem import SopConfig
+from envs.support.precision import matmul_precision
 from envs.support.user_code import Origin, load_class, origin_of
 from envs.support.validation import InputError, Json, unknown, validate
 from envs.timing.orchard import Orchard
@@ -51,10 +58,31 @@ def find_problem(spec: str) -> Env:
     return validate(kind, {}, spec)
 
 
-def check_users_problem(env: Env, instances: Instances) -> None:
-    """The commands call this before any training or scoring. The tests check our own problems."""
-    if not is_built_in(type(env)):
-        check_problem(env, instances)
+def check_users_problem(env: Env, instances: Instances) -> Origin | None:
+    """Checks a user's problem, and returns what a run records of it. The tests check our own."""
+    origin = problem_origin(type(env))
+    if origin is None:
+        return None
+    probes = play_probes(env, instances)
+    day_weights = np.linspace(1, 2, env.horizon)  # A reward that moves to another day counts too.
+    origin["probes"] = [(x @ day_weights).tolist() for x in (probes.rewards, probes.observations)]
+    origin["program"] = _digest_program(env, instances)
+    return origin
+
+
+def _digest_program(env: Env, instances: Instances) -> str:
+    """A digest of the traced rules. It changes with an edit that no probe happens to reach."""
+
+    def rules(instances: Instances, key: jax.Array, node: jax.Array) -> object:
+        instance, chance, _ = open_world(env, instances, key)
+        state = jax.tree.map(jnp.asarray, env.reset(instance))
+        outcomes = env.apply_pick(instance, state, node), env.apply_night(instance, state, chance)
+        return outcomes, env.available(instance, state), env.observe(instance, state)
+
+    with matmul_precision():
+        program = jax.make_jaxpr(rules)(instances, jax.random.key(0), 0)
+    without_addresses = re.sub("0x[0-9a-f]+", "", str(program))
+    return hashlib.sha256(without_addresses.encode()).hexdigest()[:16]
 
 
 def named_problem(name: str) -> Env:

@@ -15,7 +15,7 @@ from envs import InputError
 from envs.support.estimates import Estimate
 from envs.support.progress import note
 from envs.support.stored_run import StoredRun
-from envs.support.user_code import show_origin
+from envs.support.user_code import Origin, has_changed, show_origin
 from envs.support.validation import Json, flatten
 from experiments.analysis.comparison import as_columns
 from experiments.analysis.curves import draw_curves, figure_at
@@ -38,6 +38,7 @@ def _compare(*workdirs: str) -> None:
     runs = {name: StoredRun(name) for name in workdirs}
     kind = runs[workdirs[0]].read_header()["kind"]
     settings = {name: _settings(run, kind) for name, run in runs.items()}
+    _add_versions(settings, runs)
     keys = dict.fromkeys(key for own in settings.values() for key in own)
     differing = [k for k in keys if len({repr(own.get(k)) for own in settings.values()}) > 1]
     rows = {
@@ -47,6 +48,8 @@ def _compare(*workdirs: str) -> None:
     print(json.dumps(rows, indent=2) if FLAGS.json else _as_table(rows, differing))
     if any(key.startswith(_DECIDING) for key in differing):
         note("These runs were not scored in the same setting, so their scores are not comparable.")
+    elif "rules" in differing:
+        note("The rules differ between these runs, so their scores are not comparable.")
     if figure:
         with figure_at(figure, (8, 4.5)) as drawn:
             draw_curves(drawn.subplots(), runs, "", _UNITS.get(kind, "validation score"), {})
@@ -63,6 +66,18 @@ def _settings(run: StoredRun, kind: str) -> Json:
         "init_from": header.get("init_from"),
         "commit": header.get("commit"),
     }
+
+
+def _add_versions(settings: dict[str, Json], runs: dict[str, StoredRun]) -> None:
+    """Numbers the versions of the user's code, so that an edit shows as a setting that differs."""
+    for role, key in (("problem", "rules"), ("env", "rules"), ("variant", "variant's code")):
+        versions: list[Origin] = []
+        for name, run in runs.items():
+            if origin := run.recorded_code(role):
+                version = next((v for v in versions if not has_changed(v, origin)), origin)
+                if version not in versions:
+                    versions.append(version)
+                settings[name][key] = f"version {versions.index(version) + 1}"
 
 
 def _result(run: StoredRun) -> Json:

@@ -98,7 +98,7 @@ def _simple_graph(num_nodes: int, tails: Array, heads: Array, used: Array) -> Gr
 
 
 def _sort_pairs(major: Array, minor: Array, bound: int) -> tuple[Array, ...]:
-    """As one integer where they fit in one: a CPU sorts that ten times faster."""
+    """Packs each pair into one integer if it fits, which halves a CPU's time to draw a graph."""
     if bound**2 <= jnp.iinfo(jnp.int32).max:
         return jnp.divmod(jnp.sort(major * bound + minor), bound)
     return jax.lax.sort((major, minor), num_keys=2)

@@ -2,11 +2,11 @@
 
 import dataclasses
 import math
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
-from envs.aim.drawing import draw_graph
 from envs.aim.generators import GraphKind, RandomGraphs
 from envs.aim.graph import Graph
 from envs.aim.rules import AimRules
@@ -19,13 +19,15 @@ from envs.readers.settings import FileSettings, say_what_was_read
 from envs.schedules import average, halving, normal, static
 from envs.support.validation import Fraction, InputError, NodeCount, Positive, Size, settings
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 @settings
 class Aim(AimRules):
     """AIM without a source of instances, for a caller who has graphs of their own."""
 
     yardstick = "average-score"
-    draw_instance = staticmethod(draw_graph)  # type: ignore[assignment]
 
     def planners(self) -> dict[str, Policy]:
         heuristics = {
@@ -37,6 +39,16 @@ class Aim(AimRules):
             "mean-field": mean_field(self),
             "mean-field-halving": mean_field(self, halving),
         }
+
+    def draw_instance(self, axes: "Axes", instance: Graph) -> np.ndarray:
+        import networkx as nx  # It is slow to import.
+
+        arcs = np.array([instance.tails, instance.heads]).T[np.array(instance.probabilities) > 0]
+        graph = nx.empty_graph(instance.num_nodes, nx.DiGraph)
+        graph.add_edges_from(arcs.tolist())
+        positions = np.array(list(nx.spring_layout(graph.to_undirected(), seed=0).values()))
+        axes.plot(*positions[arcs].T, color="0.88", lw=0.5, zorder=0)
+        return np.array([*positions.T, [10 + 14 * count for _, count in graph.out_degree]])
 
 
 @settings

@@ -1,7 +1,7 @@
 """SOP as a whole problem: its rules with its planners, and the source of its maps."""
 
 import dataclasses
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -10,21 +10,26 @@ from envs.instances import Instances, Pool
 from envs.readers.files import read_places
 from envs.readers.places import Places
 from envs.readers.settings import FileSettings, say_what_was_read
-from envs.sop.city_map import CityMap, RandomMaps, depot_first
-from envs.sop.drawing import draw_map
+from envs.sop.city_map import DEPOT, CityMap, RandomMaps, depot_first
 from envs.sop.routing import beam, greedy
 from envs.sop.rules import SopRules
 from envs.support.validation import InputError, NodeCount, NonNegative, Size, settings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @settings
 class Sop(SopRules):
     """SOP without a source of instances, for a caller who has maps of their own."""
 
-    draw_instance = staticmethod(draw_map)  # type: ignore[assignment]
-
     def planners(self) -> dict[str, Policy]:
         return {"greedy": greedy(self), "beam": beam(self)}
+
+    def draw_instance(self, axes: "Axes", instance: CityMap) -> np.ndarray:
+        positions = np.array(instance.positions)
+        axes.plot(*positions[DEPOT], "ks", label="depot")
+        return np.array([*positions.T, 10 + 150 * np.array(instance.profits) ** 3])
 
 
 @settings

@@ -14,9 +14,10 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NotRequired
 
-from typing_extensions import TypedDict  # pydantic needs this one on Python 3.11
+import numpy as np
+from typing_extensions import TypedDict  # pydantic needs this one on Python 3.11.
 
 from envs.support.validation import InputError
 
@@ -27,6 +28,7 @@ _NOT_JITTABLE = {
     "TracerIntegerConversionError",
     "NonConcreteBooleanIndexError",
 }
+_ROUNDING = 1e-4  # Another machine's probes may differ by this fraction of the largest one.
 _loaded: dict[str, str] = {}  # The path of each file loaded, with the user's name for it.
 
 
@@ -36,6 +38,9 @@ class Origin(TypedDict):
     name: str  # The class's name. It is empty for a module.
     file: str  # The file's name, without its folder.
     sha256: str  # That file's checksum.
+    # Only a problem has these two, and only from format 3 on. Both depend on its settings.
+    probes: NotRequired[list[list[float]]]  # The rewards and observations of fixed episodes.
+    program: NotRequired[str]  # A digest of its traced rules.
 
 
 def load_module(name: str) -> ModuleType:
@@ -113,6 +118,20 @@ def is_same_code(first: Origin | None, second: Origin | None) -> bool:
         return first == second
     alike = first["file"] == second["file"] or first["sha256"] == second["sha256"]
     return alike and first["name"] == second["name"]
+
+
+def has_changed(first: Origin, second: Origin) -> bool:
+    """Whether two versions of the same code may behave differently."""
+    edited = first["sha256"] != second["sha256"]
+    if "probes" not in first or "probes" not in second:
+        return edited
+    # Another version of JAX also changes the program, so it counts only if the file was edited.
+    if edited and first.get("program") != second.get("program"):
+        return True
+    return not all(
+        np.allclose(before, now, rtol=0, atol=_ROUNDING * np.abs(before).max())
+        for before, now in zip(first["probes"], second["probes"], strict=True)
+    )
 
 
 def show_origin(origin: Origin) -> str:

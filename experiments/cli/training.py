@@ -13,8 +13,7 @@ from envs.support.validation import InputError, flatten, validate
 from experiments.cli.command import define_list
 from experiments.cli.execution_flags import define_execution_flags, warn_if_idle
 from experiments.runner import hosts
-from experiments.runner.digests import digest_run
-from experiments.runner.job import RunOptions, Settings
+from experiments.runner.job import RunOptions, Settings, digest_run
 
 WANDB_MODES = ["online", "offline", "disabled"]
 _Seed = Annotated[int, Field(ge=0, lt=2**31)]

@@ -1,6 +1,8 @@
 """What a command gives the runner: a job to train, and the options of this run."""
 
 import dataclasses
+import hashlib
+import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -55,3 +57,9 @@ class RunOptions:
     wandb: str = "disabled"
     wandb_project: str = "goalzero-arl"
     init_from: Path | None = None  # The seeds start from this workdir's weights.
+
+
+def digest_run(config: Settings, seeds: tuple[int, ...], *more: str) -> str:
+    """A short name that differs between runs of different settings."""
+    text = json.dumps([dataclasses.asdict(config), seeds, *more], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

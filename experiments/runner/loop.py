@@ -12,8 +12,7 @@ from envs.support.validation import InputError, Json
 from experiments.runner import hosts
 from experiments.runner.checkpoints import Checkpoints
 from experiments.runner.dashboard import Dashboard, open_dashboard
-from experiments.runner.digests import digest_run
-from experiments.runner.job import Job, RunOptions
+from experiments.runner.job import Job, RunOptions, digest_run
 from experiments.runner.run import Run
 from experiments.runner.seeds import unstack
 from experiments.runner.stopping import stop_at_once
