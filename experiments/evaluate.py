@@ -63,7 +63,7 @@ def _evaluate(overrides: Overrides) -> None:
     env = _setting(names, overrides)
     warn_if_idle(FLAGS)
     instances = env.instances()
-    check_users_problem(env, instances)
+    _check_problem(names, env, instances)
     names, variants = names or list(make_planners(env)), _variants(names)
     players = {name: make_player(name, env, instances, variants) for name in names}
     split = Split[FLAGS.split.upper()]
@@ -75,6 +75,17 @@ def _evaluate(overrides: Overrides) -> None:
     print(title, file=sys.stderr if FLAGS.json else sys.stdout)
     results = compare({name: play(split, FLAGS.episodes) for name, play in players.items()})
     print(json.dumps(results, indent=2) if FLAGS.json else as_table(results))
+
+
+def _check_problem(names: list[str], env: Env, instances: Instances) -> None:
+    """Checks a user's problem, and warns of each run that was trained on other rules."""
+    origin = check_users_problem(env, instances)
+    for run in runs_among(names):
+        if run.recorded_code("problem"):
+            # A run's record of the rules holds only for the settings that it was trained in.
+            trained = trained_setting(run, type(env))
+            now = origin if trained == env else check_users_problem(trained, trained.instances())
+            run.warn_if_changed("problem", now)
 
 
 def _variants(names: list[str]) -> Variants:

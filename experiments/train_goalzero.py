@@ -18,7 +18,6 @@ Any field can be set with --config.KEY=VALUE; --print_config lists them.
 from absl import flags
 
 from envs import Instances, Split
-from envs.problems import check_users_problem
 from envs.support.progress import note
 from envs.support.stored_run import StoredRun
 from envs.support.user_code import load_class
@@ -52,7 +51,6 @@ def _train(overrides: Overrides) -> None:
     instances, run = config.env.instances(), StoredRun(options.workdir)
     if run.config_file.exists():
         config = keeping_own_settings(run, stored_config(run, type(config.env)), config, overrides)
-    check_users_problem(config.env, instances)
     if options.init_from and not run.config_file.exists():
         trained_setting(StoredRun(options.init_from), type(config.env))  # refuses another problem's
     variant = load_class(FLAGS.variant, Agent) if FLAGS.variant else None

@@ -13,7 +13,7 @@ from flax import serialization
 
 from envs.support import migrations
 from envs.support.progress import note
-from envs.support.user_code import Origin, is_same_code, show_origin
+from envs.support.user_code import Origin, has_changed, is_same_code, show_origin
 from envs.support.validation import InputError, Json, flatten, validate
 
 FORMAT = 3
@@ -66,8 +66,18 @@ class StoredRun:
         if given and not is_same_code(recorded, given):
             theirs = f"the {role} {show_origin(recorded)}" if recorded else f"no {role} of yours"
             raise InputError(f"{self.path} was trained with {theirs}, not {show_origin(given)}")
-        if recorded and given and recorded["sha256"] != given["sha256"]:
-            _warn_once(f"warning: {given['file']} has changed since {self.path} began")
+
+    def describe_change(self, role: str, given: Origin | None) -> str | None:
+        """Says so if the run's own code has changed since the run began."""
+        recorded = self.recorded_code(role)
+        if recorded and given and has_changed(recorded, given):
+            return f"{show_origin(given)} has changed since {self.path} began"
+        return None
+
+    def warn_if_changed(self, role: str, given: Origin | None) -> None:
+        """Old weights may play under changed code, since their score is then computed anew."""
+        if change := self.describe_change(role, given):
+            _warn_once(f"warning: {change}")
 
     def read_states(self) -> list[Json]:
         """Each seed's weights as nested dicts, in the order of the seeds."""

@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from envs import NO_PICK, Env, InputError, Instances, Split, world_key
 from envs.base import Instance, State
+from envs.contract import check_rewards
 from envs.episodes import count_nodes, open_world
 from envs.readers.text import naming_errors
 from envs.support.precision import matmul_precision
@@ -41,18 +42,18 @@ def host_returns(
     def day(instance: Instance, state: State, picks: Array, chance: Array) -> tuple[State, Array]:
         return env.end_day(instance, env.pick_all(instance, state, picks), chance)
 
-    returns = np.zeros(episodes)
+    rewards = np.zeros((episodes, env.horizon))
     room = count_nodes(env, instances) if env.picks_each_node_once else max(env.budget, 1)
     bar = progress_bar(name, episodes, "episode", iterable=range(episodes), leave=False, delay=3)
     for world in bar:
         instance, chance, key, state = begin(instances, world)
         rng = np.random.default_rng(np.asarray(key))
-        for _ in range(env.horizon):
+        for today in range(env.horizon):
             picks = policy(instance, state, rng)
             padded = np.array(picks + [NO_PICK] * (room - len(picks)), np.int32)
-            state, reward = day(instance, state, padded, chance)
-            returns[world] += float(reward)
-    return returns
+            state, rewards[world, today] = day(instance, state, padded, chance)
+    check_rewards(env, rewards)
+    return rewards.sum(axis=1)
 
 
 def searching_planner(name: str, env: Env, instances: Instances) -> HostPolicy:

@@ -7,7 +7,7 @@ import jax
 
 from envs import Env, Instances, Pool, Split
 from envs.episodes import count_nodes, split_key
-from envs.problems import problem_origin
+from envs.problems import check_users_problem
 from envs.support.stored_run import digest_arrays
 from envs.support.user_code import origin_of
 from envs.support.validation import flatten
@@ -27,6 +27,7 @@ def training_problem(config: RunConfig, instances: Instances) -> tuple[Env, Inst
 
 
 def make_job(config: RunConfig, instances: Instances, variant: type[Agent] | None = None) -> Job:
+    problem = check_users_problem(config.env, instances)
     env, source = training_problem(config, instances)
     if config.train_env.pool and not isinstance(source, Pool):
         source = Pool.generate(split_key(Split.TRAIN), source, config.train_env.pool)
@@ -54,7 +55,7 @@ def make_job(config: RunConfig, instances: Instances, variant: type[Agent] | Non
         keep_from=agent.first_epoch_to_keep,
         many_small_kernels=max(widths, default=0) <= _NARROW,
         provenance=_provenance(instances),
-        code={"problem": problem_origin(type(env)), "variant": origin_of(variant)},
+        code={"problem": problem, "variant": origin_of(variant)},
         start_from=lambda state, read: agent.starting_from(state, read(state.weights)),
         read_config=lambda run: stored_config(run, type(env)),
     )

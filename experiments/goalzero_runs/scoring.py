@@ -6,6 +6,7 @@ import jax
 import numpy as np
 
 from envs import Env, Instances, Policy, Split, play_world
+from envs.contract import check_rewards
 from envs.episodes import count_nodes, split_key
 from envs.support.batching import map_batch
 from envs.support.compiling import quick_jit
@@ -30,12 +31,12 @@ class Scorer:
 
             def play(world: jax.Array) -> jax.Array:
                 key = jax.random.fold_in(root, world)
-                return play_world(env, policy(weights), instances, key).rewards.sum()
+                return play_world(env, policy(weights), instances, key).rewards
 
             return map_batch(play, worlds)
 
         self._devices, self._batch = _spread(instances)
-        self._name, self._instances = name, self._devices.share(instances)
+        self._name, self._env, self._instances = name, env, self._devices.share(instances)
         self._play_batch = quick_jit(self._devices.map(play_batch))
 
     def returns(self, weights: Params, split: Split, episodes: int) -> np.ndarray:
@@ -49,7 +50,9 @@ class Scorer:
                 # Waiting for the batch before this one leaves the device one to play meanwhile.
                 jax.block_until_ready(batches[-2:-1])
                 bar.update(min(self._batch, episodes - start))
-        return np.concatenate(batches)[:episodes].astype(float)
+        rewards = np.concatenate(batches)[:episodes]
+        check_rewards(self._env, rewards)
+        return rewards.sum(axis=1, dtype=float)
 
 
 def describe(env: Env, instances: Instances) -> str:

@@ -165,6 +165,12 @@ class Workdir(StoredRun):
         for key, value in flatten(_identity(job.config, job.provenance, options.init_from)):
             if stored.get(key) != value and not (key == _EPOCHS and value > stored[key]):
                 self._refuse(key, stored.get(key), value)
+        for role, code in job.code.items():
+            if change := self.describe_change(role, code):
+                raise InputError(
+                    f"{change}, so that run cannot go on; start anew with another --workdir, "
+                    f"and add --init_from={self.path} to start from its weights"
+                )
         if header["seeds"] != list(options.seeds) and not {*header["seeds"]} < {*options.seeds}:
             self._refuse("seeds", header["seeds"], list(options.seeds))
         if "cannot_resume" in header and not self.is_finished(job, options.seeds):

@@ -112,4 +112,6 @@ def load_run(run: StoredRun, kind: type[Env] | None = None, variants: Variants =
     best = max(seeds, key=lambda seed: kept.get(seed, -math.inf))
     per_seed = run.read_weights(like.replace(variant=variant))
     run.warn_if_unfinished()
+    run.warn_if_changed("problem", problem_origin(type(env)))
+    run.warn_if_changed("variant", origin_of(variant))
     return Trained(config, per_seed, seeds.index(best))

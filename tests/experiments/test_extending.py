@@ -291,7 +291,7 @@ def test_the_wrong_code_for_a_workdir_is_one_line(capsys, arguments, message):
     assert message in refusal(evaluate.main, capsys, *arguments.split())
 
 
-def test_a_file_may_be_renamed_or_edited_but_not_both(folder, capsys):
+def test_a_file_may_be_renamed_unless_it_is_edited_too(folder, capsys):
     def run(problem):
         return [
             f"--problem={problem}:Wells",
@@ -302,8 +302,6 @@ def test_a_file_may_be_renamed_or_edited_but_not_both(folder, capsys):
 
     train_goalzero.main(run(edited(folder, "renamed.py", "rain", "rain")))
     assert "warning" not in capsys.readouterr().err
-    train_goalzero.main(run(edited(folder, "wells.py", "/ 2", "/ 3")))
-    assert "warning: wells.py has changed" in capsys.readouterr().err
     other = run(edited(folder, "other.py", "/ 2", "/ 3"))
     assert "not other.py:Wells" in refusal(train_goalzero.main, capsys, *other)
 
