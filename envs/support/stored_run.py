@@ -1,4 +1,4 @@
-"""Reading a run's folder. docs/workdirs.md describes the format."""
+"""Reads a workdir. docs/workdirs.md describes the format."""
 
 import contextlib
 import functools

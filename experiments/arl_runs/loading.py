@@ -45,6 +45,7 @@ def load_arl(
     if not isinstance(config, RunConfig):
         raise InputError(f"{workdir} holds a run of the agent `plan`; open it with load_plan")
     run.check_code("variant", origin_of(variant))
+    run.warn_if_changed("variant", origin_of(variant))
     search = config.graph_search
     if graph_search and not search.enabled:
         raise InputError(f"{workdir} was run without graph_search.enabled, so it kept no landmarks")

@@ -1,4 +1,4 @@
-"""Orbax checkpoints, one folder an epoch."""
+"""Saves and restores checkpoints with orbax, in one folder for each epoch."""
 
 import contextlib
 import errno
@@ -27,7 +27,7 @@ _METADATA_BYTES = 2**19
 
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()  # orbax needs an absolute path
+        self.folder = folder.resolve()  # Orbax needs an absolute path.
         # Only the leader saves, so orbax must not wait for the other processes.
         alone = ocp.options.MultiprocessingOptions(primary_host=0, active_processes={0})
         handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
@@ -37,7 +37,7 @@ class Checkpoints:
             logging.getLogger(name).setLevel(logging.CRITICAL)
 
     def epochs(self) -> list[int]:
-        """Latest first. Orbax gives a folder its final name only when it is whole."""
+        """The saved epochs, latest first. Orbax names a folder only once it is whole."""
         return sorted(
             (int(p.name) for p in self.folder.glob("*") if p.name.isdecimal()), reverse=True
         )
@@ -102,5 +102,5 @@ def _padded(tree: PyTree) -> PyTree:
 
 
 def _digest(tree: PyTree) -> np.ndarray:
-    """Orbax does not notice every changed byte."""
+    """A checksum of our own, since orbax does not notice every changed byte."""
     return np.frombuffer(digest_arrays(tree), np.uint8)

@@ -34,6 +34,7 @@ class Job:
     validate: Callable[[PyTree], dict[str, float]] | None
     test: Callable[[PyTree], Json] | None
     keep_best: bool  # Whether to test the weights of the best validation, or else the latest.
+    read_config: Callable[[StoredRun], Settings]  # Reads a stored run's config, for comparison.
     keep_from: int = 0  # Weights from before this epoch are replaced whatever their score.
     validate_early: int = 0  # One more validation follows this epoch.
     validate_untrained: bool = True  # Whether to validate before the first epoch.
@@ -44,8 +45,6 @@ class Job:
     code: dict[str, Origin | None] = dataclasses.field(default_factory=dict)
     # (state, read) -> the state with another run's weights. `read` takes the shapes to expect.
     start_from: Callable[[PyTree, Callable[[PyTree], PyTree]], PyTree] | None = None
-    # A stored run's settings, where the class of `config` cannot read them by itself.
-    read_config: Callable[[StoredRun], Settings] | None = None
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Writing a run's folder. docs/workdirs.md describes the format."""
+"""Writes a workdir. docs/workdirs.md describes the format."""
 
 import contextlib
 import dataclasses
@@ -34,17 +34,17 @@ class Workdir(StoredRun):
         self.path.mkdir(parents=True, exist_ok=True)
         with exclusively(self.path / ".lock", f"training in {self.path}"):
             self.adopt_merged()
-            self._check_free_for(job, options)  # another run may have begun and ended meanwhile
+            self._check_free_for(job, options)  # Another run may have come and gone meanwhile.
             remove_partial_files(self.path)
             if not any(map(Path.exists, (self.checkpoints, self.weights_file, self.summary_file))):
-                version = importlib.metadata.version("goalzero-arl")
-                header: Json = {
-                    "version": version,
+                header = {
+                    "version": importlib.metadata.version("goalzero-arl"),
                     "commit": current_commit(),
                     "kind": job.kind,
+                    "started": time.time_ns(),
+                    "seeds": list(options.seeds),
+                    "code": {role: code for role, code in job.code.items() if code},
                 }
-                header |= {"started": time.time_ns(), "seeds": list(options.seeds)}
-                header["code"] = {role: code for role, code in job.code.items() if code}
                 self.write_header(header | _identity(job.config, job.provenance, options.init_from))
             yield
 
@@ -54,7 +54,7 @@ class Workdir(StoredRun):
         return self.summary_file.exists() and extent == (list(seeds), job.epochs)
 
     def header_from(self, epoch: int, job: Job, seeds: tuple[int, ...]) -> Json:
-        """The header of this run as it goes on from `epoch`. It notes what has changed."""
+        """The header with which the run continues from `epoch`. It records what has changed."""
         header = self.read_header()
         earlier = header.get("continued", [])
         before = {
@@ -74,11 +74,11 @@ class Workdir(StoredRun):
         }
 
     def started(self) -> int:
-        """In nanoseconds. Format 1 never rewrote its header, so the file's own time says it."""
+        """When the run began, in nanoseconds. For format 1, that is the time of config.json."""
         return self.read_header().get("started") or self.config_file.stat().st_mtime_ns
 
     def reopen(self, epoch: int, job: Job, seeds: tuple[int, ...]) -> None:
-        """Drops what only a finished run has, and records how the run goes on."""
+        """Removes the summary and the pictures, and records how the run continues."""
         self._drop_results()
         if (header := self.header_from(epoch, job, seeds)) != self.read_header():
             self.write_header(header)
@@ -90,7 +90,7 @@ class Workdir(StoredRun):
 
     @property
     def merged(self) -> "Workdir":
-        """The run with its added seeds, before it takes this one's place. Its header comes last."""
+        """Holds the merged run until it replaces this one. It is whole once it has a header."""
         return Workdir(self.scratch / "merged")
 
     def adopt_merged(self) -> None:
@@ -129,7 +129,7 @@ class Workdir(StoredRun):
         with self.metrics_file.open("ab") as file:
             file.write(_as_lines(records))
             file.flush()
-            os.fsync(file.fileno())  # the checkpoint that follows relies on these lines
+            os.fsync(file.fileno())  # The checkpoint that follows relies on these lines.
 
     def rewind(self, epoch: int, seeds: int = 0) -> None:
         """Drops the metrics after `epoch`, which a resumed run will write again."""
@@ -146,7 +146,7 @@ class Workdir(StoredRun):
             path.unlink(missing_ok=True)
 
     def _check_free_for(self, job: Job, options: RunOptions) -> None:
-        """A stored run may gain epochs and seeds. All else must be as it was."""
+        """Refuses a job that differs from the stored run in more than added epochs and seeds."""
         if not self.config_file.exists():
             for ours in (self.metrics_file, self.weights_file, self.summary_file, self.checkpoints):
                 if ours.exists():
@@ -156,11 +156,7 @@ class Workdir(StoredRun):
         self.read_settings(job.kind)
         for role, code in job.code.items():
             self.check_code(role, code)
-        config = (
-            job.read_config(self)
-            if job.read_config
-            else self.read_config(job.kind, type(job.config))
-        )
+        config = job.read_config(self)
         stored = dict(flatten(_identity(config, header["data"], header.get("init_from"))))
         for key, value in flatten(_identity(job.config, job.provenance, options.init_from)):
             if stored.get(key) != value and not (key == _EPOCHS and value > stored[key]):

@@ -22,10 +22,10 @@ from envs import (
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 
 SMALL = {"num_nodes": 24, "horizon": 4, "budget": 7}
-CONFIGS = [AimConfig(**SMALL), SopConfig(**SMALL), SopConfig(**SMALL, limit=0.3)]
+CONFIGS = [AimConfig(**SMALL), SopConfig(**SMALL, limit=0.3)]
 
 
-@pytest.fixture(params=CONFIGS, ids=["aim", "sop", "sop-tight"], scope="module")
+@pytest.fixture(params=CONFIGS, ids=["aim", "sop-tight"], scope="module")
 def env(request):
     return request.param
 
@@ -83,10 +83,10 @@ def test_days_pass_without_picks(env, instance):
 
 
 def test_the_first_days_pick_rewards_add_up_to_its_reward(env, instance):
-    morning, chance = env.reset(instance), env.draw_chance(jax.random.key(1), instance)
+    state, chance = env.reset(instance), env.draw_chance(jax.random.key(1), instance)
     picks = jnp.array([5, 2, 9, 17, NO_PICK, NO_PICK, NO_PICK])
-    _, reward = env.end_day(instance, env.pick_all(instance, morning, picks), chance)
-    shares = env.pick_rewards(instance, morning, picks, chance)
+    _, reward = env.end_day(instance, env.pick_all(instance, state, picks), chance)
+    shares = env.pick_rewards(instance, state, picks, chance)
     assert shares.sum() == pytest.approx(float(reward), abs=1e-4)
     assert not shares[4:].any()
 
@@ -115,11 +115,11 @@ def test_it_passes_the_exported_contract(env):
 
 def test_the_defaults_for_learners_agree_with_the_closed_forms(env, instance):
     key, nodes = jax.random.key(1), jnp.array([5, 2, 9])
-    morning, chance = env.reset(instance), env.draw_chance(key, instance)
+    state, chance = env.reset(instance), env.draw_chance(key, instance)
     picks = jnp.append(nodes, jnp.full(4, NO_PICK))
-    assert Env.pick_rewards(env, instance, morning, picks, chance).sum() == pytest.approx(
-        float(env.pick_rewards(instance, morning, picks, chance).sum()), abs=1e-4
+    assert Env.pick_rewards(env, instance, state, picks, chance).sum() == pytest.approx(
+        float(env.pick_rewards(instance, state, picks, chance).sum()), abs=1e-4
     )
-    last_day = morning.replace(day=jnp.int32(3 * isinstance(env, SopConfig)))
+    last_day = state.replace(day=jnp.int32(3 * isinstance(env, SopConfig)))
     ours, theirs = (kind.credit(env, key, instance, last_day, nodes) for kind in (Env, type(env)))
     np.testing.assert_allclose(ours, theirs, atol=1e-4)

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("crude_compiling")
 
 NODES = 3
 MOVES = list(itertools.product((False, True), repeat=NODES))
-MORNINGS = list(itertools.product(range(3), repeat=NODES))
+STATES = list(itertools.product(range(3), repeat=NODES))
 
 
 @pytest.mark.parametrize(
@@ -30,28 +30,28 @@ def test_optimal_makes_a_best_move_in_every_state(env):
     instance = env.instances().draw(jax.random.key(3))
     odds = np.array(env.transitions(instance), float)
     reward = jax.vmap(jax.vmap(env.day_reward, (None, None, 0)), (None, 0, None))
-    rewards = np.array(reward(instance, jnp.array(MORNINGS), jnp.array(MOVES)), float)
-    pickable = np.array(jax.vmap(env.pickable)(jnp.array(MORNINGS)))
+    rewards = np.array(reward(instance, jnp.array(STATES), jnp.array(MOVES)), float)
+    pickable = np.array(jax.vmap(env.pickable)(jnp.array(STATES)))
 
     @functools.cache
-    def worth(day, left, morning, move):
-        if sum(MOVES[move]) > left or (MOVES[move] & ~pickable[morning]).any():
+    def worth(day, left, index, move):
+        if sum(MOVES[move]) > left or (MOVES[move] & ~pickable[index]).any():
             return -np.inf
-        tonight, left = np.where(MOVES[move], 0, MORNINGS[morning]), left - sum(MOVES[move])
-        return rewards[morning, move] + sum(
-            odds[range(NODES), tonight, levels].prod() * best(day + 1, left, after)
-            for after, levels in enumerate(MORNINGS)
+        afterstate, left = np.where(MOVES[move], 0, STATES[index]), left - sum(MOVES[move])
+        return rewards[index, move] + sum(
+            odds[range(NODES), afterstate, levels].prod() * best(day + 1, left, after)
+            for after, levels in enumerate(STATES)
         )
 
     @functools.cache
-    def best(day, left, morning):
+    def best(day, left, index):
         moves = range(len(MOVES))
-        return 0 if day == env.horizon else max(worth(day, left, morning, m) for m in moves)
+        return 0 if day == env.horizon else max(worth(day, left, index, m) for m in moves)
 
-    states = list(np.ndindex(env.horizon, env.budget + 1, len(MORNINGS)))
-    days, lefts, mornings = jnp.array(states).T
+    states = list(np.ndindex(env.horizon, env.budget + 1, len(STATES)))
+    days, lefts, indices = jnp.array(states).T
     batch = LevelsState(
-        days, lefts, jnp.array(MORNINGS)[mornings], jnp.zeros((len(states), NODES), bool)
+        days, lefts, jnp.array(STATES)[indices], jnp.zeros((len(states), NODES), bool)
     )
     plan = jax.jit(jax.vmap(env.planners()["optimal"], (None, None, 0)))
     plans = np.array(plan(jax.random.key(0), instance, batch))

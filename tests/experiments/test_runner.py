@@ -1,7 +1,9 @@
 import json
+import multiprocessing
 import resource
 import shutil
 import signal
+import tempfile
 from pathlib import Path
 
 import filelock
@@ -25,6 +27,17 @@ from tests.experiments.helpers import (
 
 TOY, SEEDS = "tests.experiments.toy", "--seeds=5,6,7"
 LOGGING = "experiments.runner.workdir._as_lines"
+
+
+def signalled(trap, *arguments):
+    """The status and errors of a toy run that gets a signal. Forking saves importing JAX again."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([TOY])
+    with tempfile.NamedTemporaryFile("r") as errors:
+        process = context.Process(target=toy.main_with_signal, args=(arguments, errors.name, trap))
+        process.start()
+        process.join()
+        return process.exitcode, errors.read()
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +78,8 @@ def test_seeds_that_do_not_divide_evenly_give_the_same_on_several_devices(
 
 def test_two_hosts_stop_together_resume_and_give_the_same(unbroken, tmp_path):
     arguments = (TOY, SEEDS, f"--workdir={tmp_path}")
-    signalled = {"KILL_IN": "experiments.runner.hosts.exchange:25:SIGTERM"}
-    for status, errors in on_two_hosts(*arguments, second=signalled):
+    trapped = {"KILL_IN": "experiments.runner.hosts.exchange:25:SIGTERM"}
+    for status, errors in on_two_hosts(*arguments, second=trapped):
         assert status == 1
         assert "stopped and saved at epoch" in errors
     assert [status for status, _ in on_two_hosts(*arguments)] == [0, 0]
@@ -94,7 +107,7 @@ def test_kills_at_every_stage_of_a_save_change_nothing(unbroken, tmp_path):
         "shutil.rmtree:1",  # the checkpoint is named, and the weights are still the old ones
         "os.fsync:6",  # the weights are written, and not yet named
     ):
-        assert finish(launch(*arguments, KILL_IN=f"{trap}:SIGKILL"))[0] == -signal.SIGKILL
+        assert signalled(f"{trap}:SIGKILL", *arguments[1:])[0] == -signal.SIGKILL
         with (tmp_path / "metrics.jsonl").open("a") as file:
             file.write('{"seed": 5, "epo')
     toy.main(list(arguments[1:]))
@@ -105,9 +118,7 @@ def test_kills_at_every_stage_of_a_save_change_nothing(unbroken, tmp_path):
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
 def test_a_signal_saves_and_says_how_to_resume(unbroken, tmp_path, name):
-    status, errors = finish(
-        launch(TOY, SEEDS, f"--workdir={tmp_path}", KILL_IN=f"{LOGGING}:4:{name}")
-    )
+    status, errors = signalled(f"{LOGGING}:4:{name}", SEEDS, f"--workdir={tmp_path}")
     assert status == 1
     assert errors.endswith("error: stopped and saved at epoch 3; the same command resumes\n")
     toy.main([SEEDS, f"--workdir={tmp_path}"])
@@ -181,7 +192,7 @@ def test_kills_while_seeds_are_added_lose_nothing(unbroken, tmp_path):
     workdir = f"--workdir={tmp_path}"
     toy.main(["--seeds=5,7", workdir])
     before = summary(tmp_path), metrics(tmp_path)
-    assert finish(launch(TOY, SEEDS, workdir, KILL_IN=f"{LOGGING}:6:SIGKILL"))[0] < 0
+    assert signalled(f"{LOGGING}:6:SIGKILL", SEEDS, workdir)[0] < 0
     assert (summary(tmp_path), metrics(tmp_path)) == before
 
     def half_way(path, target):
@@ -262,5 +273,5 @@ def test_wandb_gets_one_run_a_seed_and_one_for_a_trial_of_a_sweep(tmp_path):
 def test_a_checkpoint_may_hold_an_empty_array(tmp_path):
     Checkpoints(tmp_path).save(3, {"none": np.zeros((2, 0), int), "some": np.arange(2)})
     like = {"none": np.empty((2, 0), int), "some": np.empty(2, int)}
-    epoch, tree = Checkpoints(tmp_path).restore(like)
+    epoch, tree = Checkpoints(tmp_path).restore(like, migrate=None)
     assert (epoch, tree["none"].shape, tree["some"].tolist()) == (3, (2, 0), [0, 1])

@@ -63,6 +63,7 @@ def make_job(config):
         validate=score,
         test=score,
         keep_best=True,
+        read_config=lambda run: run.read_config("toy", Config),
     )
 
 
@@ -75,6 +76,13 @@ def command(overrides):
 
 
 main = as_main(command, FLAGS, __doc__)
+
+
+def main_with_signal(arguments, errors_file, trap):
+    """The command, for a forked process. `trap` is written as KILL_IN is."""
+    os.dup2(os.open(errors_file, os.O_WRONLY), 2)
+    _set_trap(*trap.split(":"))
+    main(arguments)
 
 
 def _set_trap(place, call, name):
