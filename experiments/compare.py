@@ -71,13 +71,15 @@ def _settings(run: StoredRun, kind: str) -> Json:
 def _add_versions(settings: dict[str, Json], runs: dict[str, StoredRun]) -> None:
     """Numbers the versions of the user's code, so that an edit shows as a setting that differs."""
     for role, key in (("problem", "rules"), ("env", "rules"), ("variant", "variant's code")):
+        origins = {name: code for name, run in runs.items() if (code := run.recorded_code(role))}
         versions: list[Origin] = []
-        for name, run in runs.items():
-            if origin := run.recorded_code(role):
-                version = next((v for v in versions if not has_changed(v, origin)), origin)
-                if version not in versions:
-                    versions.append(version)
-                settings[name][key] = f"version {versions.index(version) + 1}"
+        for origin in origins.values():
+            if all(has_changed(version, origin) for version in versions):
+                versions.append(origin)
+        if len(versions) > 1:
+            for name, origin in origins.items():
+                changed = [has_changed(version, origin) for version in versions]
+                settings[name][key] = f"version {changed.index(False) + 1}"
 
 
 def _result(run: StoredRun) -> Json:

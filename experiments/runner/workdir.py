@@ -162,7 +162,9 @@ class Workdir(StoredRun):
             if stored.get(key) != value and not (key == _EPOCHS and value > stored[key]):
                 self._refuse(key, stored.get(key), value)
         for role, code in job.code.items():
-            if change := self.describe_change(role, code):
+            if role == "variant" and "first_format" in header:
+                self.warn_if_changed(role, code)  # An upgrade may have made the edit necessary.
+            elif change := self.describe_change(role, code):
                 raise InputError(
                     f"{change}, so that run cannot go on; start anew with another --workdir, "
                     f"and add --init_from={self.path} to start from its weights"
