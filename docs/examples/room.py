@@ -26,7 +26,7 @@ def make_env() -> gymnasium.Env:
 
 
 def reached(observation: np.ndarray, goal: np.ndarray) -> np.ndarray:
-    """Training calls this on batches of JAX arrays, so it uses no NumPy function."""
+    """It gets batches of JAX arrays too, so it uses only what those have in common with NumPy's."""
     return ((observation - goal) ** 2).sum(axis=-1) < 0.1**2
 
 
