@@ -6,7 +6,7 @@ PIP := pip
 TIER ?= cpu
 MAZE := pointmaze-medium-navigate-v0
 
-.PHONY: install quickstart quickstart-arl reproduce-tables tables fingerprints test lint bench check-accelerator weights
+.PHONY: install quickstart quickstart-arl reproduce-tables tables test lint bench check-accelerator weights
 
 .DEFAULT_GOAL := install
 
@@ -32,9 +32,6 @@ reproduce-tables: .venv/installed
 
 tables: .venv/installed
 	$(BIN)/goalzero-tables --render --docs=docs
-
-fingerprints: .venv/installed
-	$(BIN)/python -m experiments.tables.fingerprints
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder

@@ -4,10 +4,9 @@
   python -m experiments.check_accelerator --allow_cpu --only=arli --presets=smoke
 
 Each agent makes a tiny run of two vmapped seeds. Its first seed must give the figures that a CPU
-gave in a loop, which results/fingerprints.json holds. The exit status says whether all did.
+gave in a loop, which results/golden.json holds. The exit status says whether all did.
 """
 
-import json
 from collections.abc import Iterator
 
 import jax
@@ -16,21 +15,21 @@ from tabulate import tabulate
 
 from envs.support.progress import note
 from envs.support.validation import InputError, unknown
+from experiments import golden_runs
 from experiments.benchmarks import goalzero_agent, offline_agents
 from experiments.benchmarks.processes import in_new_process
 from experiments.benchmarks.timing import Row, as_table, describe_machine
 from experiments.cli.command import as_main, define_list, is_out_of_memory, split_list
+from experiments.golden_runs import Figures
 from experiments.runner.execution import Execution
 from experiments.runner.stopping import RunStopped
-from experiments.tables import fingerprints
-from experiments.tables.fingerprints import Figures, Probe
 
 FLAGS = flags.FlagValues()
-flags.DEFINE_string("only", "", "compare only the runs whose names hold this text", FLAGS)
+flags.DEFINE_string("only", "", "compare only the agents whose names hold this text", FLAGS)
 define_list("presets", "paper,small", "those to time: paper, small, smoke, or none", FLAGS)
 flags.DEFINE_bool("allow_cpu", False, "go on without an accelerator, to try this command", FLAGS)
 
-# GoalZero's and ARL's.
+# Each names a preset of goalzero-train and one of arl-train.
 _PRESETS = {"paper": ("paper", "paper"), "small": ("tuned", "cpu"), "smoke": ("smoke", "smoke")}
 _SEED_COUNTS = (1, 10)
 _UPDATES = 20
@@ -40,13 +39,12 @@ def _check() -> None:
     presets = split_list(FLAGS.presets)
     if wrong := set(presets) - {*_PRESETS, "none"}:
         raise unknown("preset", min(wrong), _PRESETS)
-    learners = [probe for probe in fingerprints.probes() if probe.tiny.kind != "planner"]
-    if not (probes := [probe for probe in learners if FLAGS.only in probe.name]):
-        raise unknown("run", FLAGS.only, [probe.name for probe in learners])
+    if not (agents := [agent for agent in golden_runs.AGENTS if FLAGS.only in agent]):
+        raise unknown("agent", FLAGS.only, golden_runs.AGENTS)
     if in_new_process(jax.default_backend) == "cpu" and not FLAGS.allow_cpu:
         raise InputError("JAX finds no accelerator; try make install EXTRAS=dev,cuda or dev,tpu")
     print(f"# {in_new_process(describe_machine)}\n", flush=True)
-    failed = _compare(probes)
+    failed = _compare(agents)
     rows = [row for preset in presets if preset != "none" for row in _time(*_PRESETS[preset])]
     if rows:
         print(f"\n{as_table(rows)}")
@@ -54,30 +52,26 @@ def _check() -> None:
         raise RunStopped(f"{failed} checks failed; the report names them")
 
 
-def _compare(probes: list[Probe]) -> int:
+def _compare(agents: list[str]) -> int:
     """Prints how the device's figures differ, and returns the number of failures."""
-    filed, lines = json.loads(fingerprints.FILE.read_bytes())["figures"], []
-    for probe in probes:
-        del filed[probe.key]["score"]  # so little training leaves greedy choices to near ties
+    golden, lines = golden_runs.recorded(), []
 
-    def run(probe: Probe, products: str = "float32", deterministic: bool = False) -> Figures:
-        note(f"running {probe.name}")
-        return in_new_process(_figures, probe, Execution("vmap", products, deterministic))
+    def run(agent: str, products: str = "float32", deterministic: bool = False) -> Figures:
+        note(f"running {agent}")
+        return in_new_process(_figures, agent, Execution("vmap", products, deterministic))
 
     def judge(name: str, figures: Figures, reference: Figures, tolerance: float) -> None:
-        figure, gap = fingerprints.largest_gap(figures, reference)
+        figure, gap = golden_runs.largest_gap(figures, reference)
         verdict = "passed" if gap <= tolerance else "FAILED"
         lines.append((name, f"{gap:.1e} in {figure}", f"{tolerance:g}", verdict))
 
-    for probe in probes:
-        judge(
-            f"{probe.name}, against the CPU", run(probe), filed[probe.key], fingerprints.TOLERANCE
-        )
-    first = probes[0]
+    for agent in agents:
+        judge(f"{agent}, against the CPU", run(agent), golden[agent], golden_runs.TOLERANCE)
+    first = agents[0]
     twice = [run(first, deterministic=True) for _ in range(2)]
-    judge(f"{first.name}, twice with `--deterministic`", twice[0], twice[1], 0)
+    judge(f"{first}, twice with `--deterministic`", twice[0], twice[1], 0)
     # Rounding changes some picks, so this one only has to give finite figures of the same sign.
-    judge(f"{first.name}, with `--products=bfloat16`", run(first, "bfloat16"), filed[first.key], 1)
+    judge(f"{first}, with `--products=bfloat16`", run(first, "bfloat16"), golden[first], 1)
     header = ("Run", "Largest relative difference", "Allowed", "")
     print(tabulate(lines, header, "github", disable_numparse=True), flush=True)
     return sum(line[-1] == "FAILED" for line in lines)
@@ -96,9 +90,9 @@ def _time(goalzero: str, arl: str) -> Iterator[Row]:
                 yield Row(name, None, 0, 0, 0, "not timed: it does not fit in the device's memory")
 
 
-def _figures(probe: Probe, execution: Execution) -> Figures:
+def _figures(agent: str, execution: Execution) -> Figures:
     with execution.applied():
-        return probe.run(seeds=(0, 1))
+        return golden_runs.figures_of(agent, seeds=2)
 
 
 def _timed_row(paper: str, preset: str, seeds: int) -> Row:

@@ -1,20 +1,17 @@
 """The whole agent, on problems with known answers."""
 
-import dataclasses
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from goalzero.acting.decisions import budget_logits
 from scipy import stats
 
 from envs import NO_PICK, AimConfig, SopConfig, play, play_world
 from envs.support.compiling import quick_jit
-from goalzero import make_planners, make_policy
+from goalzero import WorldModel, make_agent, make_planners, make_policy
 from goalzero.core.losses import chordal_distance
+from goalzero.paper.budget import budget_logits
 from goalzero.paper.high_loss import subgoal_margins
-from goalzero.paper.world_model import WorldModel
 from tests.goalzero.probes import Stalls
 from tests.goalzero.training import (
     BEST_SIX_OF_16,
@@ -34,7 +31,7 @@ _PROBE = {
     "low.torso.reach_hops": 0,
     "low.candidates": 4,
 }
-PACED, TUNED = configure("tuned", _PROBE), configure("tuned+v1", _PROBE)
+SCHEDULE = configure("tuned", _PROBE)
 
 # B has no prior over budgets. Its actor needs longer, and some runs still settle on a wrong day.
 PATIENT = {"train.epochs": 150, "budget.entropy": 0.5, "budget.warmup_epochs": 15}
@@ -45,9 +42,8 @@ def paper(variant):
 
 
 @pytest.mark.parametrize("market_day", [0, 2])
-@pytest.mark.parametrize("config", [PACED, TUNED], ids=["pace", "learned model"])
-def test_the_agent_learns_a_schedule_that_is_far_from_even(config, market_day):
-    picks, earned = outcome(config, train(config, market_day), market_day)
+def test_budget_schedule_learns_one_that_is_far_from_even(market_day):
+    picks, earned = outcome(SCHEDULE, train(SCHEDULE, market_day), market_day)
     assert picks[market_day] > 5.5
     assert earned > 0.9 * BEST_SIX_OF_16
 
@@ -63,12 +59,15 @@ def test_the_papers_algorithm_and_each_variant_learn_the_schedule_and_the_picks(
     assert earned > 0.75 * BEST_SIX_OF_16  # at random, 0.63 of it
 
 
-def test_the_control_keeps_even_budgets():
-    picks, _ = outcome(dataclasses.replace(TUNED, agent="even-learned"), train(TUNED, 2))
-    assert picks.tolist() == [2, 2, 2]
+def test_an_agents_low_level_alone_keeps_even_budgets():
+    policy = make_agent(LATE_MARKET, SCHEDULE).even_policy(train(SCHEDULE, 2))
+    episode = quick_jit(lambda key: play_world(LATE_MARKET, policy, Stalls(), key))(
+        jax.random.key(0)
+    )
+    assert (episode.picks != NO_PICK).sum(axis=1).tolist() == [2, 2, 2]
 
 
-def first_morning(config, weights):
+def first_day(config, weights):
     """The world model, the instance, the state and its latent."""
     model, instance = WorldModel(config).bind(weights.high), Stalls().draw(jax.random.key(2))
     state = LATE_MARKET.reset(instance)
@@ -77,22 +76,20 @@ def first_morning(config, weights):
 
 def test_the_order_loss_raises_the_rank_correlation_of_score_and_duration():
     def correlation(config):
-        model, _, _, latent = first_morning(config, train(config, 2))
+        model, _, _, latent = first_day(config, train(config, 2, 0))
         subgoals = jnp.arange(config.high.subgoals)
         scores = chordal_distance(latent, model.next_latent(latent, subgoals))
         # Under the prior, later subgoals last longer.
         return stats.kendalltau(scores + model.margin(subgoals), subgoals).statistic
 
-    unordered = dataclasses.replace(TUNED.geometry, order_weight=0.0)
-    without = correlation(dataclasses.replace(TUNED, geometry=unordered))
-    assert correlation(TUNED) > max(without + 0.1, 0.8)
+    assert correlation(paper("")) > max(correlation(paper("no-order")) + 0.1, 0.8)
 
 
 @pytest.mark.parametrize(("variant", "alike"), [("B", True), ("no-prior", False)])
 def test_only_in_variant_b_do_all_subgoals_get_the_same_budgets(variant, alike):
     config = paper(variant)
-    model, *morning = first_morning(config, noisy_weights(LATE_MARKET, config, Stalls()))
-    first, second = (budget_logits(LATE_MARKET, model, *morning, subgoal) for subgoal in (0, 1))
+    model, *day = first_day(config, noisy_weights(LATE_MARKET, config, Stalls()))
+    first, second = (budget_logits(LATE_MARKET, model, *day, subgoal) for subgoal in (0, 1))
     assert np.array_equal(first, second) == alike
 
 
@@ -117,7 +114,8 @@ def test_one_set_of_weights_plays_at_another_size_horizon_and_budget(problem):
 
 @pytest.mark.parametrize("problem", [AimConfig, SopConfig])
 def test_worlds_with_the_same_past_and_different_futures_get_the_same_decision(problem):
-    env, config = problem(num_nodes=60, horizon=4, budget=16), configure("tuned", {})
+    env = problem(num_nodes=60, horizon=4, budget=16)
+    config = configure("tuned", {"search.considered": 3})
     key, other_key = jax.random.split(jax.random.key(0))
     instance = env.instances().draw(key)
     chance, other = env.draw_chance(key, instance), env.draw_chance(other_key, instance)

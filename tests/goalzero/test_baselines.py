@@ -11,7 +11,9 @@ from envs import Aim, AimConfig, Graph, InputError, SopConfig, play
 from envs.support.compiling import quick_jit
 from goalzero import AgentConfig, GoalZero, make_agent
 from goalzero.baselines.genetic import daily_budgets
+from goalzero.baselines.shaping import fit_potential
 from goalzero.baselines.steps import END_DAY, take_step
+from goalzero.core.low_level import LowLevel
 from goalzero.core.replay import Pick
 from tests.goalzero.probes import Stalls
 from tests.goalzero.training import BEST_SIX_OF_16, LATE_MARKET, outcome, small, train
@@ -86,9 +88,16 @@ def test_ws_options_pick_earns_its_marginal_gain_and_looks_no_further_than_the_d
     env, graph = Aim(horizon=2, budget=3), Graph.from_arcs(*FUNNEL)
     state = env.pick(graph, env.reset(graph), 0)
     pick = Pick(state, jnp.int32(1), 0.0, 0, jnp.int32(picks_left), True)
-    agent = make_agent(env, AgentConfig(agent="ws-option"))
-    targets = agent._targets(lambda _: np.full(4, 10.0), graph, pick, None, jax.random.key(0))
-    assert targets[1].tolist() == pytest.approx([expected])
+    agent = make_agent(env, AgentConfig(agent="ws-option", ws_option={"own_target": True}))
+    target = LowLevel(env, agent.config.low, lambda *_: np.full(4, 10.0), lambda subgoal: subgoal)
+    targets = agent.low_targets(target, graph, pick, None, jax.random.key(0))
+    assert targets.values.tolist() == pytest.approx([expected])
+
+
+def test_shaping_fits_only_the_rows_that_are_counted():
+    summaries, returns = jnp.array([[1.0, 0], [1, 1], [1, 2], [1, 9]]), jnp.array([3.0, 5, 7, -99])
+    potential = fit_potential(summaries, returns, jnp.arange(4) < 3)
+    assert potential.tolist() == pytest.approx([3, 2], abs=0.01)
 
 
 def test_an_agent_refuses_a_config_that_is_not_its_own():

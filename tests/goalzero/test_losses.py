@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from goalzero.baselines.shaping import Shaping
 from goalzero.core import losses, two_hot
-from goalzero.core.config import BudgetConfig
 from goalzero.paper import budget as budgets
+from goalzero.paper.config import BudgetConfig
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 
@@ -78,12 +77,10 @@ def test_consistency_moves_only_the_prediction():
     assert not jax.grad(losses.consistency_loss, 1)(predicted, EAST).any()
 
 
-def test_returns_bootstrap_after_n_steps_and_at_a_detour():
+def test_returns_bootstrap_after_n_steps():
     rewards, values = jnp.array([1.0, 2, 4, 8]), jnp.array([100.0, 200, 400, 800])
-    returns = losses.n_step_returns(rewards, values, jnp.zeros(4, bool), 2, 0.5)
+    returns = losses.n_step_returns(rewards, values, 2, 0.5)
     assert returns.tolist() == [1 + 1 + 100, 2 + 2 + 200, 4 + 4, 8]
-    returns = losses.n_step_returns(rewards, values, jnp.arange(4) == 1, 9, 0.5)
-    assert returns.tolist() == [1 + 100, 200, 4 + 4, 8]
 
 
 def test_actor_loss():
@@ -117,11 +114,3 @@ def test_the_geometric_prior_can_rest_and_can_keep_even(subgoals):
     multiples = budgets.share_multiples(BudgetConfig(prior="geometric"), subgoals).tolist()
     assert multiples == sorted(set(multiples))
     assert {0, 1} <= set(multiples)
-
-
-def test_shaping_changes_a_return_only_by_the_first_potential():
-    shaping = Shaping(coefficients=jnp.array([2.0]), unit=jnp.float32(4))
-    summaries = jnp.array([[5.0], [3], [1]])
-    shaped = shaping.rewards_to_model(jnp.array([1.0, 2, 4]), summaries, 0.5)
-    return_ = shaped @ jnp.array([1, 0.5, 0.25])
-    assert shaping.value_from_model(return_, summaries[0]) == approx(1 + 1 + 1)

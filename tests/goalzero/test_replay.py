@@ -23,13 +23,13 @@ def game(chain):
     picks = jnp.array([[0, 6, NO_PICK], [NO_PICK] * 3, [5, NO_PICK, NO_PICK]])
     chance = ENV.draw_chance(jax.random.key(0), chain)
 
-    def day(morning, today):
-        state, reward = ENV.end_day(chain, ENV.pick_all(chain, morning, today), chance)
-        return state, (morning, ENV.pick_rewards(chain, morning, today, chance), reward)
+    def day(start, today):
+        state, reward = ENV.end_day(chain, ENV.pick_all(chain, start, today), chance)
+        return state, (start, ENV.pick_rewards(chain, start, today, chance), reward)
 
-    mornings, shares, rewards = jax.lax.scan(day, ENV.reset(chain), picks)[1]
-    decisions = Decision(jnp.array([7, 8, 9]), jnp.array([2, 0, 1]), *[jnp.zeros(3)] * 6)
-    return record_game(0.5, jnp.int32(0), mornings, decisions, picks, shares, rewards)
+    states, shares, rewards = jax.lax.scan(day, ENV.reset(chain), picks)[1]
+    decisions = Decision(jnp.array([7, 8, 9]), jnp.array([2, 0, 1]))
+    return record_game(0.5, jnp.int32(0), states, decisions, picks, shares, rewards)
 
 
 def test_what_older_seeds_bring_goes_to_the_latest_pick(game):

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from goalzero.core import two_hot
-from goalzero.core.config import SearchConfig
-from goalzero.paper.search import search
+from goalzero.paper.config import SearchConfig
+from goalzero.paper.search import tree_search
 
 pytestmark = pytest.mark.usefixtures("crude_compiling")
 
 ROOTS = 64
-PUCT, GUMBEL = SearchConfig(), SearchConfig(kind="gumbel", simulations=64)
+PUCT, GUMBEL = SearchConfig(scale_q=False), SearchConfig(kind="gumbel", simulations=64)
 
 
 @jax.tree_util.register_dataclass
@@ -48,7 +48,9 @@ def plan(config, model, days_left, progress=None, seed=0):
     latents = jnp.zeros((ROOTS, 3)).at[:, 0].set(jnp.arange(ROOTS))
     days = jnp.full(ROOTS, days_left)
     key = jax.random.key(seed)
-    return search(config, model, key, latents, days, discount=1, max_depth=5, progress=progress)
+    return tree_search(
+        config, model, key, latents, days, discount=1, max_depth=5, progress=progress
+    )
 
 
 @pytest.mark.parametrize("config", [PUCT, GUMBEL], ids=["puct", "gumbel"])

@@ -1,30 +1,26 @@
-"""The search of the general `tuned`, on problems whose best schedule is known."""
+"""The agent `rollout-search`, on problems whose best schedule is known."""
 
-import dataclasses
 import functools
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from goalzero.acting.decisions import execute
 
 from envs import NO_PICK, SopConfig, play, play_world
 from envs.market import Market
 from envs.support.compiling import quick_jit
 from experiments.configs import any_problem, sop
-from experiments.goalzero_runs.config import RunConfig
-from goalzero import GoalZero, explain_decision, make_policy
-from tests.goalzero.training import noisy_weights
+from goalzero import RolloutSearch, explain_decision, make_agent, make_policy
+from goalzero.core.low_level import LowLevel
+from tests.goalzero.training import configure, noisy_weights
 
 MARKET = Market(num_nodes=5, budget=5, horizon=4, crowding=0.05)
 KEY = jax.random.key(0)
 
 
 def tuned(presets=any_problem, **changes):
-    config = presets.get_config("tuned")
-    config.update_from_flattened_dict(changes)
-    return RunConfig(**config.to_dict())
+    return configure("tuned", changes, presets=presets)
 
 
 def episodes(env, policy):
@@ -34,7 +30,7 @@ def episodes(env, policy):
 
 def test_search_learns_to_wait_for_a_good_price():
     config, source = tuned(**{"train.epochs": 30}), MARKET.instances()
-    agent = GoalZero(MARKET, config)
+    agent = RolloutSearch(MARKET, config)
     state, step = quick_jit(agent.init)(KEY, source), quick_jit(agent.step)
     for _ in range(config.train.epochs):
         state, _ = step(state, source)
@@ -46,12 +42,10 @@ def test_search_learns_to_wait_for_a_good_price():
     assert (ours.picks[:, 0] != NO_PICK).sum(axis=1).mean() < 1  # day 1 has the low price
 
 
-def test_a_rehearsal_finds_the_best_budget_for_a_last_day_without_training():
+def test_the_search_finds_the_best_budget_for_a_last_day_without_training():
     """The night after the last day is the true reward, whatever the weights are."""
     env = Market(num_nodes=8, budget=8, horizon=1, prices=(1.0,), odds=(1.0,), crowding=0.25)
-    config = tuned(
-        **{"rehearsal.subgoals": 1, "rehearsal.considered": 9, "search.uniform_mix": 1.0}
-    )
+    config = tuned(**{"high.subgoals": 1, "search.considered": 9, "search.uniform_mix": 1.0})
     items = jnp.ones(8)  # the k-th sale adds 1 - 0.25 (2 k - 3), which is negative from k = 4
     weights = noisy_weights(env, config)
     search = quick_jit(
@@ -62,7 +56,7 @@ def test_a_rehearsal_finds_the_best_budget_for_a_last_day_without_training():
     assert sorted(search.budgets.tolist()) == list(range(9))
 
 
-def test_a_rehearsal_does_not_see_the_episodes_chance():
+def test_the_search_does_not_see_the_episodes_chance():
     config, items = tuned(), MARKET.instances().draw(KEY)
     policy = make_policy(MARKET, config, noisy_weights(MARKET, config))
     run = quick_jit(lambda chance: play(MARKET, policy, items, chance, KEY))
@@ -76,19 +70,18 @@ def test_an_opening_passes_over_the_best_nodes_for_the_first_pick_alone():
     items = jnp.array([0.5, 0.9, 0.1, 0.7, 0.3])
     sold = MARKET.pick(items, MARKET.reset(items), 1)
 
-    def by_value(graph, picks_left):
-        return items
+    by_value = LowLevel(MARKET, tuned().low, lambda *_: items, lambda subgoal: subgoal)
 
     for opening, expected in {0: [3, 0], 2: [4, 3], 9: [0, 3]}.items():
-        picks = execute(MARKET, by_value, items, sold, jnp.int32(2), opening=jnp.int32(opening))
+        picks = by_value.picks(items, sold, 0, jnp.int32(2), first_rank=jnp.int32(opening))
         assert picks[:2].tolist() == expected
 
 
 def test_the_control_opens_with_the_best_pick():
     env, config = SopConfig(num_nodes=20, horizon=2, budget=4), tuned(sop)
     weights, instance = noisy_weights(env, config), env.instances().draw(KEY)
-    control = make_policy(env, dataclasses.replace(config, agent="even-learned"), weights)
-    state, low_level = env.reset(instance), GoalZero(env, config).low_level(weights, jnp.int32(0))
-    values = low_level(env.observe(instance, state), jnp.int32(2))
+    agent, state = make_agent(env, config), env.reset(instance)
+    control = agent.even_policy(weights)
+    values = agent.low_level(weights).values(instance, state, jnp.int32(0), jnp.int32(2))
     best = jnp.where(env.legal(instance, state), values, -jnp.inf).argmax()
     assert control(KEY, instance, state)[0] == best
