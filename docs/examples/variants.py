@@ -1,4 +1,6 @@
-"""A variant of each agent, with one loss and one network changed."""
+"""Variants of three agents, with their losses and networks changed."""
+
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -13,16 +15,30 @@ def absolute_error(value: Array, target: Array) -> Array:
     return jnp.abs(value - jax.lax.stop_gradient(target))
 
 
-class BoundedValue(goalzero.WorldModel):
+class BoundedValue(goalzero.PolicyValueNetwork):
     def value(self, latent: Array) -> Array:
         return 2 * jnp.tanh(super().value(latent) / 2)
 
 
-class Robust(goalzero.GoalZero):
+class Robust(goalzero.RolloutSearch):
+    """Its value is bounded, and learns from absolute errors."""
+
     losses = goalzero.Losses(value=absolute_error)
 
     def high_network(self) -> nn.Module:
         return BoundedValue(self.config)
+
+
+class SpreadSubgoals(goalzero.GoalZero):
+    """The paper's agent with one more loss, which keeps the subgoals' embeddings apart."""
+
+    def high_loss(
+        self, training: Any, source: Any, weights: dict, targets: dict, key: Array
+    ) -> tuple[Array, dict[str, Array]]:
+        loss, terms = super().high_loss(training, source, weights, targets, key)
+        embeddings = weights["params"]["embeddings"]
+        overlap = jnp.mean(jnp.triu(embeddings @ embeddings.T, k=1) ** 2)
+        return loss + 0.1 * overlap, terms | {"overlap": overlap}
 
 
 class SmallActor(nn.Module):

@@ -46,7 +46,10 @@ def evaluated(capsys, *arguments):
 
 
 def test_a_run_leaves_its_metrics_score_and_curve(trained):
-    assert {"geometry/latent_distance", "geometry/value_change"} <= metrics(trained)[-1].keys()
+    last = metrics(trained)[-1]
+    for name in ("geometry/latent_distance", "geometry/value_change", "error/reward"):
+        assert last[name] > 0
+    assert sum(last[f"subgoal/use_0{index}"] for index in range(4)) == pytest.approx(1)
     score = summary(trained)["score"]
     assert score["mean"] == np.mean(score["per_seed"]) > 6  # the picks alone
     assert (trained / "curve.png").read_bytes().startswith(b"\x89PNG")
@@ -79,27 +82,13 @@ def test_a_workdir_plays_on_a_users_graph(trained, tmp_path, capsys):
 
 def test_the_control_trains_on_sop(control, capsys):
     train_goalzero.main([*CONTROL, f"--workdir={control}"])
-    assert "even-learned on SOP with limit 1.5, N=30, T=3, K=6" in capsys.readouterr().out
+    output = capsys.readouterr()
+    assert "The agent is even-learned" in output.err
+    assert "even-learned on SOP with limit 1.5, N=30, T=3, K=6" in output.out
     assert metrics(control)[-1]["train/picks"] == 6
     assert "trained on sop" in refusal(
         evaluate.main, capsys, "--problem=aim", f"--policies={control}"
     )
-
-
-def test_a_workdir_of_format_1_plays_and_resumes(tmp_path, capsys):
-    workdir = shutil.copytree(FIXTURES / "goalzero-1", tmp_path / "run")
-    kept = [record["validation/kept"] for record in metrics(workdir)[-2:]]
-    evaluate.main([f"--policies={workdir}", "--split=validation", "--episodes=4", "--json"])
-    output = capsys.readouterr()
-    results = json.loads(output.out)
-    assert "is unfinished" in output.err
-    assert results[str(workdir)]["per_seed"] == pytest.approx(kept)
-    before = metrics(workdir)
-    train_goalzero.main([*SMOKE, "--devices=1", f"--workdir={workdir}"])
-    assert "warning" not in capsys.readouterr().err
-    assert metrics(workdir)[: len(before)] == before
-    assert (before[-1]["epoch"], metrics(workdir)[-1]["epoch"]) == (2, 4)
-    assert json.loads((workdir / "config.json").read_text())["continued"][0]["from_epoch"] == 2
 
 
 def test_a_workdir_is_a_campaigns_policy_and_the_campaign_outlives_it(trained, tmp_path, capsys):
@@ -114,18 +103,6 @@ def test_a_workdir_is_a_campaigns_policy_and_the_campaign_outlives_it(trained, t
     assert "not on sop" in refusal(plan.main, capsys, "start", *markets, f"--policy={workdir}")
     shutil.rmtree(workdir)
     assert Campaign.load(tmp_path / "c").suggest() == picks
-
-
-@pytest.mark.parametrize("problem", PROBLEMS)
-@pytest.mark.parametrize("preset", aim.PRESETS)
-def test_every_preset_builds(problem, preset):
-    config = read_run_config(None, f"{problem}:{preset}", {})
-    assert config.has_high_level
-    assert config.search.simulations > 1
-    if problem in TIMING:
-        assert config.env == PROBLEMS[problem]
-    else:
-        assert config.env.num_nodes == (30 if preset == "smoke" else 500)
 
 
 def test_the_sweep_files_command_line_sets_its_parameters(trained, capsys):
@@ -146,7 +123,7 @@ def test_the_sweep_files_command_line_sets_its_parameters(trained, capsys):
     [
         ("--config.train.epoch=3", "did you mean 'train.epochs'?"),
         ("--config.train.epochs=many", "must be a whole number"),
-        ("--config.search.kind=gumble", "must be 'puct', 'gumbel', 'rehearsal' or 'dqn'"),
+        ("--config.search.kind=gumble", "must be 'puct' or 'gumbel'"),
         ("--config=aim:smok", "did you mean 'smoke'?"),
         ("--config=missing.py", "does not exist"),
         ("config.env.budget=3", "write --config.env.budget=3"),

@@ -32,6 +32,12 @@ def test_only_tuned_trains_an_agent_of_ours(problem):
     assert agents == dict.fromkeys(aim.PRESETS, "goalzero") | {"tuned": ours}
 
 
+@pytest.mark.parametrize("name", aim.PRESETS)
+def test_only_smoke_shrinks_the_papers_problems_and_no_preset_changes_the_others(name):
+    assert preset("sop", name).env.num_nodes == (30 if name == "smoke" else 500)
+    assert preset("orchard", name).env == PROBLEMS["orchard"]
+
+
 def test_goalzeros_defaults_are_the_papers():
     paper = fields(preset("market", "paper"))
     assert fields(AgentConfig()).items() <= paper.items()
