@@ -5,6 +5,7 @@
 | A workdir, its weights, checkpoints | 3      | 1 (56b744d), 2 (139f6e0)    |
 | An agent that ships or is embedded  | 2      | 1 (both releases)           |
 | A result of the tables              | 2      | 1 (both releases)           |
+| A campaign                          | 2      | 1 (56b744d)                 |
 
 Nothing here may depend on today's defaults, since those can change. `released_defaults.json` holds
 the defaults of 139f6e0, which include those of 56b744d.
@@ -79,6 +80,24 @@ def presets_changed_since(header: Json) -> tuple[str, ...]:
         return ()
     since_1 = _PRESETS_CHANGED_SINCE_1 if header["first_format"] == 1 else ()
     return _PRESETS_CHANGED_SINCE_2 + since_1
+
+
+# Campaigns.
+
+
+def migrate_campaign(content: Json) -> Json:
+    """The arrays of `model` are already unpacked. An embedded agent has a version of its own."""
+    content, model = dict(content), dict(content["model"])
+    if content["format"] == 1:
+        # Its only events were days, and a map without a budget stored one of all its places.
+        content["events"] = [{"day": day} for day in content.pop("days")]
+        all_places = model["budget"] == len(content["labels"]) - 1
+        model["uncapped"] = content["problem"] == "sop" and all_places
+    # Format 1 did not record this, so neither does such a file that was saved again as format 2.
+    if content["problem"] == "aim" and "by_in_degree" not in model:
+        in_degrees = np.bincount(model["heads"])[model["heads"]]
+        model["by_in_degree"] = np.allclose(model["probabilities"] * in_degrees, 1)
+    return content | {"format": 2, "model": model}
 
 
 # The configs of goalzero-train. Until format 3, all its agents shared one config.

@@ -1,44 +1,36 @@
 """The paper's variant F: GoalZero without a model and without search."""
 
 import functools
+from typing import Any
 
 import jax
 import jax.numpy as jnp
-import optax
 from jax import Array
 
 from envs.base import Instance, Instances, State
 from envs.support.batching import map_batch, map_keys
 from goalzero.baselines.config import SubgoalDqnConfig
-from goalzero.core.agent import Metrics, Phase, Search, Weights
-from goalzero.core.hierarchical import HierarchicalAgent
+from goalzero.core.agent import Metrics, Search, Weights
 from goalzero.core.layers import Params
-from goalzero.core.learner import make_optimiser
 from goalzero.core.replay import Decision, at
 from goalzero.core.training import TrainState, weighted_sum
 from goalzero.paper import budget
+from goalzero.paper.agent import GoalZero
 from goalzero.paper.high_loss import BudgetLoss
-from goalzero.paper.world_model import BUDGET_HEADS, BudgetActorCritic
+from goalzero.paper.world_model import BudgetActorCritic
 
 
 class ValuedDecision(Decision):
     value: Array  # The best subgoal's value, in the problem's units.
 
 
-class SubgoalDqn(HierarchicalAgent[SubgoalDqnConfig]):
+class SubgoalDqn(GoalZero):
     """The budget critic V(s, z) learns by Q-learning, and subgoals are ε-greedy on it."""
 
     config_type = SubgoalDqnConfig
 
-    def high_network(self) -> BudgetActorCritic:
+    def high_network(self) -> Any:
         return BudgetActorCritic(self.config)
-
-    @property
-    def phases(self) -> list[Phase]:
-        return [self.collect, self.train_high, self.train_low]
-
-    def even_subgoal(self) -> Array:
-        return budget.even_subgoal(self.config.budget, self.config.high.subgoals)
 
     def search(self, weights: Weights, key: Array, instance: Instance, state: State) -> Search:
         """The critic's value of each subgoal. Nothing is visited, and there is no prior."""
@@ -54,13 +46,9 @@ class SubgoalDqn(HierarchicalAgent[SubgoalDqnConfig]):
             chosen=values.argmax(),
         )
 
-    def decide(self, weights: Weights, key: Array, instance: Instance, state: State) -> Decision:
-        search = self.search(weights, key, instance, state)
-        return Decision(search.chosen, search.budgets[search.chosen])
-
     def explore(
         self, training: TrainState, key: Array, instances: Instance, states: State
-    ) -> tuple[ValuedDecision, Metrics]:
+    ) -> tuple[Any, Metrics]:
         env, model = self.env, self.high_network().bind(training.weights.high)
         subgoal_key, _, _, budget_key = jax.random.split(key, 4)
         latents = map_batch(lambda *game: model.encode(env.observe(*game)), instances, states)
@@ -74,17 +62,8 @@ class SubgoalDqn(HierarchicalAgent[SubgoalDqnConfig]):
         unit = self.config.high.reward_unit * env.return_scale(at(instances, 0))
         return ValuedDecision(subgoals, budgets, unit * values.max(axis=1)), {}
 
-    def blank_decision(self, instance: Instance) -> ValuedDecision:
+    def blank_decision(self, instance: Instance) -> Any:
         return ValuedDecision(jnp.int32(0), jnp.int32(0), jnp.float32(0))
-
-    def optimiser(self, level: str) -> optax.GradientTransformation:
-        if level == "high" and self.config.budget.apart:
-            return make_optimiser(self.config.high, self.config.train.epochs, BUDGET_HEADS)
-        return super().optimiser(level)
-
-    def train_high(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        loss = functools.partial(self.high_loss, training, source)
-        return self.update_high(training, loss, self.config.high, self.config.budget.target_rate)
 
     def high_loss(
         self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array

@@ -1,6 +1,7 @@
 """GoalZero's training loop. Comments that start with "Line" refer to Algorithm 1 of the paper."""
 
 import functools
+from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +11,7 @@ from jax import Array
 from envs.base import Instance, Instances, State
 from envs.support.batching import map_batch
 from goalzero.core.agent import Metrics, Phase, Search, Weights
+from goalzero.core.config import AgentConfig
 from goalzero.core.hierarchical import HierarchicalAgent
 from goalzero.core.layers import Params
 from goalzero.core.learner import make_optimiser
@@ -30,7 +32,7 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
     loop over the days of a game are those of every `HierarchicalAgent`.
     """
 
-    config_type = GoalZeroConfig
+    config_type: ClassVar[type[AgentConfig]] = GoalZeroConfig
 
     def high_network(self) -> WorldModel:
         """h_θ, f_θ, g_θ, m_φ and b_ψ."""

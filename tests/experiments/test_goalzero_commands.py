@@ -5,14 +5,9 @@ import numpy as np
 import pytest
 import yaml
 
-from envs.problems import PROBLEMS
 from experiments import evaluate, plan, train_goalzero
-from experiments.cli.goalzero_config import read_run_config
-from experiments.configs import aim
-from experiments.tables.tiers import TIMING
 from goalzero import Campaign
 from tests.experiments.helpers import (
-    FIXTURES,
     ROOT,
     assert_same_run,
     metrics,

@@ -54,7 +54,9 @@ def test_a_run_of_format_1_plays_and_its_own_command_resumes_it(tmp_path, capsys
     kept = [record["validation/kept"] for record in before[-2:]]
     assert json.loads(output.out)[str(workdir)]["per_seed"] == pytest.approx(kept)
 
-    train_goalzero.main(["--config=aim:smoke", "--seeds=0,1", "--devices=1", f"--workdir={workdir}"])
+    train_goalzero.main(
+        ["--config=aim:smoke", "--seeds=0,1", "--devices=1", f"--workdir={workdir}"]
+    )
     assert "keeps its budget.apart" in capsys.readouterr().err
     assert metrics(workdir)[: len(before)] == before
     assert (before[-1]["epoch"], metrics(workdir)[-1]["epoch"]) == (2, 4)
