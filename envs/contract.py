@@ -70,7 +70,7 @@ def _refuse_faults(probes: Probe) -> None:
         _refuse_on_first_day(fault, occurred)
 
 
-def _refuse_on_first_day(fault: str, occurred: np.ndarray) -> None:
+def _refuse_on_first_day(fault: str, occurred: np.ndarray | Array) -> None:
     if occurred.any():
         day = occurred.any(axis=0).argmax()
         raise InputError(f"{fault}, on day {day + 1} (state.day is {day})")
