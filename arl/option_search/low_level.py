@@ -1,6 +1,7 @@
 """The policy that carries out one option. It sees the body and that option's objects alone."""
 
 import functools
+from collections.abc import Callable
 
 import flax.linen as nn
 import jax
@@ -61,7 +62,7 @@ def cloning_loss(network: LowLevel, params: dict, data: OptionDataset, key: Arra
     last, kinds = data.last[options], data.kinds[options]
     ahead = rows[:, None] + jnp.arange(config.chunk)
     targets = structure.scene(data.observations[last])
-    predict = jax.vmap(functools.partial(network.apply, {"params": params}, structure))
+    predict: Callable = jax.vmap(functools.partial(network.apply, {"params": params}, structure))
     actions, expected = predict(data.observations[rows], kinds, targets)
     errors = jnp.abs(actions - data.actions[ahead]).mean(axis=-1)
     errors = errors.mean(axis=1, where=ahead < last[:, None])
