@@ -20,21 +20,12 @@ from arl.config import AgentName
 from envs.readers.files import read_network
 from envs.support.progress import progress_bar
 from envs.support.validation import unknown
-from experiments.benchmarks import (
-    campaigns,
-    environments,
-    goalzero_agent,
-    offline_agents,
-    option_search,
-    routes,
-)
-from experiments.benchmarks.processes import in_new_process
-from experiments.benchmarks.timing import Row, as_table, describe_machine
+from experiments.benchmarks import campaigns, goalzero_agent, offline_agents, option_search, routes
+from experiments.benchmarks.timing import Row, as_table, describe_machine, in_new_process, rows_of
 from experiments.cli.command import as_main, define_list, split_list
-from experiments.runner.execution import Execution
 
 BENCHMARKS: dict[str, Callable[..., Iterator[Row]]] = {
-    "steps": environments.steps,
+    "steps": goalzero_agent.steps,
     "decisions": goalzero_agent.decisions,
     "paper-epoch": partial(goalzero_agent.epochs, "paper", 1),
     "one-seed": partial(goalzero_agent.epochs, "tuned", 1),
@@ -50,7 +41,6 @@ BENCHMARKS: dict[str, Callable[..., Iterator[Row]]] = {
     "option-search": option_search.option_search,
     "campaign": campaigns.commands,
     "cascades": campaigns.cascades,
-    "million-arcs": campaigns.million_arcs,
     "routes": routes.routes,
 }
 
@@ -71,16 +61,11 @@ def _bench() -> None:
     hardware, rows = in_new_process(describe_machine), []
     for name in progress_bar("measuring", len(names), "benchmark", iterable=names):
         arguments = [graph] if name in ("campaign", "cascades") else []
-        rows += in_new_process(_measure, name, *arguments)
+        rows += in_new_process(rows_of, partial(BENCHMARKS[name], *arguments))
     if FLAGS.json:
         print(json.dumps({"hardware": hardware, "rows": list(map(dataclasses.asdict, rows))}))
     else:
         print(hardware, as_table(rows), sep="\n\n")
-
-
-def _measure(name: str, *arguments: str) -> list[Row]:
-    with Execution().applied():
-        return list(BENCHMARKS[name](*arguments))
 
 
 main = as_main(_bench, FLAGS, __doc__)

@@ -8,6 +8,7 @@ gave in a loop, which results/golden.json holds. The exit status says whether al
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import jax
 from absl import flags
@@ -17,8 +18,7 @@ from envs.support.progress import note
 from envs.support.validation import InputError, unknown
 from experiments import golden_runs
 from experiments.benchmarks import goalzero_agent, offline_agents
-from experiments.benchmarks.processes import in_new_process
-from experiments.benchmarks.timing import Row, as_table, describe_machine
+from experiments.benchmarks.timing import Row, as_table, describe_machine, in_new_process, rows_of
 from experiments.cli.command import as_main, define_list, is_out_of_memory, split_list
 from experiments.golden_runs import Figures
 from experiments.runner.execution import Execution
@@ -32,7 +32,7 @@ flags.DEFINE_bool("allow_cpu", False, "go on without an accelerator, to try this
 # Each names a preset of goalzero-train and one of arl-train.
 _PRESETS = {"paper": ("paper", "paper"), "small": ("tuned", "cpu"), "smoke": ("smoke", "smoke")}
 _SEED_COUNTS = (1, 10)
-_UPDATES = 20
+_TASK, _UPDATES = "puzzle-4x6-play-v0", 20
 
 
 def _check() -> None:
@@ -79,11 +79,13 @@ def _compare(agents: list[str]) -> int:
 
 def _time(goalzero: str, arl: str) -> Iterator[Row]:
     for seeds in _SEED_COUNTS:
-        for paper, preset in (("GoalZero", goalzero), ("ARL", arl)):
-            name = f"{paper} {preset} at {seeds} seed{'s' * (seeds > 1)}"
+        epochs = partial(goalzero_agent.epochs, goalzero, seeds)
+        updates = partial(offline_agents.updates, arl, _TASK, "arli", _UPDATES, seeds)
+        for agent, benchmark in ((f"GoalZero {goalzero}", epochs), (f"ARL {arl}", updates)):
+            name = f"{agent} at {seeds} seed" + ("s" if seeds > 1 else "")
             note(f"timing {name}")
             try:
-                yield in_new_process(_timed_row, paper, preset, seeds)
+                yield in_new_process(rows_of, benchmark)[-1]  # the last row is the total
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
@@ -93,15 +95,6 @@ def _time(goalzero: str, arl: str) -> Iterator[Row]:
 def _figures(agent: str, execution: Execution) -> Figures:
     with execution.applied():
         return golden_runs.figures_of(agent, seeds=2)
-
-
-def _timed_row(paper: str, preset: str, seeds: int) -> Row:
-    with Execution().applied():
-        if paper == "ARL":
-            return next(
-                offline_agents.updates(preset, "puzzle-4x6-play-v0", "arli", _UPDATES, seeds)
-            )
-        return list(goalzero_agent.epochs(preset, seeds))[-1]
 
 
 main = as_main(_check, FLAGS, __doc__)

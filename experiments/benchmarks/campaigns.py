@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from envs.readers.files import read_network
-from experiments.benchmarks.processes import time_command
-from experiments.benchmarks.timing import Row, time_calls
+from experiments.benchmarks.timing import Row, time_calls, time_command
 from goalzero.campaign.influence.cascades import WORD, ParallelCascades
 from goalzero.campaign.influence.case import InfluenceCase
 from goalzero.campaign.labels import Labels
@@ -26,16 +25,6 @@ def commands(graph: str | None = None) -> Iterator[Row]:
             name = f"goalzero-plan {words[0]} on {Path(graph).name}"
             stored = f"--campaign={folder}/campaign.json"
             yield time_command(name, "plan", *words, stored, cache=f"{folder}/cache")
-
-
-def million_arcs() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        graph, cache = _random_graph(folder, 200_000, 1_000_000), f"{folder}/cache"
-        name = "goalzero-plan inspect on a million arcs"
-        yield time_command(name, "plan", "inspect", graph, cache=cache)
-        name = "goalzero-evaluate: an episode of the agent there"
-        flags = (f"--instance={graph}", "--policies=goalzero", "--episodes=1")
-        yield time_command(name, "evaluate", *flags, cache=cache)
 
 
 def cascades(graph: str | None = None) -> Iterator[Row]:
@@ -94,7 +83,7 @@ def _cynetdiff(case: InfluenceCase, seeds: list[int]) -> Callable[[], float]:
     return mean_reach
 
 
-def _random_graph(folder: str, nodes: int = 15_000, arcs: int = 32_000) -> str:
+def _random_graph(folder: str) -> str:
     path = f"{folder}/random.txt"
-    np.savetxt(path, np.random.default_rng(0).integers(nodes, size=(arcs, 2)), "%d")
+    np.savetxt(path, np.random.default_rng(0).integers(15_000, size=(32_000, 2)), "%d")
     return path

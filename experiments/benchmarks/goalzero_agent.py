@@ -1,4 +1,4 @@
-"""The agents of `aim:paper` and `aim:tuned`, by default at N=500, T=10 and K=70."""
+"""GoalZero's problems and agents, by default at N=500, T=10 and K=70."""
 
 import tempfile
 from collections.abc import Iterator
@@ -8,21 +8,43 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from envs import play_world
+from envs import play, play_world
 from envs.base import Instance, State
+from envs.problems import PROBLEMS
+from envs.support.batching import map_batch
 from envs.support.compiling import quick_jit
-from experiments.benchmarks.processes import time_command
-from experiments.benchmarks.timing import Row, time_calls, time_jitted, time_once
-from experiments.cli.config_files import load_config
-from experiments.goalzero_runs.config import RunConfig, make_run_config
+from experiments.benchmarks.timing import Row, time_calls, time_command, time_jitted, time_once
+from experiments.cli.goalzero_config import read_run_config
+from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job
 from experiments.runner.backend import tune_cpu_compiler
 from experiments.runner.programs import Advance, compile_phases, jit_start
 from experiments.runner.seeds import SeedAxis
 from goalzero import GoalZero, Weights, make_agent, make_policy
 
+_EPISODES = 1024
 _PHASES = ("self-play", "high-level updates", "low-level updates")
 _STEADY_EPOCH = 25  # past the warm-up, and with little exploration left
+
+
+def steps() -> Iterator[Row]:
+    """Times the rules alone, under fixed picks. A step is a pick or a day's end."""
+    return map(_steps, ["aim", "sop"])
+
+
+def _steps(name: str) -> Row:
+    env, key = PROBLEMS[name], jax.random.key(0)
+    picks = 1 + jnp.arange(env.budget).reshape(env.horizon, -1)
+
+    def episode(instance: Instance, key: Array) -> Array:
+        chance = env.draw_chance(key, instance)
+        return play(env, lambda _, __, state: picks[state.day], instance, chance, key).rewards
+
+    batch = jax.jit(lambda instance, keys: map_batch(lambda key: episode(instance, key), keys))
+    arguments = env.instances().draw(key), jax.random.split(key, _EPISODES)
+    row = time_jitted(f"{name}: {_EPISODES:,} episodes of fixed picks", batch, *arguments)
+    row.remark = f"{_EPISODES * (env.budget + env.horizon) / row.seconds:,.0f} steps a second"
+    return row
 
 
 def decisions() -> Iterator[Row]:
@@ -31,7 +53,7 @@ def decisions() -> Iterator[Row]:
 
 def _decision(simulations: int) -> Row:
     """Times a search and a day's picks. The budget is even, as untrained ones are arbitrary."""
-    config = _config("paper", {"search.simulations": simulations})
+    config = _config("paper", {"search.simulations": str(simulations)})
     env, key = config.env, jax.random.key(0)
 
     def decide(weights: Weights, key: Array, graph: Instance, state: State) -> Array:
@@ -68,7 +90,7 @@ def epochs(preset: str, seeds: int) -> Iterator[Row]:
 
 
 def episodes(num_nodes: int) -> Iterator[Row]:
-    config = _config("tuned", {"env.num_nodes": num_nodes})
+    config = _config("tuned", {"env.num_nodes": str(num_nodes)})
 
     def episode(weights: Weights, key: Array) -> Array:
         policy = make_policy(config.env, config, weights)  # an untrained schedule is even
@@ -92,7 +114,6 @@ def _weights(config: RunConfig) -> Weights:
     return quick_jit(lambda key: init(key, env.instances().draw(key)))(jax.random.key(0))
 
 
-def _config(preset: str, changes: dict[str, int]) -> RunConfig:
+def _config(preset: str, overrides: dict[str, str]) -> RunConfig:
     tune_cpu_compiler()
-    overrides = {key: str(value) for key, value in changes.items()}
-    return make_run_config(load_config(f"aim:{preset}", overrides, ["aim"]))
+    return read_run_config(None, f"aim:{preset}", overrides)

@@ -4,7 +4,6 @@ Both get the same model, and the same estimate of what is left to do.
 """
 
 import functools
-import time
 from collections.abc import Callable, Iterator
 
 import jax
@@ -19,7 +18,7 @@ from arl.option_search.config import LowLevelConfig, OptionModelConfig, PlanConf
 from arl.option_search.discovery import discover
 from arl.option_search.plans import STEP_COST, SearchProblem
 from arl.option_search.search import search
-from experiments.benchmarks.timing import Row
+from experiments.benchmarks.timing import Row, time_once
 
 _SHAPE = (4, 5)
 _PRESSES, _STEPS_A_PRESS, _UPDATES = 1500, 6, 1000
@@ -44,9 +43,8 @@ def option_search() -> Iterator[Row]:
     }
     for name, solves in planners.items():
         solves(tasks[0])  # compiles
-        cpu, wall = time.process_time(), time.perf_counter()
-        solved = sum(map(solves, tasks))
-        cpu, wall = (time.process_time() - cpu) / _GOALS, (time.perf_counter() - wall) / _GOALS
+        row, solved = time_once(name, functools.partial(sum, map(solves, tasks)))
+        cpu, wall = row.cpu_seconds / _GOALS, row.wall_seconds / _GOALS
         yield Row(f"a random goal: {name}", None, cpu, wall, remark=f"{solved} of {_GOALS} solved")
 
 
