@@ -23,6 +23,8 @@ _SUCCESS = "Success in percent, with 95% bootstrap intervals over seeds."
 _NO_VALIDATION: Changes = {"eval.validation_episodes": 0}  # our tables show only the test
 _COMPARED_SEEDS = 2
 
+_percentages = functools.partial(TableSpec, digits=0)
+
 
 def arl_tables(tier: Tier) -> list[TableSpec]:
     def by_goal(mazes: bool) -> Grid:
@@ -36,18 +38,15 @@ def arl_tables(tier: Tier) -> list[TableSpec]:
         return grid(rows, AGENTS, lambda row, agent: entry(row[0], agent, row[1]))
 
     return [
-        TableSpec(
+        _percentages(
             "arl-1",
             "Table 1: success on each task",
             f"{_SUCCESS} With 4 seeds such an interval covers the truth far less often than 95% "
             "of the time. The ant and humanoid mazes need the official data.",
             grid(PAPERS_TASKS, AGENTS, functools.partial(_entry, tier, "score")),
-            digits=0,
         ),
-        TableSpec("arl-2", "Table 2: each goal in the mazes", _SUCCESS, by_goal(True), digits=0),
-        TableSpec(
-            "arl-3", "Table 3: each goal in manipulation", _SUCCESS, by_goal(False), digits=0
-        ),
+        _percentages("arl-2", "Table 2: each goal in the mazes", _SUCCESS, by_goal(True)),
+        _percentages("arl-3", "Table 3: each goal in manipulation", _SUCCESS, by_goal(False)),
     ]
 
 
@@ -63,29 +62,26 @@ def arl_additions(tier: Tier) -> list[TableSpec]:
 
     return [
         *_plan_tables(tier),
-        TableSpec(
+        _percentages(
             "arl-graph-search",
             "Graph search",
             "Success in percent. Each agent has the `cpu-plus` preset and 10,000 updates. IQL's "
             "critic values a single action, so it lacks that preset's k-step value.",
             compared("cpu-plus", POINT_MAZES),
-            digits=0,
         ),
-        TableSpec(
+        _percentages(
             "arl-small-puzzle",
             "A puzzle at a small size",
             "Success in percent. Each of the paper's agents has the `cpu` preset, 10,000 updates "
             "and the data of `plan`.",
             compared("cpu", ("puzzle-3x3-play-v0",)),
-            digits=0,
         ),
-        TableSpec(
+        _percentages(
             "arl-random-goals",
             "Random starts and goals",
             f"{_SUCCESS} These are the last validations of Table 1's runs. Random goals are mostly "
             "nearer than the test's, so they can tell apart agents that all fail the test.",
             grid(PAPERS_TASKS, AGENTS, functools.partial(_entry, tier, "random_goals")),
-            digits=0,
         ),
     ]
 
@@ -122,14 +118,13 @@ def _plan_tables(tier: Tier) -> list[TableSpec]:
     }
     two_tasks = {name: _MANIPULATION[name] for name in ("cube-double-play", "puzzle-3x3-play")}
     return [
-        TableSpec(
+        _percentages(
             "arl-plan",
             "Search over options",
             "Our agent `plan`, in percent of test episodes. The paper's figure is that of its best "
             "agent, under another protocol: on the official data, with the success rule as "
             "a reward.",
             by_task(outcomes),
-            digits=0,
         ),
         TableSpec(
             "arl-plan-costs",
@@ -139,12 +134,11 @@ def _plan_tables(tier: Tier) -> list[TableSpec]:
             by_task(costs),
             timed=True,
         ),
-        TableSpec(
+        _percentages(
             "arl-plan-ablations",
             "What `plan` needs",
             "Success in percent. Without search, it takes the option whose outcome ranks best.",
             grid(ablations, two_tasks, ablated),
             reference="`plan`",
-            digits=0,
         ),
     ]

@@ -54,9 +54,8 @@ class Measures:
 
     def score(self, seed: Seed, nodes: int, episodes: int) -> float:
         """The test score on instances of another size."""
-        return self._test(
-            seed, self._scorer(self._env.resized(nodes, nodes), self._config), episodes
-        )
+        env = self._env.resized(nodes, nodes)
+        return self._test(seed, self._scorer(env, self._config), episodes)
 
     def evenly(self, seed: Seed) -> float:
         """The test score of the low level alone, under even budgets."""
@@ -180,7 +179,7 @@ def _make_scorer(env: Env, config: Settings, policy: str = "policy") -> Scorer:
 def _picks_by_subgoal(
     agent: GoalZero, budget: int, weights: Weights, instance: Instance, state: State
 ) -> Array:
-    """[Z, budget] The low level's picks under each subgoal."""
+    """The low level's picks under each subgoal, [subgoals, budget]."""
     picks = functools.partial(agent.low_level(weights).picks, instance, state)
     subgoals = jnp.arange(agent.config.high.subgoals)
     return map_batch(lambda subgoal: picks(subgoal, jnp.int32(budget)), subgoals)[:, :budget]

@@ -13,7 +13,7 @@ from experiments.tables.cells import Cell
 from experiments.tables.results import Results
 from experiments.tables.statistics import Summary, mean_and_error
 
-_STORED_UNASKED = ("score", "curve", "games", "cpu_seconds")
+_ALWAYS_STORED = ("score", "curve", "games", "cpu_seconds")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,12 +24,12 @@ class EntrySpec:
     measure: str = "score"
     part: str | int | None = None
     statistic: Callable[[list[Any]], Summary] = mean_and_error
-    percent_of: "EntrySpec | None" = None  # a planner's score
+    percent_of: "EntrySpec | None" = None  # the planner's score that counts as 100%
 
     @property
     def extra_measures(self) -> set[str]:
-        """What this entry asks of its cell's run. The offline agents store everything unasked."""
-        asks = self.cell.kind == "goalzero-train" and self.measure not in _STORED_UNASKED
+        """What to measure after training. An offline agent's run always stores everything."""
+        asks = self.cell.kind == "goalzero-train" and self.measure not in _ALWAYS_STORED
         return {self.measure} if asks else set()
 
     def values(self, results: Results) -> list[Any]:

@@ -1,4 +1,4 @@
-"""How large the runs are. A tier turns "this method in that setting" into a cell."""
+"""How large the runs are. A tier makes a cell of a method and a setting."""
 
 import dataclasses
 import functools
@@ -7,20 +7,18 @@ from typing import Any
 from envs import Env
 from envs.ogbench.collection import can_collect
 from envs.ogbench.tasks import TASKS, Task
-from envs.problems import PROBLEMS
 from envs.support.validation import validate
 from experiments.arl_runs import config as offline
-from experiments.configs import aim, any_problem, arl, sop, sop_tight
+from experiments.cli.goalzero_config import read_run_config
+from experiments.configs import arl
 from experiments.configs.presets import Changes
-from experiments.goalzero_runs.config import make_run_config
 from experiments.runner.job import Settings
+from experiments.tables import cells
 from experiments.tables.cells import OFFICIAL, POWER_2500, Cell
-from experiments.tables.costs import learner_seconds, offline_seconds, planner_seconds
 from experiments.tables.specs import EntrySpec
 
-TIMING = ("market", "repairs", "orchard")  # these small problems are played at their own sizes
+TIMING = ("market", "repairs", "orchard")  # Timing decides these. They keep their own sizes.
 
-_CONFIGS = {"aim": aim, "sop": sop, "sop-tight": sop_tight} | dict.fromkeys(TIMING, any_problem)
 _STANDARD_NODES = 500
 _EPISODES_FOR_ADDITIONS = {"cube": 100, "scene": 100, "puzzle": 50}
 _PROBLEM_OF_PLANNER = {"mean-field": "aim", "mean-field-halving": "aim", "rr-greedy": "aim"}
@@ -73,7 +71,7 @@ class Tier:
     arl_preset: str
     arl_seeds: int
     arl_changes: tuple[tuple[str, Any], ...] = ()
-    arl_tasks: tuple[str, ...] = ()  # these run on collected data; empty runs all on official data
+    arl_tasks: tuple[str, ...] = ()  # on collected data; empty means all tasks, on official data
     arl_episodes: int = 0  # episodes to collect; 0 collects as many as the official data has
 
     @property
@@ -102,16 +100,16 @@ class Tier:
         changes = self._env(setting) | self._evaluation(setting) | own
         if setting.graph and preset == "paper-small":
             changes["train_env.generator"] = "power-law"
-        config = _config(setting.problem, with_variant, method.agent, *changes.items())
+        config = _config(f"{setting.problem}:{with_variant}", method.agent, *changes.items())
         words = [config.agent, with_variant, *(f"{key}={value}" for key, value in own.items())]
         name, seeds = f"{' '.join(words)} on {setting}", seeds or self.seeds
-        cost = learner_seconds(preset, method.agent, setting.nodes, seeds)
+        cost = cells.learner_seconds(preset, method.agent, setting.nodes, seeds)
         return Cell("goalzero-train", config.agent, name, config, setting.data, seeds, cost)
 
     def planner(self, name: str, setting: Setting) -> Cell:
         env = self.learner(Method(), setting).config.env
         config = PlannerConfig(env, self._evaluation(setting)["eval.test_episodes"])
-        cost = planner_seconds(name, setting.nodes, config.episodes)
+        cost = cells.planner_seconds(name, setting.nodes, config.episodes)
         return Cell("planner", name, f"{name} on {setting}", config, setting.data, 1, cost)
 
     def offline(self, agent: str, task: Task) -> Cell | None:
@@ -139,7 +137,7 @@ class Tier:
         variant = [f"{k}={v}" for k, v in changes.items() if k.startswith(("search.", "options."))]
         name = " ".join([*dict.fromkeys([config.agent, preset]), *variant, "on", task.name])
         data = f"collected {episodes or task.episodes}" if self.arl_tasks else OFFICIAL
-        cost = offline_seconds(preset, seeds)
+        cost = cells.offline_seconds(preset, seeds)
         return Cell("arl-train", config.agent, name, config, data, seeds, cost)
 
     def _env(self, setting: Setting) -> Changes:
@@ -162,10 +160,8 @@ class Tier:
 
 
 @functools.cache
-def _config(problem: str, preset: str, agent: str, *changes: tuple[str, Any]) -> Settings:
-    config = _CONFIGS[problem].get_config(preset, agent, PROBLEMS[problem])
-    config.update_from_flattened_dict(dict(changes))
-    return make_run_config(config.to_dict())
+def _config(spec: str, agent: str, *changes: tuple[str, Any]) -> Settings:
+    return read_run_config(None, spec, {"agent": agent} | {k: str(v) for k, v in changes})
 
 
 @functools.cache

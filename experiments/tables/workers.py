@@ -76,7 +76,7 @@ def run_cells(
                     bar.update()
         finally:
             for process in multiprocessing.active_children():
-                process.terminate()  # a run answers by saving a checkpoint
+                process.terminate()  # a run saves a checkpoint before it ends
             for _, _, pool in running.values():
                 pool.shutdown()
     return failures
