@@ -18,7 +18,7 @@ from absl import flags
 
 from envs import Env, InputError, Instances, Split
 from envs.problems import check_users_problem, find_problem, make_problem, problem_name
-from envs.readers.settings import FileSettings
+from envs.readers.options import FileSettings
 from envs.support.progress import note
 from envs.support.user_code import is_same_code, load_class, origin_of
 from experiments.analysis.comparison import as_table, compare

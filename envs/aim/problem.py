@@ -15,7 +15,7 @@ from envs.base import Policy
 from envs.instances import Instances, Pool
 from envs.readers.files import read_network
 from envs.readers.network import Network
-from envs.readers.settings import FileSettings, say_what_was_read
+from envs.readers.options import FileSettings, say_what_was_read
 from envs.schedules import average, halving, normal, static
 from envs.support.validation import Fraction, InputError, NodeCount, Positive, Size, settings
 

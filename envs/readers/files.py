@@ -5,16 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
-from envs.readers import adjacency, formats, networkx_graphs, orienteering, workbook
+from envs.readers import adjacency, formats, graph_formats, orienteering, workbook
 from envs.readers.cells import quoted
-from envs.readers.dict_list import parse_dict_list
 from envs.readers.edge_list import parse_edge_list
 from envs.readers.geojson import parse_geojson
-from envs.readers.graphml import parse_graphml
-from envs.readers.matrix_market import parse_matrix_market
 from envs.readers.network import Edges, Network, make_network
 from envs.readers.options import DEFAULTS, MAP_FORMATS, ReadOptions
-from envs.readers.pajek import parse_pajek
 from envs.readers.place_table import DEGREES, PLANE, parse_place_table
 from envs.readers.places import Places
 from envs.readers.sheet import Sheet, TextSheet
@@ -36,12 +32,12 @@ _FORMATS: dict[str, tuple[Callable[[Any, ReadOptions], Edges | Places], list[str
     "adjacency-list": (adjacency.parse_adjacency_list, []),
     "matrix": (adjacency.parse_matrix, ["probability"]),
     "places": (parse_place_table, [*PLANE, *DEGREES, *_OF_A_PLACE]),
-    "networkx": (parse_dict_list, _OF_A_TIE),
-    "matrix-market": (parse_matrix_market, ["probability"]),
-    "pajek": (parse_pajek, ["name", *_OF_A_TIE]),
-    "gml": (networkx_graphs.parse_gml, ["name", *_OF_A_TIE]),
-    "graphml": (parse_graphml, ["name", *_OF_A_TIE]),
-    "gexf": (networkx_graphs.parse_gexf, ["name", *_OF_A_TIE]),
+    "networkx": (graph_formats.parse_dict_list, _OF_A_TIE),
+    "matrix-market": (graph_formats.parse_matrix_market, ["probability"]),
+    "pajek": (graph_formats.parse_pajek, ["name", *_OF_A_TIE]),
+    "gml": (graph_formats.parse_gml, ["name", *_OF_A_TIE]),
+    "graphml": (graph_formats.parse_graphml, ["name", *_OF_A_TIE]),
+    "gexf": (graph_formats.parse_gexf, ["name", *_OF_A_TIE]),
     "geojson": (parse_geojson, _OF_A_PLACE),
     "tsplib": (parse_tsplib, []),
     "solomon": (orienteering.parse_solomon, []),
@@ -59,7 +55,7 @@ def read_instance(
             raise InputError("a map must be given as the path of a file")
         options.refuse(["format", "header", "encoding", "separator", "sheet"], "a graph in memory")
         _check_options("networkx", wanted, options)
-        return make_network(networkx_graphs.from_networkx(source, options), options)
+        return make_network(graph_formats.from_networkx(source, options), options)
     path = Path(source).expanduser()
     with naming_errors(path):
         data = read_bytes(path)

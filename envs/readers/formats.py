@@ -5,7 +5,7 @@ import re
 
 from envs.readers import adjacency
 from envs.readers.cells import is_quantity
-from envs.readers.dict_list import TUPLE
+from envs.readers.graph_formats import TUPLE
 from envs.readers.network import Network
 from envs.readers.options import ReadOptions
 from envs.readers.place_table import coordinate_roles

@@ -1,11 +1,13 @@
 """What a user may say about a file, where its contents leave a doubt."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from typing import Any, Self
 
 from envs.readers.columns import ROLES
-from envs.support.validation import InputError, unknown
+from envs.support.progress import note
+from envs.support.validation import InputError, settings, unknown
 
 NETWORK_FORMATS = (
     *("edges", "adjacency-list", "matrix", "networkx"),
@@ -103,3 +105,25 @@ def _column_pairs(given: str | list[object]) -> list:
 
 
 DEFAULTS = ReadOptions()
+
+
+@settings
+class FileSettings:
+    """The same options as fields of a problem's config, where an empty one is not given."""
+
+    format: str = ""
+    header: str = ""
+    columns: str = ""
+    encoding: str = ""
+    separator: str = ""
+    sheet: str = ""
+
+    def read_options(self, **more: object) -> ReadOptions:
+        own = {field.name: getattr(self, field.name) for field in dataclasses.fields(FileSettings)}
+        return ReadOptions.take(own | more)
+
+
+@functools.cache
+def say_what_was_read(path: str, *notes: str) -> None:
+    """Prints the notes once, however often a command asks for its instances."""
+    note(f"Read {path}: {'; '.join(notes)}")

@@ -8,8 +8,8 @@ import numpy as np
 from envs.base import Policy
 from envs.instances import Instances, Pool
 from envs.readers.files import read_places
+from envs.readers.options import FileSettings, say_what_was_read
 from envs.readers.places import Places
-from envs.readers.settings import FileSettings, say_what_was_read
 from envs.sop.city_map import DEPOT, CityMap, RandomMaps, depot_first
 from envs.sop.routing import beam, greedy
 from envs.sop.rules import SopRules

@@ -167,7 +167,7 @@ def test_a_column_of_probabilities_is_used(read, content):
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 0,5\n", "'1 2 0,5' does not"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2 0.5\n", "word pattern"),
         ("graph [ node [ id 1 ] edge [ source 1 target 1 w 1e-04 p 1e-05 ] ]", "as GraphML"),
-        ("7 8 {'since': datetime.date(2020, 1, 1)}\n", "line 1: .* write it with write_graphml"),
+        ("7 8 {'since': datetime.date(2020, 1, 1)}\n", "line 1: .* save it as GraphML"),
         ("*Vertices 2\n*Matrix\n0 1\n0 0\n", r"line 2: '\*Matrix' is not read"),
         ("from,to\n1.23457E+11,7\n", r"a spreadsheet has put 1.23457E\+11"),
         ("#TYPE multiplex\n#LAYERS\nwork,UNDIRECTED\n#EDGES\na,b,work\n", "multinet"),
