@@ -21,15 +21,14 @@ _ENTRIES = dict.fromkeys(["", "0", "0.0", "-", "na", "nan", "false"], 0.0) | {"t
 _DIRECTION = "directed, from each row's node to the others"
 
 
-def find_matrix(sheet: Sheet, options: ReadOptions) -> Table | None:
+def find_matrix(found: Table, options: ReadOptions) -> Table | None:
     """A matrix has the same names above and beside it, or is a square of numbers.
 
     If its rows have names, the first name of the table that is returned is empty.
     """
-    found = Table.of(sheet, options)
     declared = [found.header] if found.header else []
-    for header in sheet.opening[:PREAMBLE_ROWS] if options.header is None else declared:
-        table = Table(sheet, header)
+    for header in found.sheet.opening[:PREAMBLE_ROWS] if options.header is None else declared:
+        table = Table(found.sheet, header)
         for names in (header.cells[1:], header.cells):
             if _names_fit([name for name in names if not is_total(name)], header, table, options):
                 table.names = ["", *names]
@@ -38,9 +37,9 @@ def find_matrix(sheet: Sheet, options: ReadOptions) -> Table | None:
 
 
 def parse_matrix(found: Table, options: ReadOptions) -> Edges:
-    if not (table := find_matrix(sheet := found.sheet, options)):
+    if not (table := find_matrix(found, options)):
         raise InputError("a matrix has the same names above and beside it, or is a bare square")
-    beside = table.names[:1] == [""]
+    sheet, beside = table.sheet, table.names[:1] == [""]
     names = [normalise(name) for name in table.names[1 if beside else 0 :]]
     totals = bool(names) and is_total(names[-1])
     labels = (names[:-1] if totals else names) or numbered_labels(table.width)
@@ -85,7 +84,7 @@ def has_colons(opening: str) -> bool:
     return bool(lines) and all(re.match(r'[^:,;\t{"]+:(\s|$)', line) for line in lines)
 
 
-def is_adjacency_list(sheet: Sheet) -> bool:
+def is_adjacency_list(sheet: Sheet, options: ReadOptions) -> bool:
     """Each node starts one line, and the lines go on for different lengths with other nodes."""
     rows = [row.cells for row in sheet.opening]
     if len(rows) < 2 or len({cells[0] for cells in rows}) < len(rows):
@@ -96,7 +95,12 @@ def is_adjacency_list(sheet: Sheet) -> bool:
     nodes = {row.cells[0] for row in sheet.rows()}
     second = [cell in nodes for cells in rows for cell in cells[1:2]]
     further = [cell in nodes for cells in rows for cell in cells[2:]]
-    return bool(np.mean(second) > 0.5 and np.mean(further) > 0.5)
+    if np.mean(second) <= 0.5 or np.mean(further) <= 0.5:
+        return False
+    recurs = nodes.intersection(rows[0][1:]) or any({*rows[0]} & {*cells} for cells in rows[1:])
+    if options.header is None and len(rows[0]) > 1 and not recurs:
+        raise InputError("its first line could be a header; give --header=yes or --header=no")
+    return True
 
 
 def parse_adjacency_list(found: Table, options: ReadOptions) -> Edges:

@@ -72,7 +72,7 @@ def table_format(table: Table, options: ReadOptions, wanted: type | None) -> str
     """Returns None if nothing announces a format. The table must then prove to be an edge list."""
     if table.asked.keys() & {"from", "to", "x", "latitude"}:
         return "edges" if table.asked.keys() & {"from", "to"} else "places"
-    matrix, is_map = adjacency.find_matrix(table.sheet, options), coordinate_roles(table)
+    matrix, is_map = adjacency.find_matrix(table, options), coordinate_roles(table)
     if matrix and (matrix.names[:1] == [""] or not (is_map or table.has("from", "to"))):
         return "matrix"
     if table.has("from", "to"):
@@ -86,4 +86,4 @@ def table_format(table: Table, options: ReadOptions, wanted: type | None) -> str
             raise InputError("it has both ties and coordinates; give --format=edges or places")
     if is_map:
         return "places"
-    return "adjacency-list" if adjacency.is_adjacency_list(table.sheet) else None
+    return "adjacency-list" if adjacency.is_adjacency_list(table.sheet, options) else None

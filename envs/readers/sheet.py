@@ -27,9 +27,6 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
-_as_row = functools.partial(tuple.__new__, Row)  # Row(...) costs a call in Python for each row
-
-
 def trimmed(cells: Iterable[str]) -> list[str]:
     stripped = [*map(str.strip, cells)]
     while stripped and not stripped[-1]:
@@ -85,8 +82,7 @@ class TextSheet(Sheet):
 
     def rows(self, header: Row | None = None) -> Iterator[Row]:
         start = 0  # the line on which the present row began; a quoted cell may hold line breaks
-
-        tab = " " if self.separator == " " else "\t"  # among spaces, a tab is one more
+        tab = " " if self.separator == " " else "\t"  # where spaces separate, tabs do too
 
         def feed() -> Iterator[str]:
             nonlocal start
@@ -102,7 +98,7 @@ class TextSheet(Sheet):
         try:
             for cells in map(trimmed, reader):
                 if cells:
-                    yield _as_row((start, cells))
+                    yield Row(start, cells)
                 start = 0
         except csv.Error as error:
             cause = "a quotation mark does not enclose a whole cell"

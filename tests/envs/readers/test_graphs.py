@@ -212,6 +212,7 @@ def rows(row, count=12):
         ("Ann,5\nBo,7\n", "same nodes", {"format": "edges"}, "Ann 5"),
         ("a -> b\nb -> c\n", "SIF", {"columns": {"from": 1, "to": 3}}, "a b"),
         ("a,b,c\nb,c,a\n", "more than two", {"format": "adjacency-list"}, "a b"),
+        ("who,first,second\na,b\nb,a,c,a\nc,a,b\n", "be a header", {"header": "yes"}, "a b"),
         ("1 2\n1 3 4 5\n2 3 1\n", "several lengths", {"format": "edges"}, "1 2"),
         ("3 4\n2 3\n1 3 2\n1 2\n", "several lengths", {"format": "edges"}, "1 2"),
         ("1.5 2.5\n3.5 4.5\n", "measurements", {"format": "edges"}, "1.5 2.5"),
