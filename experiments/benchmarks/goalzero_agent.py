@@ -15,9 +15,9 @@ from envs.support.batching import map_batch
 from envs.support.compiling import quick_jit
 from experiments.benchmarks.timing import Row, time_calls, time_command, time_jitted, time_once
 from experiments.cli.goalzero_config import read_run_config
-from experiments.goalzero_runs.config import RunConfig
 from experiments.goalzero_runs.job import make_job
 from experiments.runner.backend import tune_cpu_compiler
+from experiments.runner.job import Settings
 from experiments.runner.programs import Advance, compile_phases, jit_start
 from experiments.runner.seeds import SeedAxis
 from goalzero import GoalZero, Weights, make_agent, make_policy
@@ -108,12 +108,12 @@ def three_epochs() -> Iterator[Row]:
             yield time_command(name, "train_goalzero", *flags, workdir, cache=f"{folder}/cache")
 
 
-def _weights(config: RunConfig) -> Weights:
+def _weights(config: Settings) -> Weights:
     env = config.env.resized(16, 16)
     init = make_agent(env, config).init_weights
     return quick_jit(lambda key: init(key, env.instances().draw(key)))(jax.random.key(0))
 
 
-def _config(preset: str, overrides: dict[str, str]) -> RunConfig:
+def _config(preset: str, overrides: dict[str, str]) -> Settings:
     tune_cpu_compiler()
     return read_run_config(None, f"aim:{preset}", overrides)

@@ -162,7 +162,7 @@ class Claims:
         for number in range(7, 12):
             table = self._tables[f"goalzero-{number}"]
             for row in sorted(table.grid.keys() - {table.reference}):
-                both_ways = itertools.permutations([row, table.reference])
+                both_ways = (row, table.reference), (table.reference, row)
                 differences |= self._above(number, *both_ways, slack=0.05)
         return differences
 

@@ -54,7 +54,7 @@ def run_cells(
     context.set_forkserver_preload([__name__])
     paths.workdirs.mkdir(parents=True, exist_ok=True)
     waiting, free, failures = cells[::-1], list(workers), []
-    running: dict[futures.Future, tuple[Cell, Worker, futures.Executor]] = {}
+    running: dict[futures.Future, tuple[Cell, Worker, futures.ProcessPoolExecutor]] = {}
     with stop_at_once(), progress_bar("cells", len(cells), "cell") as bar:
         try:
             while waiting or running:
