@@ -15,7 +15,7 @@ from .paper.agent import GoalZero as GoalZero
 from .paper.world_model import WorldModel as WorldModel
 from .policies.table import make_planners as make_planners
 from .rollout.budget_schedule import BudgetSchedule as BudgetSchedule
-from .rollout.networks import PolicyValueNetwork as PolicyValueNetwork
-from .rollout.networks import ValueNetwork as ValueNetwork
 from .rollout.rollout_search import EvenPatient as EvenPatient
+from .rollout.rollout_search import PolicyValueNetwork as PolicyValueNetwork
 from .rollout.rollout_search import RolloutSearch as RolloutSearch
+from .rollout.search import ValueNetwork as ValueNetwork

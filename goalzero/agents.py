@@ -20,17 +20,10 @@ from goalzero.rollout.rollout_search import EvenPatient, RolloutSearch
 
 __all__ = ["AGENTS", "AgentConfig", "config_type", "explain_decision", "make_agent", "make_policy"]
 
-_PAPERS: list[type[Agent]] = [
-    GoalZero,
-    SubgoalDqn,
-    WsOption,
-    FlatDqn,
-    FlatMuZero,
-    Director,
-    Genetic,
-]
+_BASELINES: list[type[Agent]] = [SubgoalDqn, WsOption, FlatDqn, FlatMuZero, Director, Genetic]
 _OURS: list[type[Agent]] = [RolloutSearch, BudgetSchedule, EvenLearned, EvenPatient]
-AGENTS = {agent.config_type.agent: agent for agent in _PAPERS + _OURS}
+_ALL: list[type[Agent]] = [GoalZero, *_BASELINES, *_OURS]
+AGENTS = {agent.config_type.agent: agent for agent in _ALL}
 SEARCHING_AGENTS = ("goalzero", "subgoal-dqn", "rollout-search", "budget-schedule")
 
 

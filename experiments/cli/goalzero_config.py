@@ -27,7 +27,11 @@ def read_run_config(problem_spec: str | None, spec: str | None, overrides: Overr
                 f"{unknown('config', name, PROBLEMS)} (write PROBLEM:PRESET, or add --problem)"
             )
         problem = problem or PROBLEMS[name]
-        _check_fit(problem, PROBLEMS[name], name)
+        if not isinstance(problem, type(PROBLEMS[name])):
+            raise InputError(
+                f"the config {name} is not for {type(problem).__name__}; "
+                "name a preset alone, as in --config=tuned"
+            )
     if not name.endswith(".py") and not (name and importlib.util.find_spec(own_file(name))):
         name = "any-problem"
     values = call_config_file(name, preset, overrides | ({"problem": problem} if problem else {}))
@@ -51,7 +55,7 @@ def _with_overrides(values: Json, problem: type[Env], overrides: Overrides) -> R
     """Refuses an override that the agent would not read."""
     agent, before = values["agent"], dict(flatten(values))
     overrides = dict(overrides)
-    # The config file was told the agent. These two are what it makes of even-learned and of `+F`.
+    # A config file may answer even-learned with even-patient, and `+F` with subgoal-dqn.
     if overrides.pop("agent", agent) != agent and agent not in ("even-patient", "subgoal-dqn"):
         raise InputError(f"this config is for {agent}; a get_config needs the parameter `agent`")
     for key in overrides:
@@ -80,11 +84,3 @@ def _agents_with(key: str) -> list[str]:
 def _nearest(problem: Env) -> str:
     """A subclass of one of our problems starts from that problem's presets."""
     return next((name for name, env in PROBLEMS.items() if isinstance(problem, type(env))), "")
-
-
-def _check_fit(problem: Env, configured: Env, name: str) -> None:
-    if not isinstance(problem, type(configured)):
-        raise InputError(
-            f"the config {name} is not for {type(problem).__name__}; "
-            "name a preset alone, as in --config=tuned"
-        )

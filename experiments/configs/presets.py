@@ -8,7 +8,7 @@ from ml_collections import ConfigDict
 from envs.support.validation import unknown
 from experiments.runner.job import Settings
 
-Changes = dict[str, Any]  # by dotted key
+Changes = dict[str, Any]  # The keys are dotted, as in `low.batch`.
 
 
 def build(

@@ -42,9 +42,6 @@ class SubgoalDqnConfig(HierarchicalConfig):
     high: SubgoalValuesConfig = SubgoalValuesConfig()
     budget: BudgetConfig = BudgetConfig()
 
-    def unread(self) -> Unread:
-        return self.low.unread() | self.budget.unread()
-
 
 @settings
 class BudgetValuesConfig(HighConfig):
@@ -93,7 +90,7 @@ class FlatDqnConfig(AgentConfig):
     low: DqnConfig = DqnConfig()
 
     def unread(self) -> Unread:
-        return self.low.unread() | {"low.torso.standardise": "it takes its inputs as they are"}
+        return super().unread() | {"low.torso.standardise": "it takes its inputs as they are"}
 
 
 @settings
@@ -124,9 +121,6 @@ class FlatMuZeroConfig(AgentConfig):
     search: SearchConfig = SearchConfig(scale_q=False)
     low: NodeEncoderConfig = NodeEncoderConfig()
 
-    def unread(self) -> Unread:
-        return self.search.unread()
-
 
 @settings
 class BehaviourConfig:
@@ -151,9 +145,6 @@ class DirectorConfig(AgentConfig):
     high: StepModelConfig = StepModelConfig()
     low: ExploringConfig = ExploringConfig()
     director: BehaviourConfig = BehaviourConfig()
-
-    def unread(self) -> Unread:
-        return self.low.unread()
 
 
 @settings

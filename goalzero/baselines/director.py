@@ -15,10 +15,10 @@ from goalzero.baselines.imagination import Start, behaviour_terms, dream
 from goalzero.baselines.step_model import StepModel, unroll_model
 from goalzero.baselines.steps import END_DAY, Notes, StepAgent
 from goalzero.core import losses
-from goalzero.core.agent import Metrics, Phase, Weights
+from goalzero.core.agent import Metrics, Weights
 from goalzero.core.layers import Params
 from goalzero.core.replay import at
-from goalzero.core.training import TrainState, batch_loss, end_epoch
+from goalzero.core.training import TrainState, batch_loss
 
 
 class Director(StepAgent[DirectorConfig]):
@@ -42,10 +42,6 @@ class Director(StepAgent[DirectorConfig]):
             return behaviour.worker_logits(latent, goal, nodes)
 
         return pick_greedily(self.env, instance, state, self.env.even_budget(state), score)[1]
-
-    @property
-    def phases(self) -> list[Phase]:
-        return [self.collect, self._train_model, self._train_behaviour]
 
     @property
     def _model(self) -> StepModel:
@@ -83,42 +79,40 @@ class Director(StepAgent[DirectorConfig]):
 
         return map_batch(choose, jax.random.split(key, len(states.day)), instances, states, notes)
 
-    def _train_model(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+    def high_loss(
+        self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
+    ) -> tuple[Array, Metrics]:
         high = self.config.high
+        model, frozen = map(self._model.bind, (weights, jax.lax.stop_gradient(weights)))
 
-        def terms(weights: Params, _: Params, key: Array) -> Metrics:
+        def terms(key: Array) -> Metrics:
             instance, steps, inside = self._sample(training.replay, source, key, high.unroll + 1)
             unit = high.reward_unit * self.env.return_scale(instance)
-            model, frozen = map(self._model.bind, (weights, jax.lax.stop_gradient(weights)))
             steps = steps.replace(rewards=steps.rewards / unit)
             return unroll_model(self.env, model, frozen, instance, steps, inside)[2]
 
-        loss = batch_loss(terms, high.batch, consistency=high.consistency_weight)
-        return self.update_high(training, loss, high)
+        return batch_loss(terms, key, high.batch, consistency=high.consistency_weight)
 
-    def _train_behaviour(
-        self, training: TrainState, source: Instances
-    ) -> tuple[TrainState, Metrics]:
+    def low_loss(
+        self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
+    ) -> tuple[Array, Metrics]:
         config, director = self.config, self.config.director
         model = self._model.bind(training.weights.high)
+        behaviour, target = Behaviour(config).bind(weights), Behaviour(config).bind(targets)
+        frozen = Behaviour(config).bind(jax.lax.stop_gradient(weights))
 
-        def terms(weights: Params, targets: Params, key: Array) -> Metrics:
+        def terms(key: Array) -> Metrics:
             start_key, dream_key, novelty_key, code_key = jax.random.split(key, 4)
-            behaviour, target = Behaviour(config).bind(weights), Behaviour(config).bind(targets)
-            frozen = Behaviour(config).bind(jax.lax.stop_gradient(weights))
             start = self._sample_start(training, source, start_key)
-            dreams = jax.vmap(functools.partial(dream, self.env, model, frozen, start))(
-                jax.random.split(dream_key, director.rollouts)
-            )
+            one_dream = functools.partial(dream, self.env, model, frozen, start)
+            dreams = jax.vmap(one_dream)(jax.random.split(dream_key, director.rollouts))
             from_uniform = -losses.entropy(behaviour.code_logits(start.latent)).sum()
             return behaviour_terms(behaviour, target, start, dreams, novelty_key) | {
                 "goal_autoencoder": coding_error(behaviour, code_key, start.latent)
                 + director.code_weight * from_uniform
             }
 
-        return end_epoch(
-            *self.update_low(training, batch_loss(terms, config.low.batch), config.low)
-        )
+        return batch_loss(terms, key, config.low.batch)
 
     def _sample_start(self, training: TrainState, source: Instances, key: Array) -> Start:
         """A replayed state, with a random few of its legal nodes."""

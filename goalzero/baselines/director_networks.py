@@ -10,7 +10,7 @@ from goalzero.core.layers import Mlp, to_unit_sphere, unit_variance
 
 
 class Behaviour(nn.Module):
-    """Use it bound to its weights. A code is one-hot, [..., codes, classes]."""
+    """Use this network bound to its weights. A code is one-hot, [..., codes, classes]."""
 
     config: DirectorConfig
 

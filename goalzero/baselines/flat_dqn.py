@@ -17,7 +17,7 @@ from goalzero.core import losses
 from goalzero.core.agent import Metrics, Phase, Weights
 from goalzero.core.layers import Mlp, Params, Torso
 from goalzero.core.replay import at
-from goalzero.core.training import TrainState, batch_loss, end_epoch
+from goalzero.core.training import TrainState, batch_loss
 
 _STATE_VALUE_UNIT = 10.0  # A state is worth many picks.
 
@@ -51,7 +51,7 @@ class FlatDqn(StepAgent[FlatDqnConfig]):
 
     @property
     def phases(self) -> list[Phase]:
-        return [self.collect, self._train]
+        return [self.collect, self.train_low]
 
     def _values(self, weights: Params, instance: Instance, state: State) -> Array:
         return ActionValues(self.config.low).bind(weights)(self.env.observe(instance, state))
@@ -74,8 +74,10 @@ class FlatDqn(StepAgent[FlatDqnConfig]):
 
         return map_batch(choose, jax.random.split(key, len(states.day)), instances, states), notes
 
-    def _train(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        def terms(weights: Params, targets: Params, key: Array) -> Metrics:
+    def low_loss(
+        self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
+    ) -> tuple[Array, Metrics]:
+        def terms(key: Array) -> Metrics:
             instance, steps, inside = self._sample(training.replay, source, key, 2)
             now, following = at(steps.states, 0), at(steps.states, 1)
             target = losses.bellman_target(
@@ -87,5 +89,4 @@ class FlatDqn(StepAgent[FlatDqnConfig]):
             value = self._values(weights, instance, now)[steps.actions[:1]]
             return {"pick": losses.pick_loss(value, target[None], inside[:1])}
 
-        loss = batch_loss(terms, self.config.low.batch)
-        return end_epoch(*self.update_low(training, loss, self.config.low))
+        return batch_loss(terms, key, self.config.low.batch)

@@ -46,7 +46,7 @@ class Networks(nn.Module):
 
 
 class _Node(struct.PyTreeNode):
-    """A latent, with what the rules say of it whatever the chance."""
+    """A latent, with the day, the budget and the open candidates, which follow from the rules."""
 
     latent: Array
     clock: State
@@ -72,14 +72,12 @@ class _Candidates:
 
     def reward_logits(self, node: _Node, subgoal: Array) -> Array:
         logits = self.networks.model.reward_logits(node.latent, self._meaning(node, subgoal)[1])
-        return jnp.where(
-            self._running(node)[:, None], logits, 0
-        )  # Equal logits mean a reward of 0.
+        # Equal logits mean a reward of 0.
+        return jnp.where(self._running(node)[:, None], logits, 0)
 
     def policy_logits(self, node: _Node) -> Array:
-        return jnp.where(
-            node.open, self.networks.preferences(node.latent, self.embeddings), IMPOSSIBLE
-        )
+        logits = self.networks.preferences(node.latent, self.embeddings)
+        return jnp.where(node.open, logits, IMPOSSIBLE)
 
     def value(self, node: _Node) -> Array:
         return jnp.where(self._running(node), self.networks.value(node.latent), 0)
@@ -114,7 +112,7 @@ class FlatMuZero(StepAgent[FlatMuZeroConfig]):
 
     @property
     def phases(self) -> list[Phase]:
-        return [self.collect, self._train]
+        return [self.collect, self.train_high]
 
     def _blank_notes(self) -> Notes:
         slots = jnp.zeros(self.config.high.subgoals)
@@ -169,13 +167,18 @@ class FlatMuZero(StepAgent[FlatMuZeroConfig]):
         notes = {"candidates": candidates, "policy": policy, "value": search.value}
         return candidates[jnp.arange(len(candidates)), search.subgoal], notes
 
-    def _train(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        high, terms = self.config.high, functools.partial(self._terms, training, source)
+    def train_high(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        return end_epoch(*super().train_high(training, source))
+
+    def high_loss(
+        self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
+    ) -> tuple[Array, Metrics]:
+        high, terms = self.config.high, functools.partial(self._terms, training, source, weights)
         scales = {"value": high.value_weight, "consistency": high.consistency_weight}
-        return end_epoch(*self.update_high(training, batch_loss(terms, high.batch, **scales), high))
+        return batch_loss(terms, key, high.batch, **scales)
 
     def _terms(
-        self, training: TrainState, source: Instances, weights: Params, _: Params, key: Array
+        self, training: TrainState, source: Instances, weights: Params, key: Array
     ) -> Metrics:
         """MuZero's losses along one stretch of a game."""
         config, high = self.config, self.config.high
@@ -184,32 +187,25 @@ class FlatMuZero(StepAgent[FlatMuZeroConfig]):
         length = high.unroll + 1
         instance, steps, inside = self._sample(training.replay, source, key, length + high.td_steps)
         unit = high.reward_unit * self.env.return_scale(instance)
-        rewards = steps.rewards / unit
-        returns = losses.n_step_returns(
-            rewards,
-            steps.notes["value"] * inside,
-            high.td_steps,
-            config.train.discount,
-        )
+        rewards, values = steps.rewards / unit, steps.notes["value"] * inside
+        returns = losses.n_step_returns(rewards, values, high.td_steps, config.train.discount)
         steps = steps.replace(instance_key=None, rewards=rewards)
         steps, inside, returns = at((steps, inside, returns), jnp.s_[:length])
         latents, embeddings, terms = unroll_model(
             self.env, networks.model, frozen.model, instance, steps, inside
         )
-        candidates = steps.notes["candidates"]
+        candidates, policy = steps.notes["candidates"], steps.notes["policy"]
         logits = networks.preferences(latents, embeddings[candidates])
         logits = jnp.where(_distinct(candidates), logits, IMPOSSIBLE)
         return terms | {
-            "policy": jnp.mean(losses.policy_loss(logits, steps.notes["policy"]) * inside),
+            "policy": jnp.mean(losses.policy_loss(logits, policy) * inside),
             "value": jnp.mean(losses.value_loss(networks.value(latents), returns) * inside),
             "error/value": unit * jnp.abs(networks.value(latents[0]) - returns[0]),
             "policy/entropy": losses.entropy(logits[0]),
-            "search/entropy": jax.scipy.special.entr(
-                jnp.maximum(steps.notes["policy"][0], 0)
-            ).sum(),
+            "search/entropy": jax.scipy.special.entr(jnp.maximum(policy[0], 0)).sum(),
         }
 
 
 def _distinct(candidates: Array) -> Array:
-    """[B, C] Where there are too few legal nodes, the end of the day fills the slots."""
+    """[B, C] False for the copies of the end of the day that pad a short list of nodes."""
     return (candidates != END_DAY).at[:, END_DAY].set(True)

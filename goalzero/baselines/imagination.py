@@ -53,12 +53,12 @@ def dream(env: Env, model: StepModel, behaviour: Behaviour, start: Start, key: A
         picking = (now.picks_left > 0) & now.open.any() & running
         action = jnp.where(picking, now.nodes[slot], model.end_day)
         clock = advance_clock(now.clock, picking)
+        taken = picking & env.picks_each_node_once & (jnp.arange(now.open.size) == slot)
         following = now.replace(
             latent=model.next_latent(now.latent, action),
             clock=clock,
             picks_left=jnp.where(picking, now.picks_left - 1, env.even_budget(clock)),
-            open=now.open
-            & ~(picking & env.picks_each_node_once & (jnp.arange(now.open.size) == slot)),
+            open=now.open & ~taken,
         )
         return (following, code, ~picking), Dream(
             latents=now.latent,

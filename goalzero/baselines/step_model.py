@@ -23,7 +23,7 @@ from goalzero.core.replay import at
 
 
 class StepModel(nn.Module):
-    """Use it bound to its weights. Leading axes of latents and actions broadcast."""
+    """Use this network bound to its weights. Leading axes of latents and actions broadcast."""
 
     config: StepModelConfig
     torso: TorsoConfig  # It is the low level's, since this network has to tell nodes apart.

@@ -59,13 +59,13 @@ def take_step(
 
 
 class StepAgent(ReplayAgent[ConfigT]):
-    """Plays step by step, and keeps the latest `low.replay_picks` steps."""
+    """An agent that plays step by step, and keeps the latest `low.replay_picks` steps."""
 
     @abc.abstractmethod
     def _explore(
         self, training: TrainState, key: Array, instances: Instance, states: State, notes: Notes
     ) -> tuple[Array, Notes]:
-        """Each game's action and notes, given the notes of its step before."""
+        """Each game's action and notes, given the notes of its previous step."""
 
     def _blank_notes(self) -> Notes:
         return {}

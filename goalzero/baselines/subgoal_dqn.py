@@ -41,7 +41,7 @@ class SubgoalDqn(GoalZero):
             subgoals=subgoals,
             priors=jnp.full(subgoals.shape, 1 / subgoals.size),
             visits=jnp.zeros_like(subgoals),
-            values=values * self.config.high.reward_unit * env.return_scale(instance),
+            values=values * self._unit(instance),
             budgets=budget.evaluation_budgets(env, model, budget_key, instance, state, latent),
             chosen=values.argmax(),
         )
@@ -59,7 +59,7 @@ class SubgoalDqn(GoalZero):
         draw = functools.partial(budget.training_budgets, env, model, training.epoch)
         keys = jax.random.split(budget_key, len(latents))
         budgets = jax.vmap(draw)(keys, instances, states, latents, subgoals[:, None])[:, 0]
-        unit = self.config.high.reward_unit * env.return_scale(at(instances, 0))
+        unit = self._unit(at(instances, 0))
         return ValuedDecision(subgoals, budgets, unit * values.max(axis=1)), {}
 
     def blank_decision(self, instance: Instance) -> Any:
@@ -76,9 +76,8 @@ class SubgoalDqn(GoalZero):
         def critic_loss(key: Array) -> Array:
             days = loss.sample_days(key, 2)
             next_latent = loss.encode(target, days.instance, at(days.states, 1))
-            next_value = jnp.where(
-                days.inside[1], target.critic(next_latent, self._subgoals).max(), 0
-            )
+            next_values = target.critic(next_latent, self._subgoals)
+            next_value = jnp.where(days.inside[1], next_values.max(), 0)
             latent = loss.encode(model, days.instance, at(days.states, 0))
             value = model.critic(latent, days.decisions.subgoal[0])
             return self.losses.value(value, days.rewards[0] + config.train.discount * next_value)

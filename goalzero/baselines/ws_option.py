@@ -8,20 +8,21 @@ import jax.numpy as jnp
 import jraph
 from jax import Array
 
-from envs.base import Instance, Instances, State
-from envs.support.batching import map_batch, map_keys
+from envs.base import Env, Instance, Instances, State
+from envs.support.batching import map_batch
 from goalzero.baselines.config import WsOptionConfig
-from goalzero.baselines.shaping import fit_potential, summarise
-from goalzero.core.agent import Metrics, Phase, Weights
+from goalzero.core.agent import Metrics, Weights
 from goalzero.core.config import HighConfig
 from goalzero.core.encoder import BUDGET_FEATURES, Encoder, budget_features
 from goalzero.core.hierarchical import HierarchicalAgent
 from goalzero.core.layers import Mlp, Params, unit_variance
 from goalzero.core.losses import n_step_returns
 from goalzero.core.low_level import LowLevel
-from goalzero.core.low_loss import Targets, bootstrap
+from goalzero.core.low_targets import Targets, bootstrap
 from goalzero.core.replay import Decision, Game, Pick, Replay, at
-from goalzero.core.training import TrainState
+from goalzero.core.training import TrainState, batch_loss
+
+_RIDGE = 1e-3
 
 
 class SummarisedDecision(Decision):
@@ -49,10 +50,6 @@ class WsOption(HierarchicalAgent[WsOptionConfig]):
         return BudgetValues(self.config.high)
 
     @property
-    def phases(self) -> list[Phase]:
-        return [self.collect, self.train_high, self.train_low]
-
-    @property
     def first_epoch_to_keep(self) -> int:
         return self._wake_epoch + 1 if self._wake_epoch else 0
 
@@ -64,12 +61,9 @@ class WsOption(HierarchicalAgent[WsOptionConfig]):
         """There are no subgoals, so the low level is told only its budget."""
         return jnp.zeros(self.config.high.subgoal_size)
 
-    def decide(self, weights: Weights, key: Array, instance: Instance, state: State) -> Decision:
-        offered = self._offered(instance, state)
-        values = self._values(weights.high, instance, state, jnp.arange(offered.size))
-        best = jnp.where(offered, values, -jnp.inf).argmax()
-        awake = weights.high["phase"]["awake"] > 0
-        return Decision(jnp.int32(0), jnp.where(awake, best, self.env.even_budget(state)))
+    def act(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
+        budget = self._budget(weights, instance, state)
+        return self.low_level(weights).picks(instance, state, jnp.int32(0), budget)
 
     def explore(
         self, training: TrainState, key: Array, instances: Instance, states: State
@@ -83,7 +77,7 @@ class WsOption(HierarchicalAgent[WsOptionConfig]):
             budget = jnp.where(
                 jax.random.bernoulli(coin_key, epsilon),
                 jax.random.categorical(budget_key, jnp.log(self._offered(instance, state))),
-                self.decide(training.weights, key, instance, state).budget,
+                self._budget(training.weights, instance, state),
             )
             budget = jnp.minimum(budget, env.most_picks_today(instance, state))
             return SummarisedDecision(jnp.int32(0), budget, summarise(env, instance, state))
@@ -94,31 +88,25 @@ class WsOption(HierarchicalAgent[WsOptionConfig]):
         summary = summarise(self.env, instance, self.env.reset(instance))
         return SummarisedDecision(jnp.int32(0), jnp.int32(0), summary)
 
-    def train_high(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+    def high_loss(
+        self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
+    ) -> tuple[Array, Metrics]:
         """Regression on Monte Carlo returns."""
-        env, config, replay = self.env, self.config.high, training.replay
-        potential = self._potential(replay)
+        potential = self._potential(training.replay)
 
-        def error_of(weights: Params, key: Array) -> Metrics:
-            game_key, day_key = jax.random.split(key)
-            game, day = (
-                replay.sample_game(game_key),
-                jax.random.randint(day_key, (), 0, env.horizon),
-            )
-            instance, decision = source.draw(game.instance_key), at(game.decisions, day)
-            unit = config.reward_unit * env.return_scale(instance)
+        def terms(key: Array) -> Metrics:
+            instance, game, day = training.replay.sample_day(key, source)
+            state, decision = at((game.states, game.decisions), day)
+            unit = self.config.high.reward_unit * self.env.return_scale(instance)
             target = (self._returns(game)[day] - decision.summary @ potential) / unit
-            value = self._values(weights, instance, at(game.states, day), decision.budget[None])[0]
-            return {
-                "value": self.losses.value(value, target),
-                "error/value": unit * abs(value - target),
-            }
+            value = self._values(weights, instance, state, decision.budget[None])[0]
+            error = unit * abs(value - target)
+            return {"value": self.losses.value(value, target), "error/value": error}
 
-        def loss(weights: Params, _: Params, key: Array) -> tuple[Array, Metrics]:
-            each = map_keys(functools.partial(error_of, weights), key, config.batch)
-            return each["value"].mean(), jax.tree.map(jnp.mean, each)
+        return batch_loss(terms, key, self.config.high.batch)
 
-        training, metrics = self.update_high(training, loss, config)
+    def train_high(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        training, metrics = super().train_high(training, source)
         weights = self._with_phase(training.high.weights, training.epoch)
         return training.replace(high=training.high.replace(weights=weights)), metrics
 
@@ -130,9 +118,8 @@ class WsOption(HierarchicalAgent[WsOptionConfig]):
             return super().low_targets(target, instance, pick, next_pick, key)
         env, picks_left = self.env, pick.picks_left - 1
         state, chance = env.pick(instance, pick.state, pick.node), env.draw_chance(key, instance)
-        gain = (
-            env.end_day(instance, state, chance)[1] - env.end_day(instance, pick.state, chance)[1]
-        )
+        earned_before = env.end_day(instance, pick.state, chance)[1]
+        gain = env.end_day(instance, state, chance)[1] - earned_before
         discount = jnp.where(picks_left > 0, self.config.train.discount, 0)
         after = pick.replace(state=state, picks_left=picks_left)
         value = bootstrap(target, instance, gain, discount, after)
@@ -146,6 +133,12 @@ class WsOption(HierarchicalAgent[WsOptionConfig]):
         """The weights say whether they are awake, so that they play as they did in training."""
         awake = epoch >= self._wake_epoch
         return {"params": high["params"], "phase": {"awake": awake.astype(jnp.float32)}}
+
+    def _budget(self, weights: Weights, instance: Instance, state: State) -> Array:
+        offered = self._offered(instance, state)
+        values = self._values(weights.high, instance, state, jnp.arange(offered.size))
+        best = jnp.where(offered, values, -jnp.inf).argmax()
+        return jnp.where(weights.high["phase"]["awake"] > 0, best, self.env.even_budget(state))
 
     def _values(self, weights: Params, instance: Instance, state: State, budgets: Array) -> Array:
         features = budget_features(budgets, self.env.even_share(state), state.budget_left)
@@ -162,8 +155,27 @@ class WsOption(HierarchicalAgent[WsOptionConfig]):
         return n_step_returns(game.rewards, zeros, self.env.horizon, self.config.train.discount)
 
     def _potential(self, replay: Replay) -> Array:
+        """[F] A linear fit Φ(s) to the returns, which the Q-network learns relative to.
+
+        It takes out what any budget would earn, and so leaves the network its precision for the
+        differences. No potential changes the best choice (Ng, Harada and Russell, 1999).
+        """
         summaries = jax.lax.collapse(replay.games.decisions.summary, 0, 2)
         if not self.config.high.shaping:
             return jnp.zeros(summaries.shape[1])
         held = jnp.repeat(jnp.arange(replay.capacity) < replay.added, self.env.horizon)
         return fit_potential(summaries, jax.vmap(self._returns)(replay.games).ravel(), held)
+
+
+def summarise(env: Env, instance: Instance, state: State) -> Array:
+    """[F] What Φ is linear in: the observation's averages, alone and times the time left."""
+    graph = env.observe(instance, state)
+    averages = jnp.concatenate([jnp.ones(1), graph.globals[0], graph.nodes.mean(axis=0)])
+    return jnp.concatenate([averages, averages * env.days_left(state) / env.horizon])
+
+
+def fit_potential(summaries: Array, returns: Array, counted: Array) -> Array:
+    """[F] Ridge regression of returns [M] on summaries [M, F], over the rows that are counted."""
+    weighted = jnp.where(counted, summaries.T, 0) / counted.sum()
+    gram = weighted @ summaries + _RIDGE * jnp.eye(len(weighted))
+    return jnp.linalg.solve(gram, weighted @ returns)

@@ -20,6 +20,13 @@ from envs.support.validation import (
 Unread = dict[str, str]
 
 
+class Section:
+    """A section of settings in which some fields switch others off."""
+
+    def unread(self) -> Unread:
+        raise NotImplementedError
+
+
 def unread_because(reason: str, section: str, *names: str) -> Unread:
     return {f"{section}.{name}": reason for name in names}
 
@@ -91,7 +98,7 @@ class HighConfig(HeadsConfig):
 
 
 @settings
-class ExploringConfig(UpdatesConfig):
+class ExploringConfig(UpdatesConfig, Section):
     """A network that picks ε-greedily, and learns from replay with a target network."""
 
     torso: TorsoConfig = TorsoConfig()
@@ -175,7 +182,8 @@ class AgentConfig:
         """A subclass checks here that its sections fit together."""
 
     def unread(self) -> Unread:
-        return {}
+        sections = (each for each in vars(self).values() if isinstance(each, Section))
+        return {key: reason for section in sections for key, reason in section.unread().items()}
 
 
 def config_type(agent: str) -> type[AgentConfig]:
@@ -188,6 +196,3 @@ def config_type(agent: str) -> type[AgentConfig]:
 class HierarchicalConfig(AgentConfig):
     train: TrainConfig = TrainConfig()
     low: LowConfig = LowConfig()
-
-    def unread(self) -> Unread:
-        return self.low.unread()

@@ -1,4 +1,4 @@
-"""The networks that the high levels share: the encoder h(s), and the subgoals' embeddings z."""
+"""The networks that the high levels share: the embeddings z, the encoder h and the heads f."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ import jraph
 from jax import Array
 
 from goalzero.core.config import TorsoConfig
-from goalzero.core.layers import Torso, joint_dense, pool, to_unit_sphere
+from goalzero.core.layers import Mlp, Torso, joint_dense, pool, to_unit_sphere, unit_variance
 from goalzero.core.standardising import Standardised
 
 BUDGET_FEATURES = 4
@@ -31,31 +31,48 @@ class Encoder(nn.Module):
         return to_unit_sphere(joint_dense(self.latent, context, summary)), nodes
 
 
-class HighNetwork(nn.Module):
-    """The base of a high level's networks, to which each agent adds its heads.
-
-    Use it bound to its weights, as in `network.bind(weights).encode(graph)`. A `subgoal` is an
-    index. The leading axes of latents and subgoals broadcast.
-    """
+class Subgoals(nn.Module):
+    """The subgoals' embeddings. A `subgoal` is an index."""
 
     config: Any  # The agent's whole config.
 
     def setup(self) -> None:
-        high = self.config.high
-        self.encoder = Encoder(high.encoder, high.latent)
-        self.embeddings = embedding_table(self, high.subgoals, high.subgoal_size)
+        size = self.config.high.subgoal_size
+        init = nn.initializers.normal(size**-0.5)
+        self.embeddings = self.param("embeddings", init, (self.config.high.subgoals, size))
 
-    def encode(self, graph: jraph.GraphsTuple) -> Array:
-        """h(s)"""
-        return self.encoder(graph)[0]
+    def __call__(self, graph: jraph.GraphsTuple) -> Array:
+        return self.embeddings
 
     def embed(self, subgoal: Array) -> Array:
         """z"""
         return jnp.asarray(self.embeddings)[subgoal]
 
 
-def embedding_table(module: nn.Module, subgoals: int, size: int) -> Array:
-    return module.param("embeddings", nn.initializers.normal(size**-0.5), (subgoals, size))
+class HighNetwork(Subgoals):
+    """A high level's networks. Only the heads that a subclass's `__call__` uses get weights.
+
+    Use it bound to its weights, as in `network.bind(weights).encode(graph)`. The leading axes of
+    latents and subgoals broadcast.
+    """
+
+    def setup(self) -> None:
+        super().setup()
+        high = self.config.high
+        self.encoder = Encoder(high.encoder, high.latent)
+        self.policy_head = Mlp(high.hidden, high.subgoals)
+        self.value_head = Mlp(high.hidden, 1)
+        self.budget_head = Mlp(high.hidden, 1)
+
+    def encode(self, graph: jraph.GraphsTuple) -> Array:
+        """h(s)"""
+        return self.encoder(graph)[0]
+
+    def policy_logits(self, latent: Array) -> Array:
+        return self.policy_head(unit_variance(latent))
+
+    def value(self, latent: Array) -> Array:
+        return self.value_head(unit_variance(latent))[..., 0]
 
 
 def budget_features(budgets: Array, even_share: Array, budget_left: Array) -> Array:

@@ -10,14 +10,15 @@ import jax.numpy as jnp
 from jax import Array
 
 from envs.base import Instance, Instances, Policy, State
+from envs.support.batching import map_batch
 from envs.support.precision import matmul_precision
 from goalzero.core.agent import Metrics, Weights
 from goalzero.core.config import HierarchicalConfig
 from goalzero.core.layers import Params
 from goalzero.core.losses import Losses
-from goalzero.core.low_level import EpsilonGreedy, LowLevel, PickValues
-from goalzero.core.low_loss import Targets, bellman_targets, credit_targets, low_loss
-from goalzero.core.replay import Decision, Game, Pick, Replay
+from goalzero.core.low_level import LowLevel, PickValues
+from goalzero.core.low_targets import Targets, bellman_targets, credit_targets
+from goalzero.core.replay import Decision, Game, Pick, Replay, recall_pick, sample_pick_index
 from goalzero.core.self_play import Worlds, blank_game, draw_worlds, self_play
 from goalzero.core.training import EpochKeys, ReplayAgent, TrainState, end_epoch
 
@@ -38,10 +39,6 @@ class HierarchicalAgent(ReplayAgent[ConfigT]):
     @abc.abstractmethod
     def high_network(self) -> Any:
         """A Flax module whose `__call__(graph)` makes all its weights."""
-
-    @abc.abstractmethod
-    def decide(self, weights: Weights, key: Array, instance: Instance, state: State) -> Decision:
-        """Today's subgoal and budget, without exploration."""
 
     @abc.abstractmethod
     def explore(
@@ -66,37 +63,18 @@ class HierarchicalAgent(ReplayAgent[ConfigT]):
         embedding = self.embed(weights, jnp.int32(0))
         return weights.replace(low=self.low_network().init(low_key, graph, embedding, jnp.int32(1)))
 
-    def act(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
-        return self.execute(weights, instance, state, self.decide(weights, key, instance, state))
-
-    def execute(
-        self,
-        weights: Weights,
-        instance: Instance,
-        state: State,
-        decision: Decision,
-        exploration: EpsilonGreedy | None = None,
-    ) -> Array:
-        """[max_picks] The low level's picks under a decision."""
-        low_level = self.low_level(weights)
-        return low_level.picks(instance, state, decision.subgoal, decision.budget, exploration)
-
-    def even_decision(self, state: State) -> Decision:
-        return Decision(self.even_subgoal(), self.env.even_budget(state))
+    def act_evenly(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
+        budget = self.env.even_budget(state)
+        return self.low_level(weights).picks(instance, state, self.even_subgoal(), budget)
 
     def even_policy(self, weights: Weights) -> Policy:
         """The low level alone, under even budgets. It shows what the high level adds."""
-
-        @matmul_precision()
-        def policy(key: Array, instance: Instance, state: State) -> Array:
-            return self.execute(weights, instance, state, self.even_decision(state))
-
-        return policy
+        return matmul_precision()(functools.partial(self.act_evenly, weights))
 
     # Self-play.
 
     def blank_decision(self, instance: Instance) -> Decision:
-        """One of the type and shapes that `explore` gives for each game."""
+        """A decision of the type and the shapes that `explore` gives for each game."""
         return Decision(jnp.int32(0), jnp.int32(0))
 
     def empty_replay(self, key: Array, instance: Instance) -> Replay:
@@ -110,16 +88,14 @@ class HierarchicalAgent(ReplayAgent[ConfigT]):
 
     def play_games(self, training: TrainState, source: Instances) -> tuple[Game, Metrics]:
         return self_play(
-            self.env,
             functools.partial(self.explore, training),
-            functools.partial(self.execute, training.weights),
+            self.low_level(training.weights),
             *self.training_worlds(source, EpochKeys.of(training).play),
             epsilon=self.config.low.epsilon_in(training.epoch),
             discount=self.config.train.discount,
         )
 
     def collect(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        """The phase that plays an epoch's games, and adds them to the replay."""
         games, metrics = self.play_games(training, source)
         return training.replace(replay=training.replay.add(games)), metrics
 
@@ -133,21 +109,34 @@ class HierarchicalAgent(ReplayAgent[ConfigT]):
         return LowLevel(self.env, self.config.low, network, functools.partial(self.embed, weights))
 
     def train_low(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        """The phase that updates the low level, and ends the epoch."""
         if not self.config.low.learned:
             return end_epoch(training, {})
-        loss = functools.partial(self.low_loss, training, source)
-        return end_epoch(*self.update_low(training, loss, self.config.low))
+        return super().train_low(training, source)
 
     def low_loss(
         self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
-        """One update's loss and its terms, from the level's weights and its target weights."""
+        """Eq. 3, on a batch of picks from the latest games."""
+        env, config, replay = self.env, self.config.low, training.replay
         online = self.low_level(training.weights.replace(low=weights))
         target = self.low_level(training.weights.replace(low=targets))
-        make_targets = functools.partial(self.low_targets, target)
-        loss = low_loss(online, make_targets, self.losses.pick, training.replay, source, key)
-        return loss, {"pick": loss}
+        latest_games = max(config.replay_picks // replay.games.picks.shape[1], 1)
+
+        def sample(key: Array) -> tuple[Instance, Pick, Targets]:
+            game_key, pick_key, target_key = jax.random.split(key, 3)
+            game = replay.sample_game(game_key, latest_games)
+            instance = source.draw(game.instance_key)
+            index = sample_pick_index(pick_key, game)
+            pick, next_pick = (recall_pick(env, instance, game, i) for i in (index, index + 1))
+            return instance, pick, self.low_targets(target, instance, pick, next_pick, target_key)
+
+        def loss(instance: Instance, pick: Pick, wanted: Targets) -> Array:
+            nodes, valid = wanted.nodes, wanted.valid & pick.made
+            values = online.values(instance, pick.state, pick.subgoal, pick.picks_left, nodes)
+            return self.losses.pick(values, wanted.values, valid, config.level_weight)
+
+        mean = map_batch(loss, *map_batch(sample, jax.random.split(key, config.batch))).mean()
+        return mean, {"pick": mean}
 
     def low_targets(
         self, target: LowLevel, instance: Instance, pick: Pick, next_pick: Pick, key: Array

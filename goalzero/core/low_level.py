@@ -61,6 +61,7 @@ class LowLevel:
     config: LowConfig
     network: nn.Module  # A `PickValues` that is bound to its weights.
     embed: Callable[[Array], Array]  # Gives a subgoal's embedding.
+    opens_by_rank: bool = False  # Subgoal z starts the day with the z-th best node.
 
     def values(
         self, instance: Instance, state: State, subgoal: Array, picks_left: Array, *nodes: Array
@@ -76,12 +77,8 @@ class LowLevel:
         subgoal: Array,
         budget: Array,
         exploration: EpsilonGreedy | None = None,
-        first_rank: Array | None = None,
     ) -> Array:
-        """[max_picks] One day's picks, each the legal node of the highest value.
-
-        With `first_rank`, the first pick passes over that many of the best nodes.
-        """
+        """[max_picks] One day's picks, each the legal node of the highest value."""
         env = self.env
         if not self.config.learned:
             return env.fixed_picks(instance, state, budget)
@@ -92,9 +89,9 @@ class LowLevel:
 
         def greedy(now: State, picks_left: Array) -> Array:
             values = self.values(instance, now, subgoal, picks_left)
-            if first_rank is None:
+            if not self.opens_by_rank:
                 return values
-            dropped = jnp.where(picks_left == budget, first_rank, 0)
+            dropped = jnp.where(picks_left == budget, subgoal, 0)
             return jax.lax.fori_loop(0, dropped, drop_best, values)
 
         def scores(now: State, picks_left: Array) -> Array:

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from envs.base import NO_PICK, Env, Instance, State
+from envs.base import NO_PICK, Env, Instance, Instances, State
 
 Games = Any  # `Game`s, or any trees that have `rewards`, stacked on a leading axis.
 Tree = TypeVar("Tree")
@@ -71,6 +71,13 @@ class Replay(struct.PyTreeNode):
         held = jnp.minimum(self.added, min(latest or self.capacity, self.capacity))
         slot = (self.added - 1 - jax.random.randint(key, (), 0, held)) % self.capacity
         return at(self.games, slot)
+
+    def sample_day(self, key: Array, source: Instances) -> tuple[Instance, Game, Array]:
+        """A game's instance, the game, and one of its days."""
+        game_key, day_key = jax.random.split(key)
+        game = self.sample_game(game_key)
+        day = jax.random.randint(day_key, (), 0, game.durations.size)
+        return source.draw(game.instance_key), game, day
 
 
 def at(tree: Tree, index: object) -> Tree:

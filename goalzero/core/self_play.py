@@ -12,7 +12,7 @@ from jax import Array
 from envs.base import NO_PICK, Env, Instance, Instances, State
 from envs.support.batching import map_batch
 from goalzero.core.agent import Metrics
-from goalzero.core.low_level import EpsilonGreedy
+from goalzero.core.low_level import EpsilonGreedy, LowLevel
 from goalzero.core.replay import Decision, Game, repeat
 
 _MOST_DAYS_SHOWN = 30
@@ -36,9 +36,8 @@ def draw_worlds(env: Env, source: Instances, key: Array, count: int) -> tuple[Wo
 
 
 def self_play(
-    env: Env,
     decide: Callable[[Array, Instance, State], tuple[Decision, Metrics]],
-    execute: Callable[[Instance, State, Decision, EpsilonGreedy], Array],
+    low_level: LowLevel,
     worlds: Worlds,
     key: Array,
     *,
@@ -47,36 +46,30 @@ def self_play(
 ) -> tuple[Game, Metrics]:
     """Plays a game in each world. The games run in step, so a day's searches are one batch.
 
-    Args:
-      decide: takes a key and all the games' instances and states, and gives their decisions.
-      execute: gives one game's picks for the day.
+    `decide` takes a key and all the games' instances and states, and gives their decisions.
     """
-    count, instances = len(worlds.instance_keys), worlds.instances
+    instance_keys, instances, chances = worlds
+    env, count = low_level.env, len(instance_keys)
 
     def play_day(
         key: Array, instance: Instance, chance: Array, state: State, decision: Decision
     ) -> tuple[State, Array, Array, Array]:
-        picks = execute(instance, state, decision, EpsilonGreedy(key, epsilon))
+        exploration = EpsilonGreedy(key, epsilon)
+        picks = low_level.picks(instance, state, decision.subgoal, decision.budget, exploration)
         next_state, reward = env.end_day(instance, env.pick_all(instance, state, picks), chance)
         return next_state, picks, env.pick_rewards(instance, state, picks, chance), reward
 
     def day(states: State, key: Array) -> tuple[State, tuple]:
         decide_key, pick_key = jax.random.split(key)
         decisions, metrics = decide(decide_key, instances, states)
-        next_states, *outcome = map_batch(
-            play_day,
-            jax.random.split(pick_key, count),
-            instances,
-            worlds.chances,
-            states,
-            decisions,
-        )
+        keys = jax.random.split(pick_key, count)
+        next_states, *outcome = map_batch(play_day, keys, instances, chances, states, decisions)
         return next_states, (states, decisions, *outcome, metrics)
 
     start = jax.vmap(env.reset)(instances)
     _, (*days, metrics) = jax.lax.scan(day, start, jax.random.split(key, env.horizon))
     record = functools.partial(record_game, discount)
-    games = jax.vmap(record, in_axes=(0, 1, 1, 1, 1, 1))(worlds.instance_keys, *days)
+    games = jax.vmap(record, in_axes=(0, 1, 1, 1, 1, 1))(instance_keys, *days)
     metrics = jax.tree.map(jnp.mean, metrics) | budgets_by_day(games.durations)
     return games, metrics | {
         "train/return": days[-1].sum(axis=0).mean(),

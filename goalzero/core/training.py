@@ -15,8 +15,7 @@ from jax.typing import ArrayLike
 from envs.base import Instance, Instances
 from envs.support.batching import map_keys, plain_key
 from envs.support.precision import matmul_precision
-from goalzero.core.agent import Agent, ConfigT, Metrics, Weights
-from goalzero.core.config import ExploringConfig, UpdatesConfig
+from goalzero.core.agent import Agent, ConfigT, Metrics, Phase, Weights
 from goalzero.core.layers import Params
 from goalzero.core.learner import Learner, Loss, make_optimiser
 from goalzero.core.replay import Replay
@@ -60,6 +59,31 @@ class ReplayAgent(Agent[ConfigT]):
     @abc.abstractmethod
     def empty_replay(self, key: Array, instance: Instance) -> Replay: ...
 
+    @abc.abstractmethod
+    def collect(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        """The phase that plays an epoch's games, and adds them to the replay."""
+
+    def high_loss(
+        self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
+    ) -> tuple[Array, Metrics]:
+        """One update's loss and its terms, from the level's weights and its target weights."""
+        raise NotImplementedError
+
+    def low_loss(
+        self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
+    ) -> tuple[Array, Metrics]:
+        """The same for the low level. An agent defines the loss of each level that it trains."""
+        raise NotImplementedError
+
+    @property
+    def phases(self) -> list[Phase]:
+        return [self.collect, self.train_high, self.train_low]
+
+    @property
+    def high_target_rate(self) -> float:
+        """How far the high level's target network moves after each update."""
+        return 1.0
+
     @matmul_precision()
     def init(self, key: Array, source: Instances) -> TrainState:
         key, weights_key = jax.random.split(plain_key(key))
@@ -79,17 +103,22 @@ class ReplayAgent(Agent[ConfigT]):
         return training.replace(**self._learners(weights))
 
     def optimiser(self, level: str) -> optax.GradientTransformation:
-        return make_optimiser(getattr(self.config, level), self.config.train.epochs)
+        return make_optimiser(self._settings(level), self.config.train.epochs)
 
-    def update_high(
-        self, training: TrainState, loss: Loss, config: UpdatesConfig, target_rate: float = 1.0
-    ) -> tuple[TrainState, Metrics]:
-        return self._update(training, "high", loss, jnp.full(config.updates, target_rate))
+    def train_high(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        """The phase that minimises `high_loss`."""
+        loss = functools.partial(self.high_loss, training, source)
+        rates = jnp.full(self._settings("high").updates, self.high_target_rate)
+        return self._update(training, "high", loss, rates)
 
-    def update_low(
-        self, training: TrainState, loss: Loss, config: ExploringConfig
-    ) -> tuple[TrainState, Metrics]:
-        return self._update(training, "low", loss, config.target_rates(training.epoch))
+    def train_low(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
+        """The phase that minimises `low_loss`, and ends the epoch."""
+        loss = functools.partial(self.low_loss, training, source)
+        rates = self._settings("low").target_rates(training.epoch)
+        return end_epoch(*self._update(training, "low", loss, rates))
+
+    def _settings(self, level: str) -> Any:
+        return getattr(self.config, level)
 
     def _update(
         self, training: TrainState, level: str, loss: Loss, target_rates: Array
@@ -107,15 +136,12 @@ class ReplayAgent(Agent[ConfigT]):
         }
 
 
-def batch_loss(terms: Callable[..., Metrics], batch: int, **scales: float) -> Loss:
-    """The loss of a batch, from a function (weights, target weights, key) -> one sample's terms."""
-
-    def loss(weights: Params, target_weights: Params, key: Array) -> tuple[Array, Metrics]:
-        each = map_keys(functools.partial(terms, weights, target_weights), key, batch)
-        mean = jax.tree.map(jnp.mean, each)
-        return weighted_sum(mean, scales), mean
-
-    return loss
+def batch_loss(
+    terms: Callable[[Array], Metrics], key: Array, batch: int, **scales: float
+) -> tuple[Array, Metrics]:
+    """A batch's loss and its mean terms. `terms` takes a key, and gives those of one sample."""
+    mean = jax.tree.map(jnp.mean, map_keys(terms, key, batch))
+    return weighted_sum(mean, scales), mean
 
 
 def weighted_sum(terms: Metrics, scales: Mapping[str, ArrayLike]) -> Array:

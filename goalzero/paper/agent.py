@@ -1,6 +1,7 @@
 """GoalZero's training loop. Comments that start with "Line" refer to Algorithm 1 of the paper."""
 
 import functools
+from collections.abc import Callable
 from typing import ClassVar
 
 import jax
@@ -41,8 +42,8 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
     @property
     def phases(self) -> list[Phase]:
         return [
-            self.collect,  # Lines 4 to 16: each day it calls `explore`, and then `execute`.
-            self.train_high,  # Lines 17 to 25.
+            self.collect,  # Lines 4 to 16: each day it calls `explore`, and then the low level.
+            self.train_high,  # Lines 17 to 25: it minimises `high_loss`.
             self.train_low,  # Lines 26 to 30: it minimises `low_loss`, which is Eq. 3.
         ]
 
@@ -57,8 +58,8 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
 
         # Lines 7 to 9: search from each state's latent, and sample a subgoal from the result.
         latents = map_batch(lambda *game: model.encode(env.observe(*game)), instances, states)
-        progress = training.epoch / self.config.train.epochs
-        search = self._tree_search(model, search_key, latents, env.days_left(states), progress)
+        days_left, progress = env.days_left(states), training.epoch / self.config.train.epochs
+        search = self._tree_search(model, search_key, latents, days_left, progress=progress)
 
         # Line 10: sample a budget. The order loss (Eq. 1c) also needs the duration of another
         # subgoal from the same state. A day lasts as long as its budget, so that is not played.
@@ -77,18 +78,13 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
             other_subgoal=pairs[:, 1],
             other_duration=budgets[:, 1],
         )
-        return decisions, _search_metrics(model, latents, search, env.days_left(states), unit)
+        return decisions, _search_metrics(model, latents, search, days_left, unit)
 
     def blank_decision(self, instance: Instance) -> SearchDecision:
         zero, policy = jnp.int32(0), jnp.zeros(self.config.high.subgoals)
         return SearchDecision(zero, zero, policy, jnp.float32(0), zero, zero)
 
     # Phase 2: the world model and the budget head.
-
-    def train_high(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        """Line 24."""
-        loss = functools.partial(self.high_loss, training, source)
-        return self.update_high(training, loss, self.config.high, self.config.budget.target_rate)
 
     def high_loss(
         self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
@@ -97,12 +93,21 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
         loss = HighLoss(self.env, self.high_network(), self.losses, training, source)
         return loss(weights, targets, key)
 
+    @property
+    def high_target_rate(self) -> float:
+        """Only the budget critic uses the target network."""
+        return self.config.budget.target_rate
+
     def optimiser(self, level: str) -> optax.GradientTransformation:
         if level == "high" and self.config.budget.apart:
             return make_optimiser(self.config.high, self.config.train.epochs, BUDGET_HEADS)
         return super().optimiser(level)
 
     # Evaluation.
+
+    def act(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
+        decision = self.decide(weights, key, instance, state)
+        return self.low_level(weights).picks(instance, state, decision.subgoal, decision.budget)
 
     def decide(self, weights: Weights, key: Array, instance: Instance, state: State) -> Decision:
         search = self.search(weights, key, instance, state)
@@ -113,9 +118,8 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
         env, model = self.env, self.high_network().bind(weights.high)
         search_key, budget_key = jax.random.split(key)
         latent = model.encode(env.observe(instance, state))
-        search = at(
-            self._tree_search(model, search_key, *at((latent, env.days_left(state)), None)), 0
-        )
+        batch_of_one = at((latent, env.days_left(state)), None)
+        search = at(self._tree_search(model, search_key, *batch_of_one), 0)
         return Search(
             subgoals=jnp.arange(self.config.high.subgoals),
             priors=jax.nn.softmax(model.policy_logits(latent)),
@@ -128,23 +132,11 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
     def even_subgoal(self) -> Array:
         return budget.even_subgoal(self.config.budget, self.config.high.subgoals)
 
-    def _tree_search(
-        self,
-        model: WorldModel,
-        key: Array,
-        latents: Array,
-        days_left: Array,
-        progress: Array | None = None,
-    ) -> SearchOutput:
-        return tree_search(
-            self.config.search,
-            model,
-            key,
-            latents,
-            days_left,
-            discount=self.config.train.discount,
-            max_depth=self.env.horizon,
-            progress=progress,
+    @property
+    def _tree_search(self) -> Callable[..., SearchOutput]:
+        config, horizon = self.config, self.env.horizon
+        return functools.partial(
+            tree_search, config.search, discount=config.train.discount, max_depth=horizon
         )
 
     def _unit(self, instance: Instance) -> float:
@@ -155,7 +147,7 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
 def _search_metrics(
     model: WorldModel, latents: Array, search: SearchOutput, days_left: Array, unit: float
 ) -> Metrics:
-    """The first two are the paper's Table 15."""
+    """The two `geometry/` metrics are those of the paper's Table 15."""
     imagined = model.next_latent(latents, search.subgoal)
     imagined_value = jnp.where(days_left > 1, model.value(imagined), 0.0)
     uses = jax.nn.one_hot(search.subgoal, search.policy.shape[1]).T

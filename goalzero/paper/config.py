@@ -17,7 +17,7 @@ from envs.support.validation import (
     Size,
     settings,
 )
-from goalzero.core.config import HierarchicalConfig, HighConfig, Unread, unread_because
+from goalzero.core.config import HierarchicalConfig, HighConfig, Section, Unread, unread_because
 
 Subgoals = Annotated[int, Field(ge=2, le=4096)]
 Bins = Annotated[int, Field(ge=1, le=4096)]
@@ -39,7 +39,7 @@ class WorldModelConfig(HighConfig):
 
 
 @settings
-class GeometryConfig:
+class GeometryConfig(Section):
     """The pull, push and order losses (Eq. 1)."""
 
     pull_weight: NonNegative = 0.1
@@ -62,7 +62,7 @@ class GeometryConfig:
 
 
 @settings
-class SearchConfig:
+class SearchConfig(Section):
     """Tree search (Section 4.1, Appendix C). The paper uses PUCT."""
 
     kind: Literal["puct", "gumbel"] = "puct"
@@ -92,7 +92,7 @@ class BudgetPriorConfig:
 
 
 @settings
-class BudgetConfig(BudgetPriorConfig):
+class BudgetConfig(BudgetPriorConfig, Section):
     """The budget actor-critic (Section 4.3, Appendix G)."""
 
     share: Literal["left", "first"] = "left"  # The even share of what is left, or always K/T.
@@ -124,7 +124,3 @@ class GoalZeroConfig(HierarchicalConfig):
     geometry: GeometryConfig = GeometryConfig()
     search: SearchConfig = SearchConfig()
     budget: BudgetConfig = BudgetConfig()
-
-    def unread(self) -> Unread:
-        sections = (self.low, self.geometry, self.search, self.budget)
-        return {key: reason for section in sections for key, reason in section.unread().items()}

@@ -16,7 +16,6 @@ class BudgetActorCritic(HighNetwork):
 
     def setup(self) -> None:
         super().setup()
-        self.budget_head = Mlp(self.config.high.hidden, 1)
         self.critic_head = Mlp(self.config.high.hidden, 1)
 
     def __call__(self, graph: jraph.GraphsTuple) -> Array:
@@ -43,15 +42,13 @@ class BudgetActorCritic(HighNetwork):
 
 
 class WorldModel(BudgetActorCritic):
-    """Adds MuZero's dynamics g_θ and prediction f_θ, and the margin head m_φ."""
+    """Adds MuZero's dynamics g_θ and the margin head m_φ, and uses the prediction heads f_θ."""
 
     def setup(self) -> None:
         super().setup()
         high = self.config.high
         self.dynamics_head = Mlp(high.hidden, high.latent, start_at_zero=False)
         self.reward_head = Mlp(high.hidden, high.reward_bins)
-        self.policy_head = Mlp(high.hidden, high.subgoals)
-        self.value_head = Mlp(high.hidden, 1)
         self.margin_head = Mlp(high.hidden, 1)
 
     def __call__(self, graph: jraph.GraphsTuple) -> Array:
@@ -70,12 +67,6 @@ class WorldModel(BudgetActorCritic):
 
     def reward_logits(self, latent: Array, subgoal: Array) -> Array:
         return self.reward_head(*self._inputs(latent, subgoal))
-
-    def policy_logits(self, latent: Array) -> Array:
-        return self.policy_head(unit_variance(latent))
-
-    def value(self, latent: Array) -> Array:
-        return self.value_head(unit_variance(latent))[..., 0]
 
     def margin(self, subgoal: Array) -> Array:
         """m(z)"""

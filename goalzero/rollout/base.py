@@ -1,7 +1,7 @@
 """What our two agents share: search by rollouts from a prior, and the value that judges them."""
 
 import abc
-import functools
+import dataclasses
 from typing import Any, TypeVar
 
 import jax
@@ -12,13 +12,12 @@ from envs.base import Instance, Instances, State
 from goalzero.core.agent import Metrics, Search, Weights
 from goalzero.core.hierarchical import HierarchicalAgent
 from goalzero.core.layers import Params
-from goalzero.core.low_level import EpsilonGreedy
-from goalzero.core.replay import Decision, Game, at
+from goalzero.core.low_level import LowLevel
+from goalzero.core.replay import Decision, at
 from goalzero.core.training import TrainState, weighted_sum
 from goalzero.rollout.config import RolloutConfig
-from goalzero.rollout.networks import ValueNetwork
 from goalzero.rollout.patience import patience_loss
-from goalzero.rollout.search import Rollouts
+from goalzero.rollout.search import Rollouts, ValueNetwork
 
 ConfigT = TypeVar("ConfigT", bound=RolloutConfig)
 
@@ -32,7 +31,7 @@ class SearchTarget(Decision):
 
 
 class RolloutAgent(HierarchicalAgent[ConfigT]):
-    """An agent says where its prior over plans comes from, and how it explores."""
+    """A subclass defines its prior over plans, and how it explores."""
 
     @abc.abstractmethod
     def prior(self, weights: Any, instance: Instance, state: State) -> Array:
@@ -50,30 +49,19 @@ class RolloutAgent(HierarchicalAgent[ConfigT]):
     def search(self, weights: Weights, key: Array, instance: Instance, state: State) -> Search:
         return self._search(weights, key, instance, state)[0]
 
-    def decide(self, weights: Weights, key: Array, instance: Instance, state: State) -> Decision:
-        search = self.search(weights, key, instance, state)
-        return Decision(search.subgoals[search.chosen], search.budgets[search.chosen])
-
     def act(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
         """The search has already made the picks of the plan that it chose."""
         search, picks = self._search(weights, key, instance, state)
         return picks[search.chosen]
 
-    def execute(
-        self,
-        weights: Weights,
-        instance: Instance,
-        state: State,
-        decision: Decision,
-        exploration: EpsilonGreedy | None = None,
-    ) -> Array:
-        rollouts = self.rollouts(weights, instance)
-        return rollouts.picks(state, decision.subgoal, decision.budget, exploration)
-
-    def embed(self, weights: Weights, subgoal: Array) -> Array:
-        # Subgoals that differ only in their first pick share one low-level policy.
-        shared = self.config.high.differ_in == "opening"
-        return super().embed(weights, jnp.zeros_like(subgoal) if shared else subgoal)
+    def low_level(self, weights: Weights) -> LowLevel:
+        low_level = super().low_level(weights)
+        if self.config.high.differ_in != "opening":
+            return low_level
+        # Subgoals that differ only in their first pick share one embedding, and so one policy.
+        return dataclasses.replace(
+            low_level, embed=lambda z: low_level.embed(jnp.zeros_like(z)), opens_by_rank=True
+        )
 
     def even_subgoal(self) -> Array:
         """The most patient subgoal, or the one that opens with the best pick."""
@@ -88,19 +76,18 @@ class RolloutAgent(HierarchicalAgent[ConfigT]):
         zero = jnp.int32(0)
         return SearchTarget(zero, zero, zero, zero, self.env.reset(instance))
 
-    def train_high(self, training: TrainState, source: Instances) -> tuple[TrainState, Metrics]:
-        loss = functools.partial(self.high_loss, training, source)
-        return self.update_high(training, loss, self.config.high, self.config.high.target_rate)
+    @property
+    def high_target_rate(self) -> float:
+        return self.config.high.target_rate
 
     def high_loss(
         self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
-        """One update's loss and its terms, from the level's weights and its target weights."""
         config = self.config.high
 
         def terms(key: Array) -> Metrics:
             day_key, rollout_key = jax.random.split(key)
-            instance, game, day = _sample_day(training, source, day_key)
+            instance, game, day = training.replay.sample_day(day_key, source)
             state, decision = at((game.states, game.decisions), day)
             online = self.rollouts(training.weights.replace(high=weights), instance)
             target = self.rollouts(training.weights.replace(high=targets), instance)
@@ -132,7 +119,7 @@ class RolloutAgent(HierarchicalAgent[ConfigT]):
 
         def loss(key: Array) -> Array:
             keys = jax.random.split(key, 4)
-            instance, game, day = _sample_day(training, source, keys[0])
+            instance, game, day = training.replay.sample_day(keys[0], source)
             online = self.rollouts(target_weights.replace(low=weights), instance)
             target = self.rollouts(target_weights, instance)
             return patience_loss(online, target, self.losses.pick, game, day, keys[1:])
@@ -145,12 +132,3 @@ class RolloutAgent(HierarchicalAgent[ConfigT]):
     ) -> tuple[Search, Array]:
         prior = self.prior(weights, instance, state)
         return self.rollouts(weights, instance).search(key, state, prior, explore)
-
-
-def _sample_day(
-    training: TrainState, source: Instances, key: Array
-) -> tuple[Instance, Game, Array]:
-    game_key, day_key = jax.random.split(key)
-    game = training.replay.sample_game(game_key)
-    day = jax.random.randint(day_key, (), 0, game.durations.size)
-    return source.draw(game.instance_key), game, day

@@ -15,8 +15,7 @@ from goalzero.core.self_play import Worlds
 from goalzero.core.training import EpochKeys, TrainState
 from goalzero.rollout.base import RolloutAgent, SearchTarget
 from goalzero.rollout.config import BudgetScheduleConfig
-from goalzero.rollout.evolution import AntitheticES
-from goalzero.rollout.schedule import PARAMETERS, scheduled_budget
+from goalzero.rollout.schedule import PARAMETERS, AntitheticES, scheduled_budget
 
 
 class ScheduleWeights(Weights):
@@ -54,9 +53,7 @@ class BudgetSchedule(RolloutAgent[BudgetScheduleConfig]):
 
     @property
     def phases(self) -> list[Phase]:
-        if self.config.needs_values:
-            return [self.collect, self.train_high, self.train_low]
-        return [self.collect, self.train_low]
+        return super().phases if self.config.needs_values else [self.collect, self.train_low]
 
     def prior(self, weights: ScheduleWeights, instance: Instance, state: State) -> Array:
         """It peaks at the schedule's budget, which the search leaves only for a large gain."""

@@ -58,7 +58,7 @@ class ScheduleConfig:
     noise: Positive = 0.15  # The deviation of the perturbations in the first epoch.
     final_noise: Positive = 0.02
     rate: NonNegative = 0.3  # The size of the first step, as a part of the noise.
-    # While the low level picks badly, the best schedule would be to pick nothing. So it waits.
+    # The schedule stays even for these epochs, since with a bad low level it is best not to pick.
     warmup_epochs: Count = 16
 
 

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from envs.base import NO_PICK, State
-from goalzero.core.low_loss import draw_candidates
+from goalzero.core.low_targets import draw_candidates
 from goalzero.core.replay import Game, at
 from goalzero.rollout.search import Rollouts
 
@@ -41,7 +41,7 @@ def patience_loss(
     credits = jax.vmap(lambda key: env.credit(key, instance, state, nodes))(keys).mean(axis=0)
 
     def rest_of_day(afterstate: State) -> Array:
-        """It is at least 0, since the day can always end."""
+        """The value of the day's other picks is at least 0, since the day can always end."""
         return _values(target, afterstate)[-1].max(where=env.legal(instance, afterstate), initial=0)
 
     pick_unit = env.return_scale(instance) / env.max_picks(instance)

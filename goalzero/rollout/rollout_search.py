@@ -1,20 +1,37 @@
 """The agent `rollout-search`, which `tuned` chooses for every problem but AIM and SOP."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
+import jraph
 from jax import Array
 
 from envs.base import Instance, State
 from envs.support.batching import map_batch
-from goalzero.core.agent import Metrics, Phase, Weights
-from goalzero.core.encoder import budget_features
-from goalzero.core.layers import IMPOSSIBLE
+from goalzero.core.agent import Metrics, Weights
+from goalzero.core.encoder import BUDGET_FEATURES, budget_features
+from goalzero.core.layers import IMPOSSIBLE, unit_variance
 from goalzero.core.losses import entropy
 from goalzero.core.training import TrainState
 from goalzero.rollout.base import RolloutAgent, SearchTarget
 from goalzero.rollout.config import EvenPatientConfig, RolloutSearchConfig
-from goalzero.rollout.networks import PolicyValueNetwork
-from goalzero.rollout.search import Rollouts
+from goalzero.rollout.search import Rollouts, ValueNetwork
+
+
+class PolicyValueNetwork(ValueNetwork):
+    """Adds a policy over subgoals, and over the budgets of each subgoal."""
+
+    def __call__(self, graph: jraph.GraphsTuple) -> Array:
+        latent = super().__call__(graph)
+        self.policy_logits(latent)
+        self.budget_logits(latent, jnp.int32(0), jnp.zeros((1, BUDGET_FEATURES)))
+        return latent
+
+    def budget_logits(self, latent: Array, subgoal: Array, candidates: Array) -> Array:
+        """[B] The logits of the budgets whose features are `candidates` [B, F]."""
+        goal = unit_variance(self.embed(subgoal))
+        return self.budget_head(unit_variance(latent), goal, candidates)[..., 0]
 
 
 class RolloutSearch(RolloutAgent[RolloutSearchConfig]):
@@ -24,10 +41,6 @@ class RolloutSearch(RolloutAgent[RolloutSearchConfig]):
 
     def high_network(self) -> PolicyValueNetwork:
         return PolicyValueNetwork(self.config)
-
-    @property
-    def phases(self) -> list[Phase]:
-        return [self.collect, self.train_high, self.train_low]
 
     def prior(self, weights: Weights, instance: Instance, state: State) -> Array:
         """The policy, mixed with a fixed prior that keeps every plan within reach."""
@@ -48,9 +61,7 @@ class RolloutSearch(RolloutAgent[RolloutSearchConfig]):
     def explore(
         self, training: TrainState, key: Array, instances: Instance, states: State
     ) -> tuple[SearchTarget, Metrics]:
-        def one_game(key: Array, instance: Instance, state: State) -> tuple[SearchTarget, Metrics]:
-            return self._explore_game(training.weights, key, instance, state)
-
+        one_game = functools.partial(self._explore_game, training.weights)
         return map_batch(one_game, jax.random.split(key, len(states.day)), instances, states)
 
     def policy_terms(
@@ -99,7 +110,7 @@ class EvenPatient(RolloutSearch):
     config_type = EvenPatientConfig
 
     def act(self, weights: Weights, key: Array, instance: Instance, state: State) -> Array:
-        return self.execute(weights, instance, state, self.even_decision(state))
+        return self.act_evenly(weights, key, instance, state)
 
     def _explore_game(
         self, weights: Weights, key: Array, instance: Instance, state: State
@@ -116,6 +127,5 @@ def _policy_logits(rollouts: Rollouts, state: State, latent: Array) -> tuple[Arr
     features = budget_features(budgets, env.even_share(state), state.budget_left)
     subgoals = jnp.arange(rollouts.config.high.subgoals)
     logits = jax.vmap(lambda subgoal: network.budget_logits(latent, subgoal, features))(subgoals)
-    return network.policy_logits(latent), jnp.where(
-        budgets <= state.budget_left, logits, IMPOSSIBLE
-    )
+    logits = jnp.where(budgets <= state.budget_left, logits, IMPOSSIBLE)
+    return network.policy_logits(latent), logits

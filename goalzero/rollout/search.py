@@ -8,19 +8,31 @@ The chance of a rollout comes from the policy's own key, and never from the epis
 """
 
 import dataclasses
+import functools
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import jraph
 from jax import Array
 
 from envs.base import NO_PICK, Env, Instance, State
 from envs.support.batching import map_batch
 from goalzero.core.agent import Search
-from goalzero.core.low_level import EpsilonGreedy, LowLevel
+from goalzero.core.encoder import HighNetwork
+from goalzero.core.low_level import LowLevel
 from goalzero.core.replay import at
 from goalzero.rollout.config import RolloutConfig
-from goalzero.rollout.networks import ValueNetwork
+
+
+class ValueNetwork(HighNetwork):
+    """The value of the state at the start of a day."""
+
+    def __call__(self, graph: jraph.GraphsTuple) -> Array:
+        """The latent. This also calls the heads, so that `init` makes all the weights."""
+        latent = self.encode(graph)
+        self.value(latent)
+        return latent
 
 
 class _Standings(NamedTuple):
@@ -49,15 +61,9 @@ class Rollouts:
     def encode(self, state: State) -> Array:
         return self.network.encode(self.env.observe(self.instance, state))
 
-    def picks(
-        self, state: State, subgoal: Array, budget: Array, exploration: EpsilonGreedy | None = None
-    ) -> Array:
-        """[max_picks] The picks of one plan."""
-        first_rank = subgoal if self.config.high.differ_in == "opening" else None
-        return self.low_level.picks(self.instance, state, subgoal, budget, exploration, first_rank)
-
     def afterstate(self, state: State, subgoal: Array, budget: Array) -> State:
-        return self.env.pick_all(self.instance, state, self.picks(state, subgoal, budget))
+        picks = self.low_level.picks(self.instance, state, subgoal, budget)
+        return self.env.pick_all(self.instance, state, picks)
 
     def sampled_return(self, afterstate: State, key: Array) -> Array:
         """One rollout: the day's reward plus the next state's value, in the value head's unit."""
@@ -89,12 +95,13 @@ class Rollouts:
         return Search(subgoals, prior.ravel()[plans], visits, values, budgets, order[0]), picks
 
     def _picks_of_each(self, state: State, subgoals: Array, budgets: Array) -> Array:
+        picks_of = functools.partial(self.low_level.picks, self.instance, state)
         if self.config.low.sees_budget:
-            return map_batch(lambda *plan: self.picks(state, *plan), subgoals, budgets)
+            return map_batch(picks_of, subgoals, budgets)
 
         # The picks do not depend on the budget, so a subgoal's longest plan holds all its others.
         def longest_plan(subgoal: Array) -> Array:
-            return self.picks(state, subgoal, jnp.max(jnp.where(subgoals == subgoal, budgets, 0)))
+            return picks_of(subgoal, jnp.max(jnp.where(subgoals == subgoal, budgets, 0)))
 
         picks = map_batch(longest_plan, jnp.arange(self.config.high.subgoals))[subgoals]
         return jnp.where(jnp.arange(picks.shape[1]) < budgets[:, None], picks, NO_PICK)

@@ -11,8 +11,8 @@ from envs import Aim, AimConfig, Graph, InputError, SopConfig, play
 from envs.support.compiling import quick_jit
 from goalzero import AgentConfig, GoalZero, make_agent
 from goalzero.baselines.genetic import daily_budgets
-from goalzero.baselines.shaping import fit_potential
 from goalzero.baselines.steps import END_DAY, take_step
+from goalzero.baselines.ws_option import fit_potential
 from goalzero.core.low_level import LowLevel
 from goalzero.core.replay import Pick
 from tests.goalzero.probes import Stalls

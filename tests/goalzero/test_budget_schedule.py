@@ -11,8 +11,7 @@ from envs.market import Market
 from envs.support.compiling import quick_jit
 from goalzero import explain_decision, make_agent
 from goalzero.core.learner import Learner
-from goalzero.rollout.evolution import AntitheticES
-from goalzero.rollout.schedule import scheduled_budget
+from goalzero.rollout.schedule import AntitheticES, scheduled_budget
 from tests.goalzero.training import configure, noisy_weights
 
 KEY = jax.random.key(0)

@@ -70,10 +70,10 @@ def test_an_opening_passes_over_the_best_nodes_for_the_first_pick_alone():
     items = jnp.array([0.5, 0.9, 0.1, 0.7, 0.3])
     sold = MARKET.pick(items, MARKET.reset(items), 1)
 
-    by_value = LowLevel(MARKET, tuned().low, lambda *_: items, lambda subgoal: subgoal)
+    by_value = LowLevel(MARKET, tuned().low, lambda *_: items, lambda z: z, opens_by_rank=True)
 
     for opening, expected in {0: [3, 0], 2: [4, 3], 9: [0, 3]}.items():
-        picks = by_value.picks(items, sold, 0, jnp.int32(2), first_rank=jnp.int32(opening))
+        picks = by_value.picks(items, sold, jnp.int32(opening), jnp.int32(2))
         assert picks[:2].tolist() == expected
 
 

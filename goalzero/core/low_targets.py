@@ -1,17 +1,16 @@
-"""The low level's loss (Eq. 3) on picks from replay, with the paper's target or with ours."""
+"""What the low level is trained towards: the paper's target (Eq. 4), or ours."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from envs.base import Instance, Instances, select
+from envs.base import Instance, select
 from envs.support.batching import map_batch
 from goalzero.core import losses
 from goalzero.core.low_level import LowLevel
-from goalzero.core.replay import Pick, Replay, recall_pick, sample_pick_index
+from goalzero.core.replay import Pick
 
 
 class Targets(NamedTuple):
@@ -20,33 +19,6 @@ class Targets(NamedTuple):
     nodes: Array
     values: Array
     valid: Array
-
-
-def low_loss(
-    online: LowLevel,
-    make_targets: Callable[[Instance, Pick, Pick, Array], Targets],
-    pick_loss: Callable[..., Array],
-    replay: Replay,
-    source: Instances,
-    key: Array,
-) -> Array:
-    """The mean over a batch. `make_targets` takes an instance, a pick, the next pick and a key."""
-    env, config = online.env, online.config
-    latest_games = max(config.replay_picks // replay.games.picks.shape[1], 1)
-
-    def sample(key: Array) -> tuple[Instance, Pick, Targets]:
-        game_key, pick_key, target_key = jax.random.split(key, 3)
-        game = replay.sample_game(game_key, latest_games)
-        instance = source.draw(game.instance_key)
-        index = sample_pick_index(pick_key, game)
-        pick, next_pick = (recall_pick(env, instance, game, i) for i in (index, index + 1))
-        return instance, pick, make_targets(instance, pick, next_pick, target_key)
-
-    def loss(instance: Instance, pick: Pick, targets: Targets) -> Array:
-        values = online.values(instance, pick.state, pick.subgoal, pick.picks_left, targets.nodes)
-        return pick_loss(values, targets.values, targets.valid & pick.made, config.level_weight)
-
-    return map_batch(loss, *map_batch(sample, jax.random.split(key, config.batch))).mean()
 
 
 def bootstrap(
