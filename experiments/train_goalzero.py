@@ -52,7 +52,9 @@ def _train(overrides: Overrides) -> None:
     if run.config_file.exists():
         config = keeping_own_settings(run, stored_config(run, type(config.env)), config, overrides)
     if options.init_from and not run.config_file.exists():
-        trained_setting(StoredRun(options.init_from), type(config.env))  # refuses another problem's
+        trained_setting(
+            StoredRun(options.init_from), type(config.env)
+        )  # Refuses another problem.
     variant = load_class(FLAGS.variant, Agent) if FLAGS.variant else None
     job = make_job(config, instances, variant)
     note(f"The agent is {config.agent}.")
@@ -74,8 +76,8 @@ def _config(overrides: Overrides) -> RunConfig:
         return read_run_config(FLAGS.problem, FLAGS.config, overrides)
     header = run.read_header()
     if not FLAGS["seeds"].present:
-        FLAGS.seeds = ",".join(map(str, header["seeds"]))
-    FLAGS.init_from = FLAGS.init_from or header.get("init_from")
+        FLAGS["seeds"].value = ",".join(map(str, header["seeds"]))
+    FLAGS["init_from"].value = FLAGS.init_from or header.get("init_from")
     return read_stored_config(run, FLAGS.problem, overrides)
 
 
@@ -83,7 +85,7 @@ def _yardstick(config: RunConfig, instances: Instances) -> dict[str, float]:
     name, episodes = config.env.yardstick, config.eval.validation_episodes
     try:
         return {name: make_player(name, config.env, instances)(Split.VALIDATION, episodes).mean()}
-    except InputError as error:  # the run is done, and its score matters more than this line
+    except InputError as error:  # The run is done, and its score matters more than this line.
         note(f"warning: the curve has no yardstick: {error}")
         return {}
 

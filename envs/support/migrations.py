@@ -204,12 +204,22 @@ def _goalzero_state(config: Json, state: Json) -> Json:
         migrated["high"] = _pruned_learner(state["high"], _HIGH_WEIGHTS[agent])
     if agent == "even-learned":
         migrated["high"]["optimiser_state"] = {}
+    elif state.get("high") and agent not in ("goalzero", "subgoal-dqn"):
+        optimiser = migrated["high"]["optimiser_state"]
+        if "2" not in optimiser:  # `budget.apart` nested it, also for agents that now lack that.
+            migrated["high"]["optimiser_state"] = {"0": {}, "1": {}, "2": optimiser["1"]["1"]}
     if agent == "budget-schedule":
         migrated["schedule"] = state["high"]["weights"]["params"]["pace"]
     if agent in _DECISIONS:
         games = _renamed(state["replay"]["games"], {"mornings": "states"})
         decisions = _renamed(games["decisions"], _DECISION_KEYS)
-        games["decisions"] = _only(decisions, {"subgoal", "budget", *_DECISIONS[agent]})
+        kept = _DECISIONS[agent]
+        if agent == "budget-schedule" and config["search"]["considered"] == 1:
+            is_patient = (
+                config["high"]["subgoals"] > 1 and config["high"]["differ_in"] == "patience"
+            )
+            kept = kept if is_patient else ()  # Without search or patience, it learns no values.
+        games["decisions"] = _only(decisions, {"subgoal", "budget", *kept})
         migrated["replay"] = state["replay"] | {"games": games}
     return migrated
 

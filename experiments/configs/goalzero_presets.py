@@ -35,6 +35,7 @@ _FLAT_MUZERO: Changes = {
     "high.reward_unit": 0.1,
     "high.unroll": 3,
     "search.kind": "gumbel",
+    "search.scale_q": False,
     "search.uniform_mix": 0.05,
     "search.value_nats": 20.0,
 }
@@ -121,6 +122,7 @@ TUNED = Preset(
             "high.unroll": 2,
             "high.td_steps": 3,
             "search.kind": "gumbel",
+            "search.scale_q": False,
         },
         "director": _DIRECTOR,
     },

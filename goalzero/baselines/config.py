@@ -118,7 +118,7 @@ class FlatMuZeroConfig(AgentConfig):
     agent: str = "flat-muzero"
     train: DiscountedConfig = DiscountedConfig()
     high: MuZeroConfig = MuZeroConfig()
-    search: SearchConfig = SearchConfig(scale_q=False)
+    search: SearchConfig = SearchConfig()
     low: NodeEncoderConfig = NodeEncoderConfig()
 
 

@@ -125,10 +125,15 @@ class ExploringConfig(UpdatesConfig, Section):
 
 
 @settings
+class LowTorsoConfig(TorsoConfig):
+    reach_last: bool = True
+
+
+@settings
 class LowConfig(ExploringConfig):
     """The Q-network that picks nodes (Section 4.4)."""
 
-    torso: TorsoConfig = TorsoConfig(reach_last=True)
+    torso: LowTorsoConfig = LowTorsoConfig()
     hidden: Size = 256
     copy_every: Count = 100
     sees_globals: bool = True  # If not, it knows neither the day nor any budget.

@@ -63,21 +63,30 @@ class ScheduleConfig:
 
 
 @settings
+class CreditConfig(LowConfig):
+    """The low level, with our defaults in place of the paper's."""
+
+    target: Literal["bellman", "credit"] = "credit"
+    sees_budget: bool = False
+    copy_every: Count = 0
+
+
+@settings
 class RolloutConfig(HierarchicalConfig):
     """What our agents share."""
 
     high: ValueConfig = ValueConfig()
-    low: LowConfig = LowConfig(target="credit", sees_budget=False, copy_every=0)
+    low: CreditConfig = CreditConfig()
     search: HalvingConfig = HalvingConfig()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.low.learned:
             raise InputError(f"{self.agent} needs a low level that is learned")
-        if self.learns_patience and (self.low.look_ahead or self.low.sees_budget):
-            raise InputError(
-                "low.look_ahead and low.sees_budget need high.differ_in=opening, or one subgoal"
-            )
+        if self.low.look_ahead != self.low.sees_budget:
+            raise InputError(f"{self.agent} needs low.sees_budget to be the same as low.look_ahead")
+        if self.learns_patience and self.low.look_ahead:
+            raise InputError("low.look_ahead needs high.differ_in=opening, or one subgoal")
 
     @property
     def learns_patience(self) -> bool:

@@ -98,7 +98,9 @@ class RolloutSearch(RolloutAgent[RolloutSearchConfig]):
             best_afterstate=self.env.pick_all(instance, state, picks[best]),
         )
         visit_shares = visits / jnp.maximum(visits.sum(), 1)
-        return target, {"search/entropy": jax.scipy.special.entr(visit_shares).sum()}
+        uses = jax.nn.one_hot(target.subgoal, self.config.high.subgoals)
+        metrics = {f"subgoal/use_{index:02}": use for index, use in enumerate(uses)}
+        return target, metrics | {"search/entropy": jax.scipy.special.entr(visit_shares).sum()}
 
 
 class EvenPatient(RolloutSearch):

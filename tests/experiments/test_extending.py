@@ -21,6 +21,7 @@ from tests.experiments.helpers import FIXTURES, ROOT, metrics, refusal, summary
 
 WELLS, ROBUST = "docs/examples/wells.py:Wells", "docs/examples/variants.py:Robust"
 ROOM = ("--config=arl:smoke", "--dataset=room.npz")
+SMALL_TUNED = ("--config=smoke", "--config.agent=rollout-search")
 COMMANDS = {
     "goalzero-train": train_goalzero.main,
     "goalzero-evaluate": evaluate.main,
@@ -37,9 +38,8 @@ def folder(tmp_path_factory, _always_crude):
     shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
     shutil.copy(ROOT / "envs/market.py", folder)
     text = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S))
-    text = re.sub(r"(--config=(arl:)?)(tuned|cpu)", r"\1smoke", text).replace(
-        "envs/market", "market"
-    )
+    text = text.replace("--config=tuned", " ".join(SMALL_TUNED)).replace("envs/market", "market")
+    text = re.sub(r"(--config=(arl:)?)(paper-small|cpu)", r"\1smoke", text)
     text = text.replace("arl:plan", "arl:plan-smoke")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
@@ -72,7 +72,7 @@ def test_the_manuals_commands_leave_scores_and_pictures(folder):
 
 def test_a_run_logs_why_it_may_fail_and_records_its_commit(folder):
     last = metrics(folder / "runs/wells")[-1]
-    for name in ("gradient/high", "gradient/low", "error/value", "error/reward", "policy/entropy"):
+    for name in ("gradient/high", "gradient/low", "error/value", "policy/entropy"):
         assert last[name] > 0
     assert sum(last[f"budget/day_0{day}"] for day in (1, 2, 3)) == last["train/picks"]
     assert sum(last[f"subgoal/use_0{index}"] for index in range(4)) == pytest.approx(1)
@@ -80,6 +80,16 @@ def test_a_run_logs_why_it_may_fail_and_records_its_commit(folder):
     header = json.loads((folder / "runs/wells/config.json").read_text())
     assert header["commit"] == summary(folder / "runs/wells")["commit"]
     assert re.match(r"[0-9a-f]{12}|version ", header["commit"])
+
+
+def test_an_added_loss_is_logged(folder):
+    assert metrics(folder / "runs/spread")[-1]["loss/overlap"] > 0
+
+
+def test_a_variant_of_another_agent_is_refused_with_the_class_to_subclass(capsys):
+    run = (f"--problem={WELLS}", "--variant=docs/examples/variants.py:SpreadSubgoals")
+    line = refusal(train_goalzero.main, capsys, *run, "--workdir=runs/none")
+    assert "let it subclass goalzero.RolloutSearch" in line
 
 
 def test_evaluation_plays_a_variant_in_the_setting_that_it_was_trained_in(folder, capsys):
@@ -137,7 +147,8 @@ def test_a_subclass_of_ours_gets_our_presets_and_keeps_its_own_defaults(folder):
 
 
 def test_the_search_that_is_returned_is_the_one_that_is_played():
-    config, (weights,) = load_goalzero("runs/wells", load_class(WELLS, envs.Env))
+    variant = load_class("docs/examples/variants.py:SpreadSubgoals", goalzero.GoalZero)
+    config, (weights,) = load_goalzero("runs/spread", load_class(WELLS, envs.Env), variant)
     env, key = config.env, jax.random.key(3)
     instance = env.instances().draw(key)
 
@@ -160,14 +171,14 @@ def test_a_changed_loss_is_trained_with_and_a_changed_network_is_played(folder):
         "    def __call__(self, graph, *rest):\n"
         "        values = super().__call__(graph, *rest)\n"
         "        return values if len(rest) > 2 else values.at[-1].add(1e3)\n"
-        "class Odd(goalzero.GoalZero):\n"
+        "class Odd(goalzero.EvenLearned):\n"
         "    losses = goalzero.Losses(pick=lambda values, *_: 7 + 0 * values.sum())\n"
         "    def low_network(self): return LastWell(self.config.low)\n"
     )
     run = ("--config=smoke", "--config.agent=even-learned", "--workdir=runs/odd")
     train_goalzero.main([f"--problem={WELLS}", "--variant=odd.py:Odd", *run])
     assert metrics(folder / "runs/odd")[-1]["loss/pick"] == 7
-    classes = load_class(WELLS, envs.Env), load_class("odd.py:Odd", goalzero.GoalZero)
+    classes = load_class(WELLS, envs.Env), load_class("odd.py:Odd", goalzero.Agent)
     config, (weights,) = load_goalzero("runs/odd", *classes)
     instance = jax.numpy.ones(3)
     policy = goalzero.make_policy(config.env, config, weights)
@@ -223,7 +234,8 @@ def test_compare_shows_what_differs_without_the_runs_code(folder, capsys):
 
 
 def test_a_workdir_of_format_2_opens_with_its_code():
-    classes = load_class(WELLS, envs.Env), load_class(ROBUST, goalzero.GoalZero)
+    variant = f"{FIXTURES / 'goalzero-2/variants.py'}:Robust"
+    classes = load_class(WELLS, envs.Env), load_class(variant, goalzero.GoalZero)
     config, per_seed = load_goalzero(FIXTURES / "goalzero-2", *classes)
     assert (config.env.wells, config.train.epochs, len(per_seed)) == (5, 2, 2)
     assert per_seed[0].variant is classes[1]
@@ -284,7 +296,7 @@ def test_the_contract_notices_a_broken_promise(folder, old, new, message):
         (f"--policies=runs/robust --problem={WELLS}", "name it with --variant"),
         (f"--policies=runs/wells --problem={WELLS} --variant={ROBUST}", "no workdir among"),
         (f"--policies={FIXTURES / 'goalzero-1'} --problem={WELLS}", "trained on aim, not on wells"),
-        (f"--problem={WELLS} --figure=a.png", "must hold a trained GoalZero"),
+        (f"--problem={WELLS} --figure=a.png", "must hold a trained agent"),
     ],
 )
 def test_the_wrong_code_for_a_workdir_is_one_line(capsys, arguments, message):
@@ -295,7 +307,7 @@ def test_a_file_may_be_renamed_unless_it_is_edited_too(folder, capsys):
     def run(problem):
         return [
             f"--problem={problem}:Wells",
-            "--config=smoke",
+            *SMALL_TUNED,
             "--config.env.horizon=3",
             "--workdir=runs/wells",
         ]
@@ -307,7 +319,7 @@ def test_a_file_may_be_renamed_unless_it_is_edited_too(folder, capsys):
 
 
 def test_weights_of_other_shapes_cannot_be_started_from(folder, capsys):
-    run = (f"--problem={WELLS}", "--config=smoke", "--init_from=runs/wells", "--workdir=runs/none")
+    run = (f"--problem={WELLS}", *SMALL_TUNED, "--init_from=runs/wells", "--workdir=runs/none")
     line = refusal(train_goalzero.main, capsys, *run, "--config.low.hidden=5")
     assert re.search(r"runs/wells do not fit this run: weights.low.* is \(.*8.*must be \(.*5", line)
     assert not (folder / "runs/none").exists()
