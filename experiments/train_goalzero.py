@@ -52,9 +52,7 @@ def _train(overrides: Overrides) -> None:
     if run.config_file.exists():
         config = keeping_own_settings(run, stored_config(run, type(config.env)), config, overrides)
     if options.init_from and not run.config_file.exists():
-        trained_setting(
-            StoredRun(options.init_from), type(config.env)
-        )  # Refuses another problem.
+        trained_setting(StoredRun(options.init_from), type(config.env))  # Refuses another problem.
     variant = load_class(FLAGS.variant, Agent) if FLAGS.variant else None
     job = make_job(config, instances, variant)
     note(f"The agent is {config.agent}.")

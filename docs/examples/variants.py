@@ -57,6 +57,6 @@ class Cloning(arl.Hierarchical):
         networks = super().networks()
         return networks | {"low_actor": (SmallActor(self.action_size), networks["low_actor"][1])}
 
-    def low_actor_loss(self, params: dict, slow: dict, batch: arl.Batch) -> Array:
+    def low_actor_loss(self, params: dict, target_params: dict, batch: arl.Batch) -> Array:
         option = self.option(params, batch.state, batch.low_waypoint)
         return jnp.mean((self.run(params, "low_actor", batch.state, option) - batch.action) ** 2)

@@ -43,7 +43,7 @@ class Search(struct.PyTreeNode):
 
 @dataclasses.dataclass(frozen=True)
 class Agent(abc.ABC, Generic[ConfigT]):
-    """Pure functions of one seed. `init` and `step` work under jit, vmap and scan."""
+    """Pure functions that train one seed. `init` and `step` work under jit, vmap and scan."""
 
     env: Env
     config: ConfigT

@@ -136,8 +136,8 @@ class LowConfig(ExploringConfig):
     torso: LowTorsoConfig = LowTorsoConfig()
     hidden: Size = 256
     copy_every: Count = 100
-    sees_globals: bool = True  # If not, it knows neither the day nor any budget.
-    sees_budget: bool = True  # If not, it is not told today's budget, and one run serves them all.
+    sees_globals: bool = True  # If not, it is told neither the day nor any part of the budget.
+    sees_budget: bool = True  # If not, its picks do not depend on today's budget.
     learned: bool = True  # If not, the problem's `fixed_picks` stands in for the network.
     # `bellman` is Eq. 4. `credit` is ours: it regresses on what each pick adds to the return.
     target: Literal["bellman", "credit"] = "bellman"
@@ -145,7 +145,7 @@ class LowConfig(ExploringConfig):
     candidates: Size = 1  # The nodes that get a `credit` target in each state.
     candidate_noise: NonNegative = 1.0  # The temperature at which those are drawn.
     credit_samples: Size = 1  # The draws of chance that a target averages.
-    level_weight: Fraction = 1.0  # The weight of the error that a state's candidates share.
+    level_weight: Fraction = 1.0  # The weight of the mean error over a state's candidates.
     look_ahead: bool = False  # Add the value of the day's remaining picks to the credit.
     night_discount: Fraction = 0.0  # With `look_ahead`, also add this part of the next day's value.
 

@@ -76,7 +76,7 @@ class HighNetwork(Subgoals):
 
 
 def budget_features(budgets: Array, even_share: Array, budget_left: Array) -> Array:
-    """[B, 4] What a head sees of each budget, so that no weight depends on K."""
+    """[budgets, 4] What a head sees of each budget, so that no weight depends on K."""
     return jnp.stack(
         [
             jnp.arcsinh((budgets - even_share) / budget_spread(even_share)),

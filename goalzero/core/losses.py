@@ -1,4 +1,4 @@
-"""The paper's losses. Each is a function of one example: add batch axes with `jax.vmap`."""
+"""The paper's losses. Each is a function of one example."""
 
 import dataclasses
 from collections.abc import Callable
@@ -128,6 +128,7 @@ class Losses:
     """The losses that a variant can replace. A replacement takes the same arguments.
 
     GoalZero trains with them all, and our own agents with `value`, `policy` and `pick`.
+    `policy`, `value` and `consistency` may get a leading axis of days, and must keep it.
     """
 
     pull: Callable[..., Array] = pull_loss

@@ -59,7 +59,7 @@ def credit_targets(
         if config.night_discount:
             chance = env.draw_chance(chance_key, instance)
             tomorrow, _ = env.end_day(instance, state, chance)
-            # Credit counts from what a day without picks brings, so that part is added here.
+            # Credit leaves out what tomorrow brings without any pick, so that is added here.
             credit += jnp.where(same_day, 0, weight * env.end_day(instance, tomorrow, chance)[1])
             share = jnp.round(env.even_share(tomorrow)).astype(picks_left.dtype)
             state = select(same_day, state, tomorrow)

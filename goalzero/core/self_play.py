@@ -84,14 +84,14 @@ def record_game(
     states: State,
     decisions: Decision,
     picks: Array,
-    shares: Array,
+    own_rewards: Array,
     rewards: Array,
 ) -> Game:
     """Packs one game.
 
     Args:
       picks: [T, max_picks] each day's picks.
-      shares: [T, max_picks] the part of the day's reward that each pick brought.
+      own_rewards: [T, max_picks] the part of the day's reward that each pick brought.
       rewards: [T] each day's whole reward.
     """
     room = picks.shape[1]
@@ -100,10 +100,12 @@ def record_game(
     ends = jnp.cumsum(durations)
     slots = jnp.where(made, (ends - durations)[:, None] + order, room)
     # What no pick of the day brought, such as the spread from older seeds, goes to the latest pick.
-    unclaimed = rewards - shares.sum(axis=1)
+    unclaimed = rewards - own_rewards.sum(axis=1)
     latest = jnp.where(ends > 0, ends - 1, room)
-    pick_rewards = jnp.zeros(room).at[slots].set(shares, mode="drop")
-    day_rewards = shares @ discount**order + unclaimed * discount ** jnp.maximum(durations - 1, 0)
+    pick_rewards = jnp.zeros(room).at[slots].set(own_rewards, mode="drop")
+    day_rewards = own_rewards @ discount**order + unclaimed * discount ** jnp.maximum(
+        durations - 1, 0
+    )
     return Game(
         instance_key=instance_key,
         states=states,

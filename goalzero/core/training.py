@@ -90,12 +90,12 @@ class ReplayAgent(Agent[ConfigT]):
         instance = source.draw(key)
         weights = self.init_weights(weights_key, instance)
         weights = with_measured_scales(weights, self.env, source, key)
-        is_ours = type(self).__module__.startswith("goalzero.")
+        is_built_in = type(self).__module__.startswith("goalzero.")
         return TrainState(
             key=key,
             epoch=jnp.int32(0),
             replay=self.empty_replay(key, instance),
-            variant=None if is_ours else type(self),
+            variant=None if is_built_in else type(self),
             **self._learners(weights),
         )
 

@@ -30,7 +30,10 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
     """The paper's agent: tree search over learned subgoals, in a learned model.
 
     `init` is lines 1 and 2, and `step` is one pass through lines 4 to 30. The low level and the
-    loop over the days of a game are those of every `HierarchicalAgent`.
+    loop over the days of a game (lines 11, 12 and 14) are those of every `HierarchicalAgent`.
+
+    An epoch plays `train.games` games, and then updates each level several times. One buffer of
+    games serves as both D_HL and D_LL. It is never empty, so lines 18 and 27 need no test.
     """
 
     config_type: ClassVar[type[AgentConfig]] = GoalZeroConfig
@@ -53,7 +56,9 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
         self, training: TrainState, key: Array, instances: Instance, states: State
     ) -> tuple[SearchDecision, Metrics]:
         env, subgoals = self.env, self.config.high.subgoals
-        model, unit = self.high_network().bind(training.weights.high), self._unit(at(instances, 0))
+        model = self.high_network().bind(training.weights.high)
+        return_unit = self._return_unit(at(instances, 0))
+        # The third key is unused. Without it, a seed would no longer give its published scores.
         search_key, other_key, _, budget_key = jax.random.split(key, 4)
 
         # Lines 7 to 9: search from each state's latent, and sample a subgoal from the result.
@@ -61,8 +66,9 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
         days_left, progress = env.days_left(states), training.epoch / self.config.train.epochs
         search = self._tree_search(model, search_key, latents, days_left, progress=progress)
 
-        # Line 10: sample a budget. The order loss (Eq. 1c) also needs the duration of another
-        # subgoal from the same state. A day lasts as long as its budget, so that is not played.
+        # Line 10: sample a budget from Eq. 2, or take the even one during the warm-up.
+        # The order loss (Eq. 1c) also needs the duration of another subgoal from the same state.
+        # We take that subgoal's sampled budget as its duration, and do not play it.
         offsets = jax.random.randint(other_key, states.day.shape, 1, subgoals)
         pairs = jnp.stack([search.subgoal, (search.subgoal + offsets) % subgoals], axis=1)
         draw = functools.partial(budget.training_budgets, env, model, training.epoch)
@@ -74,13 +80,14 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
             subgoal=search.subgoal,
             budget=budgets[:, 0],
             policy=search.policy,
-            value=search.value * unit,
+            value=search.value * return_unit,
             other_subgoal=pairs[:, 1],
             other_duration=budgets[:, 1],
         )
-        return decisions, _search_metrics(model, latents, search, days_left, unit)
+        return decisions, _search_metrics(model, latents, search, days_left, return_unit)
 
     def blank_decision(self, instance: Instance) -> SearchDecision:
+        """The shapes of what `explore` stores, from which the replay buffer is made."""
         zero, policy = jnp.int32(0), jnp.zeros(self.config.high.subgoals)
         return SearchDecision(zero, zero, policy, jnp.float32(0), zero, zero)
 
@@ -89,7 +96,13 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
     def high_loss(
         self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
-        """Lines 19 to 23: one update's loss and its terms."""
+        """Lines 19 to 23: one update's loss and its terms. `train_high` minimises it (line 24).
+
+        Args:
+          source: gives the instances of the replayed games.
+          weights: the high level's weights, which are differentiated.
+          targets: the weights of its target network.
+        """
         loss = HighLoss(self.env, self.high_network(), self.losses, training, source)
         return loss(weights, targets, key)
 
@@ -99,6 +112,7 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
         return self.config.budget.target_rate
 
     def optimiser(self, level: str) -> optax.GradientTransformation:
+        """The authors' code clips the budget heads' gradient separately from the model's."""
         if level == "high" and self.config.budget.apart:
             return make_optimiser(self.config.high, self.config.train.epochs, BUDGET_HEADS)
         return super().optimiser(level)
@@ -118,18 +132,19 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
         env, model = self.env, self.high_network().bind(weights.high)
         search_key, budget_key = jax.random.split(key)
         latent = model.encode(env.observe(instance, state))
-        batch_of_one = at((latent, env.days_left(state)), None)
+        batch_of_one = (latent[None], env.days_left(state)[None])
         search = at(self._tree_search(model, search_key, *batch_of_one), 0)
         return Search(
             subgoals=jnp.arange(self.config.high.subgoals),
             priors=jax.nn.softmax(model.policy_logits(latent)),
             visits=search.visits,
-            values=search.q_values * self._unit(instance),
+            values=search.q_values * self._return_unit(instance),
             budgets=budget.evaluation_budgets(env, model, budget_key, instance, state, latent),
             chosen=search.subgoal,
         )
 
     def even_subgoal(self) -> Array:
+        """The subgoal under which the low level is played alone, with even budgets."""
         return budget.even_subgoal(self.config.budget, self.config.high.subgoals)
 
     @property
@@ -139,7 +154,7 @@ class GoalZero(HierarchicalAgent[GoalZeroConfig]):
             tree_search, config.search, discount=config.train.discount, max_depth=horizon
         )
 
-    def _unit(self, instance: Instance) -> float:
+    def _return_unit(self, instance: Instance) -> float:
         """The return that the world model counts as 1."""
         return self.config.high.reward_unit * self.env.return_scale(instance)
 

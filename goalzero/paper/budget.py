@@ -19,7 +19,10 @@ def budget_logits(
     latent: Array,
     subgoal: Array,
 ) -> Array:
-    """[max_picks + 1] Eq. 2: the logits of today's budget, masked to the budget that is left."""
+    """[max_picks + 1] Eq. 2: the logits of today's budget, masked to the budget that is left.
+
+    As in the authors' code, the budget head shifts a fixed prior that depends on the subgoal.
+    """
     config, subgoals = model.config.budget, model.config.high.subgoals
     budgets = jnp.arange(env.max_picks(instance) + 1)
     features = budget_features(budgets, env.even_share(state), state.budget_left)
@@ -65,7 +68,7 @@ def training_budgets(
 def log_prior(
     config: BudgetConfig, subgoals: int, subgoal: Array, budgets: Array, share: Array, left: Array
 ) -> Array:
-    """[B] An unnormalised Gaussian around the subgoal's multiple of the even share."""
+    """[budgets] An unnormalised Gaussian around the subgoal's multiple of the even share."""
     if config.prior == "none":
         return jnp.zeros(budgets.shape)
     centre = share_multiples(config, subgoals)[subgoal] * share

@@ -1,7 +1,7 @@
 """GoalZero's settings.
 
 The defaults are the paper's Tables 4 and 5 for AIM, and the authors' code where the paper is
-silent. docs/goalzero.md lists those choices.
+silent. docs/goalzero.md lists those choices. The presets add each problem's own inputs.
 """
 
 from typing import Annotated, Literal
@@ -31,8 +31,8 @@ class WorldModelConfig(HighConfig):
     reward_bins: Bins = 51  # With one bin, the reward is a scalar.
     unroll: Size = 5
     td_steps: Size = 10
-    # How the losses of an unroll add up. `mean` averages them. `summed` adds them, with the value's
-    # errors in return scales and a scalar reward's in budgets. `raw` uses the problem's own units.
+    # How the losses of an unroll combine. `mean` averages them. `summed` adds them, and divides the
+    # value's errors by `return_scale` and a scalar reward's by K. `raw` adds them undivided.
     errors: Literal["mean", "summed", "raw"] = "summed"
     consistency_weight: NonNegative = 1.0
     value_weight: NonNegative = 1.0

@@ -131,6 +131,7 @@ class HighLoss(BudgetLoss):
         scales: dict[str, float | Array] = {
             "value": config.high.value_weight,
             "consistency": config.high.consistency_weight,
+            # The next four terms are Eq. 5.
             "pull": geometry.pull_weight,
             "push": geometry.push_weight,
             "order": geometry.order_weight,

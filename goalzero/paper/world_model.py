@@ -26,7 +26,7 @@ class BudgetActorCritic(HighNetwork):
         return latent
 
     def budget_shift(self, latent: Array, subgoal: Array, candidates: Array) -> Array:
-        """[B] What the budget head adds to the log-prior, from the budgets' features [B, F]."""
+        """[budgets] What the budget head adds to the log-prior, from the budgets' features."""
         config = self.config.budget
         state, goal = self._inputs(latent, subgoal)
         goal = goal if config.by_subgoal else jnp.zeros_like(goal)

@@ -44,6 +44,7 @@ def patience_loss(
         """The value of the day's other picks is at least 0, since the day can always end."""
         return _values(target, afterstate)[-1].max(where=env.legal(instance, afterstate), initial=0)
 
+    # Dividing by an average pick's return keeps the targets near 1 in any problem's units.
     pick_unit = env.return_scale(instance) / env.max_picks(instance)
     patient = (returns[:-1] - returns[-1]) / pick_unit
     patient += jax.vmap(rest_of_day)(at(afterstates, slice(-1)))
