@@ -57,7 +57,7 @@ PLANNERS = [
         for rule in ("degree", "score")
     ),
     *("aim:mean-field", "aim:rr-greedy", "sop:greedy", "sop:beam"),
-    *(f"{problem}:optimal" for problem in ("market", "repairs", "orchard")),
+    "market:optimal",
 ]
 
 _TINY = {

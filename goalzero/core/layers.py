@@ -32,7 +32,7 @@ class Mlp(nn.Module):
 
 
 class Torso(nn.Module):
-    """Message passing, from a graph and a context vector to the embeddings of the nodes in `rows`."""
+    """Message passing, from a graph and a context vector to the embeddings of `rows`."""
 
     config: TorsoConfig
 

@@ -1,4 +1,4 @@
-"""Every agent and planner gives the figures that release 139f6e0 gave.
+"""Every agent and planner gives the figures in results/golden.json.
 
 Those were recorded in a loop on a CPU. Here seeds, games and episodes are vmapped, as they are on
 an accelerator, so these tests also show that batching changes no figure.
