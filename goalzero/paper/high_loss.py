@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -125,7 +126,9 @@ class HighLoss(BudgetLoss):
         terms = (
             map_keys(unroll_terms, unroll_key, config.high.batch)
             | map_keys(budget_terms, budget_key, config.budget.batch)
-            | map_keys(functools.partial(self._pull_term, model), pull_key, geometry.pull_batch)
+            | map_keys(
+                functools.partial(self._pull_term, model, frozen), pull_key, geometry.pull_batch
+            )
         )
         terms = jax.tree.map(jnp.mean, terms)
         scales: dict[str, float | Array] = {
@@ -150,8 +153,12 @@ class HighLoss(BudgetLoss):
         )
         root = self.encode(model, days.instance, at(days.states, 0))
         latents = imagine(model.next_latent, root, decisions.subgoal[:-1])
-        later_states = at(days.states, slice(1, None))
-        encoded = map_batch(functools.partial(self.encode, frozen, days.instance), later_states)
+
+        def encode_later(state: State, inside: Array) -> Array:
+            encode = functools.partial(self.encode, frozen, days.instance, state)
+            return _only_if(inside, encode, jnp.zeros(config.high.latent))
+
+        encoded = map_batch(encode_later, *at((days.states, days.inside), slice(1, None)))
 
         def over_days(terms: Array) -> Array:
             combine = jnp.mean if config.high.errors == "mean" else jnp.sum
@@ -178,7 +185,7 @@ class HighLoss(BudgetLoss):
             "error/reward": days.unit * jnp.abs(predicted_reward - days.rewards[0]),
         }
 
-    def _pull_term(self, model: WorldModel, key: Array) -> Metrics:
+    def _pull_term(self, model: WorldModel, frozen: WorldModel, key: Array) -> Metrics:
         """Eq. 1a, on the states before and after one replayed pick."""
         game_key, pick_key = jax.random.split(key)
         game = self.training.replay.sample_game(game_key)
@@ -186,8 +193,13 @@ class HighLoss(BudgetLoss):
         pick = recall_pick(self.env, instance, game, sample_pick_index(pick_key, game))
         afterstate = self.env.pick(instance, pick.state, pick.node)
         states = jax.tree.map(lambda *both: jnp.stack(both), pick.state, afterstate)
-        before, after = map_batch(functools.partial(self.encode, model, instance), states)
-        return {"pull": self.losses.pull(before, after, model.config.geometry.cap)}
+
+        def loss(model: WorldModel) -> Array:
+            before, after = map_batch(functools.partial(self.encode, model, instance), states)
+            return self.losses.pull(before, after, model.config.geometry.cap)
+
+        # Nearly every pick moves the latent by less than the cap, and so has no gradient.
+        return {"pull": _only_if(loss(frozen) != 0, lambda: loss(model), jnp.float32(0))}
 
     def _error_scales(self, days: Days) -> tuple[Array | float, Array | float]:
         """The factors that put the value and reward losses in the units of `high.errors`."""
@@ -207,6 +219,12 @@ def subgoal_margins(env: Env, model: WorldModel, subgoals: Array) -> Array:
     if geometry.fixed_margin:
         return jnp.full(subgoals.shape, geometry.cap * env.budget / env.horizon)
     return model.margin(subgoals)
+
+
+def _only_if(needed: Array, compute: Callable[[], Array], otherwise: Array) -> Array:
+    """Skips passes of the encoder that cannot count, since it is most of an update's time."""
+    # Without the checkpoint, a skipped pass would still store zeros for the backward pass.
+    return jax.checkpoint(lambda: jax.lax.cond(needed, compute, lambda: otherwise))()
 
 
 def _only_budget_heads_learn(weights: Params) -> Params:
