@@ -9,12 +9,15 @@ import jax.numpy as jnp
 import jraph
 from jax import Array
 
+from envs.support.batching import vmaps
 from goalzero.core.config import TorsoConfig
 
 Params = Any  # A network's weights, as Flax nests them.
 
 ALL_NODES = slice(None)
 IMPOSSIBLE = -1e30  # A logit that is finite, so that entropies and their gradients are too.
+
+_WIDE, _GROUP = 64, 256  # A number of features, and a number of edges.
 
 
 class Mlp(nn.Module):
@@ -89,13 +92,27 @@ def unit_variance(unit_vector: Array) -> Array:
 
 def _messages(graph: jraph.GraphsTuple, nodes: Array, two_way: bool = False) -> list[Array]:
     """[N, F] for each direction: the features of a node's neighbours, summed by edge weight."""
-    # A padding edge has the receiver N. `segment_sum` drops it, but backwards it needs a weight 0.
-    count, weights = len(nodes), graph.edges[:, None]
-    sums = [jraph.segment_sum(weights * nodes[graph.senders], graph.receivers, count)]
+    sums = [sum_messages(nodes, graph.senders, graph.receivers, graph.edges)]
     if two_way:
-        weights = jnp.where(graph.receivers[:, None] < count, weights, 0)
-        sums.append(jraph.segment_sum(weights * nodes[graph.receivers], graph.senders, count))
+        # A padding edge has the receiver N. That drops it, but backwards it needs the weight 0.
+        weights = jnp.where(graph.receivers < len(nodes), graph.edges, 0)
+        sums.append(sum_messages(nodes, graph.receivers, graph.senders, weights))
     return sums
+
+
+def sum_messages(nodes: Array, senders: Array, receivers: Array, weights: Array) -> Array:
+    """A wide network's messages would overflow a CPU's cache, so there they go in groups."""
+    if vmaps() or nodes.shape[1] < _WIDE:
+        return jraph.segment_sum(weights[:, None] * nodes[senders], receivers, len(nodes))
+
+    def send(sums: Array, group: list[Array]) -> tuple[Array, None]:
+        senders, receivers, weights = group
+        return sums.at[receivers].add(weights[:, None] * nodes[senders]), None
+
+    # The last group is filled with edges of weight 0.
+    padding = (0, -senders.size % _GROUP)
+    groups = [jnp.pad(each, padding).reshape(-1, _GROUP) for each in (senders, receivers, weights)]
+    return jax.lax.scan(send, jnp.zeros(nodes.shape), groups)[0]
 
 
 @functools.partial(jax.jit, static_argnums=1)
