@@ -18,7 +18,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from envs.readers.cells import normalise
+from envs.readers.cells import quoted
 from envs.readers.options import ReadOptions
 from envs.support.progress import note
 from envs.support.validation import InputError, Json, unknown
@@ -29,6 +29,7 @@ from experiments.cli.plan_flags import FLAGS, given
 from goalzero import Campaign
 from goalzero.campaign import exports, text
 from goalzero.campaign.cases import read_source
+from goalzero.campaign.labels import spelled
 
 
 def _inspect(source: str) -> None:
@@ -63,9 +64,17 @@ def _observe(file: CampaignFile, campaign: Campaign) -> None:
                 f"an earlier day was changed, so day {day} has a new suggestion; "
                 "say what was done with --chosen, or see the suggestion with next"
             )
-        others = {*happened.get("declined", ()), *happened.get("activated", ())}
-        others = {normalise(label).strip() for label in others}
-        happened["chosen"] = [pick for pick in campaign.suggest() if pick not in others]
+        picks = campaign.suggest()
+        declined, joined = (
+            {spelled(label, picks) for label in happened.get(name, ())}
+            for name in ("declined", "activated")
+        )
+        happened["chosen"] = [pick for pick in picks if pick not in declined]
+        for pick in sorted(joined.intersection(happened["chosen"])):
+            raise InputError(
+                f"{quoted(pick)} was suggested, so may have been invited or have joined unasked; "
+                "say who was invited and came with --chosen, which may be empty"
+            )
     campaign.observe(**happened)
     file.save(campaign)
     _print_event(campaign, f"Day {day} is recorded", "observation", campaign.history[-1])
@@ -186,7 +195,7 @@ def _today(campaign: Campaign) -> tuple[str, str]:
         return reasons, json.dumps(day) if FLAGS.json else exports.today_as_csv(day)
     # On a terminal the reasons show the picks. Elsewhere the picks go alone, one a line.
     picks = "" if sys.stdout.isatty() and sys.stderr.isatty() else "\n".join(day["picks"])
-    return reasons, _routes([] if campaign.finished else [day], campaign) or picks
+    return reasons, _routes([day] if "stops" in day else [], campaign) or picks
 
 
 def _show(reasons: str, result: str) -> None:

@@ -15,6 +15,8 @@ _GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*((?!(?P=m
 _SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NULL!", "#NUM!"}
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")  # as a spreadsheet shortens a long number
 _TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "summe", "suma", "somme", "gesamt"}
+_YES = {"yes", "y", "true", "t", "1", "1.0", "x", "✓", "required", "ja", "oui"}
+_NO = {"no", "n", "false", "f", "0", "0.0", "", "-", "optional", "nein", "non"}
 _MOST_LISTED = 20
 
 
@@ -22,6 +24,11 @@ def normalise(label: str) -> str:
     """Puts a label on one line, with one spelling for accents and spaces."""
     composed = unicodedata.normalize("NFC", label)
     return composed.replace("\N{NO-BREAK SPACE}", " ").replace("\n", " ")
+
+
+def folded(label: str) -> str:
+    """Returns what labels have in common that differ only in case, width, spaces or a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
 
 
 def check_labels(labels: Iterable[str]) -> None:
@@ -73,6 +80,12 @@ def amount(cell: str) -> float:
     if "," in digits and THOUSANDS.fullmatch(digits):
         raise ambiguous(digits, ",")
     return bounded(digits, 0)
+
+
+def yes_or_no(cell: str) -> bool:
+    if cell.casefold() not in _YES | _NO:
+        raise InputError(f"must be yes or no, not {quoted(cell)}")
+    return cell.casefold() in _YES
 
 
 def ambiguous(digits: str, mark: str) -> InputError:

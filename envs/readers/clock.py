@@ -1,5 +1,6 @@
 """Times of day and lengths of time as people type them, in minutes."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from envs.readers.cells import LARGEST, amount, is_number, quoted
 from envs.support.validation import InputError
 
 DAY = 24 * 60
+_DAWN = 6 * 60
 
 # dateutil is no help here: it reads 8 as a day of the month, and refuses 24:00.
 _TIME = re.compile(
@@ -15,6 +17,7 @@ _TIME = re.compile(
     r" ?((?P<half>[ap])\.?( ?m\.?)?|h|hrs|uhr|o'clock)?"
 )
 _WORDS = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
+_NEXT_DAY = re.compile(r"(2[4-9]|3\d|4[0-7]):([0-5]\d)(:00)?")
 _NUMBER = r"[\d.,]+(e[-+]?\d+)?"
 _LENGTHS = (
     re.compile(r"(?P<h>\d{1,4}):(?P<m>[0-5]\d)(:(?P<s>[0-5]\d(\.\d+)?))?( ?(h|hrs|hours))?"),
@@ -40,8 +43,26 @@ def time_of_day(given: object) -> float:
 
 
 def closing_time(given: object) -> float:
-    """Parses a time of day at which something ends, so that midnight is 24:00."""
-    return time_of_day(given) or DAY
+    """Parses a time at which something ends. Midnight is 24:00, and 02:00 or 2 AM is 26:00."""
+    if match := _NEXT_DAY.fullmatch(text := _plain(given)):
+        return 60 * float(match[1]) + float(match[2])
+    time = time_of_day(given)
+    at_night = time <= _DAWN and re.search(r"^0|\d ?a|midnight", text)  # 2:00 may mean 2 PM
+    return time + DAY if at_night else time
+
+
+def closing_after(opens: float, closes: float) -> float:
+    """Puts a closing time within the 24 hours after its opening, unless it may be a slip."""
+    if DAY < closes - opens < math.inf:
+        return closes - DAY
+    if closes + DAY / 2 <= opens:  # it cannot be an afternoon's hour without its PM
+        return closes + DAY
+    if closes < opens:
+        raise InputError(
+            f"would close at {as_clock(closes)}, before it opens at {as_clock(opens)}; "
+            f"if that is on the next day, write {as_clock(closes + DAY)}"
+        )
+    return closes
 
 
 def minutes(given: object) -> float:
@@ -62,12 +83,16 @@ def time_span(given: str | Sequence[object]) -> tuple[float, float]:
     if not isinstance(ends, Sequence) or len(ends) != 2:
         raise InputError(f"must be two times of day, as in 08:00-16:00, not {quoted(given)}")
     start, end = time_of_day(ends[0]), closing_time(ends[1])
-    if end <= start:
-        raise InputError(f"ends at {as_clock(end)}, and must end after {as_clock(start)}")
-    return start, end
+    if end == start or start - DAY / 2 < end < start:
+        raise InputError(
+            f"ends at {as_clock(end)}, and must end after {as_clock(start)}; "
+            f"if that is on the next day, write {as_clock(end + DAY)}"
+        )
+    return start, closing_after(start, end)
 
 
 def as_clock(after_midnight: float) -> str:
+    """The hours count on past midnight, as in a bus timetable."""
     return "{:02}:{:02}".format(*divmod(round(after_midnight), 60))
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from envs.readers import clock
-from envs.readers.cells import amount, bounded
+from envs.readers.cells import amount, bounded, yes_or_no
 from envs.readers.units import ANY_UNIT
 
 _NODE = "(node|user|vertex|person|place|location)?(id|name|label)?"
@@ -39,6 +39,7 @@ ROLES: dict[str, tuple[str, ...]] = {
     "duration": (f"duration{_UNIT}", f"(service|visit|stay)(time|duration){_UNIT}"),
     "open": ("(open|opens|opening)(time|at)?", "earliest|readytime|tw(early|start)"),
     "close": ("(close|closes|closing)(time|at)?", "latest|tw(late|end)"),
+    "required": ("(is)?(required|mandatory|compulsory)|mustvisit",),
     "minutes": (f"(travel|drive|driving)?((time|duration){_UNIT}|(in)?(mins?|minutes))?", "hours"),
     "unit": ("(time)?units?",),
     "day": ("day",),
@@ -54,6 +55,7 @@ PARSERS: dict[str, Callable[[str], float]] = {
     "attendance": functools.partial(bounded, lowest=0, highest=1),
     "open": clock.time_of_day,
     "close": clock.closing_time,
+    "required": yes_or_no,
 }
 
 

@@ -116,7 +116,8 @@ def _read_rows(table: Table, tail: int, head: int, column: int | None) -> tuple[
         edges.both_ways = np.array([_DIRECTIONS.get(word, False) for word in words["direction"]])
         edges.direction = "undirected where its type column says so"
     if "kind" in further and further["kind"] not in table.used:
-        edges.kinds = np.unique(words["kind"], return_inverse=True)[1]
+        table.used.add(further["kind"])
+        edges.kinds = np.array(words["kind"])
     return edges, np.array(numbers)
 
 
@@ -213,7 +214,7 @@ def _check_evidence(edges: Edges, table: Table, tail: int) -> None:
     raise InputError(
         f"nothing shows it to be a network or a map, since {doubt}; name the ends of its ties with "
         "--columns=from=COLUMN,to=COLUMN or its coordinates with --columns=x=COLUMN,y=COLUMN, "
-        "or see --separator"
+        "give --travel if it lists places without coordinates, or see --separator"
     )
 
 
@@ -270,6 +271,8 @@ def _take_numbers(
         edges.take_weights(numbers, source)
         if fractions and valid.all():
             edges.probability_source = f"to use {source} instead, name it in --probability"
-    elif zeros := np.sum(numbers == 0):
-        remedy = f"if it is a weight, --columns=weight={column + 1} drops them"
-        edges.notes.append(f"warning: {zeros:,} ties have 0 in {source}; {remedy}")
+    elif zeros := np.sum((numbers == 0) & (edges.ends[:, 0] != edges.ends[:, 1])):
+        raise InputError(
+            f"{zeros:,} ties have 0 in {source}, which has no name; give --columns=weight="
+            f"{column + 1} if they carry nothing, or --columns=weight= to keep them"
+        )

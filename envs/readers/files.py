@@ -11,8 +11,8 @@ from envs.readers.edge_list import parse_edge_list
 from envs.readers.geojson import parse_geojson
 from envs.readers.network import Edges, Network, make_network
 from envs.readers.options import DEFAULTS, MAP_FORMATS, ReadOptions
-from envs.readers.place_table import DEGREES, PLANE, parse_place_table
-from envs.readers.places import Places
+from envs.readers.place_table import DEGREES, OF_A_PLACE, PLANE, parse_place_table
+from envs.readers.places import NO_COORDINATES, Places
 from envs.readers.sheet import Sheet, TextSheet
 from envs.readers.table import Table, choose_sheet
 from envs.readers.text import check_size, decode, naming_errors, read_bytes
@@ -24,23 +24,23 @@ _Opened = tuple[Any, Any, list[str]]  # the format if it is known yet, its conte
 MAX_XML_TAGS = 10_000_000
 
 _OF_A_TIE = ["probability", "weight", "kind"]
-_OF_A_PLACE = ["name", "profit", "duration", "open", "close"]
 _TABLES = ("edges", "adjacency-list", "matrix", "places")  # their parsers take a table, not text
 # Each format's parser, and the roles for which a user may name a column or an attribute.
 _FORMATS: dict[str, tuple[Callable[[Any, ReadOptions], Edges | Places], list[str]]] = {
     "edges": (parse_edge_list, ["from", "to", "direction", *_OF_A_TIE]),
     "adjacency-list": (adjacency.parse_adjacency_list, []),
     "matrix": (adjacency.parse_matrix, ["probability"]),
-    "places": (parse_place_table, [*PLANE, *DEGREES, *_OF_A_PLACE]),
+    "places": (parse_place_table, [*PLANE, *DEGREES, *OF_A_PLACE]),
     "networkx": (graph_formats.parse_dict_list, _OF_A_TIE),
     "matrix-market": (graph_formats.parse_matrix_market, ["probability"]),
     "pajek": (graph_formats.parse_pajek, ["name", *_OF_A_TIE]),
     "gml": (graph_formats.parse_gml, ["name", *_OF_A_TIE]),
     "graphml": (graph_formats.parse_graphml, ["name", *_OF_A_TIE]),
     "gexf": (graph_formats.parse_gexf, ["name", *_OF_A_TIE]),
-    "geojson": (parse_geojson, _OF_A_PLACE),
+    "geojson": (parse_geojson, OF_A_PLACE),
     "tsplib": (parse_tsplib, []),
     "solomon": (orienteering.parse_solomon, []),
+    "toptw": (orienteering.parse_toptw, []),
     "chao": (orienteering.parse_chao, []),
     "tsiligirides": (orienteering.parse_tsiligirides, []),
 }
@@ -78,7 +78,11 @@ def read_network(source: Source, options: ReadOptions = DEFAULTS) -> Network:
 
 
 def read_places(path: str | Path, options: ReadOptions = DEFAULTS) -> Places:
-    return cast(Places, read_instance(path, Places, options))
+    """Reads a map that has coordinates. Only a campaign can do without them."""
+    places = cast(Places, read_instance(path, Places, options))
+    if not places.has_coordinates:
+        raise InputError(f"{path}: {NO_COORDINATES}")
+    return places
 
 
 def _open_text(data: bytes, suffixes: list[str], options: ReadOptions) -> _Opened:

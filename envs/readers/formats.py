@@ -23,6 +23,8 @@ _SIGNS = {
     "pajek": r"^\*vertices\b",
     "tsplib": r"^(DIMENSION[ \t]*:[ \t]*\S+[ \t]*$|EDGE_WEIGHT_TYPE[ \t]*:)",
     "solomon": r"^CUST[ \t]+NO\.?[ \t]+XCOORD.*READY",
+    # Four counts, one or two numbers, and a depot that is numbered 0 and has at least nine numbers.
+    "toptw": r"\A\s*\d+([ \t]+\d+){3}\s+([\d.]+([ \t]+[\d.]+)?[ \t]*\n\s*)+0([ \t]+-?[\d.]+){8}",
     "chao": r"\A\s*n[ \t;]+\d+\s+m[ \t;]+\d+\s+tmax\b",
     # A limit and one or two routes, a start and an end that score nothing, and then a score.
     "tsiligirides": rf"\A\s*[\d.]+[ \t]+[12]({_POINT}0\.?0*){{2}}{_POINT}[1-9]",

@@ -1,15 +1,14 @@
 """A user's graph, whatever its file was."""
 
 import dataclasses
-import unicodedata
 from typing import ClassVar
 
 import numpy as np
 
-from envs.readers.cells import check_labels, listed, quoted
+from envs.readers.cells import check_labels, folded, listed, quoted
 from envs.readers.options import ReadOptions
 from envs.readers.text import check_size
-from envs.support.validation import InputError
+from envs.support.validation import InputError, Json
 
 MAX_NODES = 20_000_000
 
@@ -21,7 +20,7 @@ class Edges:
     labels: list[str]
     ends: np.ndarray  # [rows, 2] indices of labels
     both_ways: np.ndarray | bool = False  # [rows], or one value for all
-    kinds: np.ndarray | int = 0  # [rows] indices, or one value for all
+    kinds: np.ndarray | None = None  # [rows] text
     kept: np.ndarray | bool = True  # [rows], or one value for all
     probabilities: np.ndarray | None = None  # [rows]
     probability_source: str = ""
@@ -70,6 +69,10 @@ class Network:
     probabilities: np.ndarray  # [E]
     notes: list[str]  # what was read, and what was assumed
     by_in_degree: bool = False  # whether the probabilities are 1 / in-degree
+    # If ties have kinds, an arc stands for one tie of each kind that joins its ends.
+    tie_arcs: np.ndarray | None = None  # [T] indices of arcs
+    tie_kinds: np.ndarray | None = None  # [T] text
+    tie_probabilities: np.ndarray | None = None  # [T] unused if they follow the in-degree
 
     def facts(self) -> dict[str, object]:
         return {"arcs": self.tails.size}
@@ -99,46 +102,55 @@ def make_network(edges: Edges, options: ReadOptions) -> Network:
     given, source = edges.probabilities, edges.probability_source
     if options.constant is not None:
         given, source = np.full(len(ends), options.constant), f"{options.constant:g}, as asked"
+    rows, kind_notes = np.concatenate([stated, mirrored]), []
+    names, kinds = np.array([""]), np.zeros(1, int)
+    if edges.kinds is not None and rows.size:
+        names, kinds = np.unique(edges.kinds[rows], return_inverse=True)
+        kind_notes.append(f"kinds of tie: {listed(map(quoted, names))}")
+    ties: Json = {}
+    if given is not None or kind_notes:
+        pairs, of_row = np.unique(arcs * names.size + kinds, return_inverse=True)
+        chances = np.zeros(rows.size) if given is None else given[rows]
+        counted = _distinct_rows(of_row, chances, stated.size)
+        chances = chance_of_any(of_row[counted], chances[counted])
+        probabilities = chance_of_any(tie_arcs := pairs // names.size, chances)
+        if given is not None and (more := counted.size - tails.size):
+            source += f"; {more:,} repeats differ in kind or probability, so are further chances"
+        if kind_notes:
+            ties = {"tie_arcs": tie_arcs, "tie_kinds": names[pairs % names.size]}
+            ties["tie_probabilities"] = chances
     if given is None:
         probabilities = 1 / np.bincount(heads, minlength=count)[heads]
         source = "; ".join(filter(None, ["1 / in-degree", source]))
-    else:
-        rows = np.concatenate([stated, mirrored])
-        kinds = np.broadcast_to(edges.kinds, len(ends))[rows]
-        probabilities, separate = _chance_of_any_tie(arcs, kinds, given[rows], stated.size)
-        if separate:
-            source += (
-                f"; {separate:,} repeats differ in kind or probability, so are further chances"
-            )
     notes = [
         f"{count:,} nodes and {tails.size:,} arcs",
         "undirected, as asked" if options.undirected else edges.direction,
         *edges.notes,
+        *kind_notes,
         *_lookalikes(edges.labels),
         f"{loops.sum():,} loops dropped, {keys.size - tails.size:,} repeats merged",
         f"probabilities: {source}",
     ]
-    return Network(
-        edges.labels, tails, heads, probabilities.astype(np.float32), notes, given is None
-    )
+    probabilities = probabilities.astype(np.float32)
+    return Network(edges.labels, tails, heads, probabilities, notes, given is None, **ties)
 
 
-def _chance_of_any_tie(
-    arcs: np.ndarray, kinds: np.ndarray, chances: np.ndarray, stated: int
-) -> tuple[np.ndarray, int]:
-    """Returns each arc's probability, and how many ties share their arc with an earlier one.
+def chance_of_any(groups: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """For each group from 0 on, the chance that one of its independent tries succeeds."""
+    failure = np.ones(groups.max(initial=-1) + 1)
+    np.multiply.at(failure, groups, 1 - chances.astype(float))
+    return 1 - failure
 
-    Rows that differ in kind or probability are independent ties, and equal rows are one tie.
+
+def _distinct_rows(ties: np.ndarray, chances: np.ndarray, stated: int) -> np.ndarray:
+    """Rows of one tie that differ in probability are separate chances, and equal rows are one.
+
     The first `stated` rows are the file's own. A later row mirrors one of those, and counts only
     if the file does not state that direction itself.
     """
-    keys = arcs * (kinds.max(initial=0) + 1) + kinds
-    counted = np.concatenate([np.ones(stated, bool), ~np.isin(keys[stated:], keys[:stated])])
-    rows = np.flatnonzero(counted)[np.lexsort([chances[counted], keys[counted]])]
-    ties = rows[(np.diff(keys[rows], prepend=-1) != 0) | (np.diff(chances[rows], prepend=-1) != 0)]
-    failure = np.ones(arcs.max(initial=-1) + 1)
-    np.multiply.at(failure, arcs[ties], 1 - chances[ties])
-    return 1 - failure, ties.size - failure.size
+    counted = np.concatenate([np.ones(stated, bool), ~np.isin(ties[stated:], ties[:stated])])
+    rows = np.flatnonzero(counted)[np.lexsort([chances[counted], ties[counted]])]
+    return rows[(np.diff(ties[rows], prepend=-1) != 0) | (np.diff(chances[rows], prepend=-1) != 0)]
 
 
 def _lookalikes(labels: list[str]) -> list[str]:
@@ -147,7 +159,7 @@ def _lookalikes(labels: list[str]) -> list[str]:
     pairs = []
     for label in labels:
         if len(label) > 1 and not (label.isdigit() and label.isascii()):
-            key = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
+            key = folded(label)
             if first.setdefault(key, label) != label:
                 pairs.append(f"{quoted(first[key])} and {quoted(label)}")
     return [f"warning: these look alike, and are different nodes: {listed(pairs)}"] if pairs else []

@@ -13,7 +13,7 @@ NETWORK_FORMATS = (
     *("edges", "adjacency-list", "matrix", "networkx"),
     *("matrix-market", "pajek", "gml", "graphml", "gexf"),
 )
-MAP_FORMATS = ("places", "geojson", "tsplib", "solomon", "chao", "tsiligirides")
+MAP_FORMATS = ("places", "geojson", "tsplib", "solomon", "toptw", "chao", "tsiligirides")
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 
 _OTHER_NAMES = {"vrplib": "tsplib", "oplib": "tsplib", "mtx": "matrix-market"}

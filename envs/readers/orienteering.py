@@ -1,14 +1,15 @@
-"""The classic benchmarks: Chao's, Tsiligirides' and Solomon's tables of numbers.
+"""The classic benchmarks: Chao's, Tsiligirides' and Solomon's tables of numbers, and TOPTW's.
 
 The vrplib package reads Solomon's too, but turns a number with a decimal point into -1.
 """
 
 import dataclasses
+import itertools
 import re
 
 import numpy as np
 
-from envs.readers.cells import LARGEST, unused
+from envs.readers.cells import LARGEST, number, quoted, unused
 from envs.readers.network import numbered_labels
 from envs.readers.options import ReadOptions
 from envs.readers.places import MAX_PLACES, NO_PROFITS, Places, check_count, distances_between
@@ -41,13 +42,42 @@ def parse_solomon(text: str, options: ReadOptions) -> Places:
     if not (header := re.search("(?i)XCOORD.*", text)):
         raise InputError("Solomon's format has a header that starts with CUST NO. and XCOORD.")
     customers = _numbers(text[header.end() :], 7)
-    labels, positions = [f"{label:.15g}" for label in customers[:, 0]], customers[:, 1:3]
+    notes = ["Solomon's format", NO_PROFITS]
+    notes += unused("fields", ["VEHICLE NUMBER", "CAPACITY", "DEMAND"])
+    places = _numbered(customers, np.ones(len(customers)), notes)
+    return places.with_windows(customers[:, 6], customers[:, 4:6])
+
+
+def parse_toptw(text: str, options: ReadOptions) -> Places:
+    """Team orienteering with time windows, in Solomon's and in Cordeau's style.
+
+    The third number of line 1 counts the customers. A point's row starts with its number, x, y,
+    duration and profit, and ends with its window. The list between them has no meaning here.
+    """
+    sizes, *rows = [cells for line in text.split("\n") if (cells := line.split())] or [[]]
+    rows = list(itertools.dropwhile(lambda cells: len(cells) <= 2, rows))
+    for cells in rows:
+        if len(cells) < 9 or len(cells) != 9 + number(cells[6]):
+            raise InputError(f"the row of point {quoted(cells[0])} has too few or too many numbers")
+    points = _numbers("\n".join(" ".join(cells[:5] + cells[-2:]) for cells in rows), 7)
+    if len(points) - 1 != (count := _numbers(" ".join(sizes), 4)[0, 2]):
+        raise InputError(f"it promises {count:g} points beside the depot and has {len(points) - 1}")
+    if points[:, 4].min() < 0:
+        raise InputError("it has a negative score")
+    notes = [
+        "TOPTW's format, which leaves the number of routes to --horizon",
+        "profits: its scores",
+    ]
+    return _numbered(points, points[:, 4], notes).with_windows(points[:, 3], points[:, 5:])
+
+
+def _numbered(points: np.ndarray, profits: np.ndarray, notes: list[str]) -> Places:
+    """Each row starts with a point's number, x and y."""
+    labels, positions = [f"{label:.15g}" for label in points[:, 0]], points[:, 1:3]
     if len(set(labels)) < len(labels):
         raise InputError("two customers have the same number")
-    notes = [f"{len(labels):,} places", "Solomon's format", _STRAIGHT, NO_PROFITS]
-    notes += unused("fields", ["VEHICLE NUMBER", "CAPACITY", "DEMAND"])
-    places = Places(labels, positions, distances_between(positions), np.ones(len(labels)), notes)
-    return places.with_windows(customers[:, 6], customers[:, 4:6])
+    notes = [f"{len(labels):,} places", *notes, _STRAIGHT]
+    return Places(labels, positions, distances_between(positions), profits, notes)
 
 
 def _team(points: np.ndarray, end: int, routes: float, limit: float, form: str) -> Places:

@@ -10,6 +10,10 @@ from envs.support.validation import InputError
 
 MAX_PLACES = 2_000  # routes are planned on the matrix of all distances
 NO_PROFITS = "it has no profits, so every place is worth 1"
+NO_COORDINATES = (
+    "a map needs a header with x and y, or with latitude and longitude; name those columns, as in "
+    "--columns=x=2,y=3, or give a campaign a table of named places and their --travel"
+)
 
 _EARTH_RADIUS_KM = 6371.0088
 
@@ -29,9 +33,12 @@ class Places:
     end: int | None = None  # where each route ends, if that is not the depot
     routes: int | None = None  # how many the file allows
     duration: np.ndarray | None = None  # [N] minutes of a visit
-    open: np.ndarray | None = None  # [N] minutes after midnight; a visit starts no earlier
-    close: np.ndarray | None = None  # [N] a visit ends by then; infinite if it need not
+    # Each place has up to W time windows. One with fewer repeats its last.
+    open: np.ndarray | None = None  # [N, W] minutes after midnight; a visit starts no earlier
+    close: np.ndarray | None = None  # [N, W] a visit ends by then; infinite if it need not
     travel: np.ndarray | None = None  # [N, N] where the format says that time is distance
+    required: np.ndarray | None = None  # [N] the places that must be visited
+    has_coordinates: bool = True  # without them, the positions and distances are all 0
 
     def facts(self) -> dict[str, object]:
         facts: dict[str, object] = {"depot": self.labels[self.depot], "limit": self.limit}
@@ -46,12 +53,22 @@ class Places:
         for node in np.flatnonzero(windows[:, 1] < windows[:, 0]):
             raise InputError(f"the time window of {self.labels[node]} ends before it starts")
         self.notes.append("times: in the file's units, and travel takes as long as its distance")
-        opens, closes = windows[:, 0], windows[:, 1] + duration
+        opens, closes = windows[:, :1], windows[:, 1:] + duration[:, None]
         return replace(self, duration=duration, open=opens, close=closes, travel=self.distances)
 
 
 def distances_between(points: np.ndarray, order: float = 2) -> np.ndarray:
     return np.linalg.norm(points[:, None] - points, order, axis=-1)
+
+
+def positions_from(distances: np.ndarray) -> np.ndarray:
+    """Finds the points on a plane whose distances come nearest to these, by classical scaling."""
+    squares = ((distances + distances.T) / 2) ** 2
+    np.fill_diagonal(squares, 0)
+    inner = -(squares - squares.mean(0) - squares.mean(1, keepdims=True) + squares.mean()) / 2
+    values, vectors = np.linalg.eigh(inner)
+    largest = [-1, -min(2, len(values))]
+    return vectors[:, largest] * np.sqrt(np.maximum(values[largest], 0))
 
 
 def check_count(count: int) -> None:

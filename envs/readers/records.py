@@ -76,8 +76,8 @@ def _take_attributes(edges: Edges, rows: list[Attributes], options: ReadOptions)
     elif weight := find("weight"):
         edges.take_weights(np.array(list(map(number, cells(weight)))), repr(weight))
     if kind := find("kind"):
-        edges.kinds = np.unique(cells(kind), return_inverse=True)[1]
-    edges.notes += unused("edge attributes", (name for name in names if name != probability))
+        edges.kinds = np.array([cell.casefold() for cell in cells(kind)])
+    edges.notes += unused("edge attributes", (n for n in names if n not in (probability, kind)))
 
 
 def _names(rows: Iterable[Attributes]) -> list[str]:

@@ -10,7 +10,14 @@ import numpy as np
 from envs.readers.cells import LARGEST, is_count, number, quoted, unused
 from envs.readers.network import numbered_labels
 from envs.readers.options import ReadOptions
-from envs.readers.places import NO_PROFITS, Places, check_count, distances_between, on_the_globe
+from envs.readers.places import (
+    NO_PROFITS,
+    Places,
+    check_count,
+    distances_between,
+    on_the_globe,
+    positions_from,
+)
 from envs.readers.text import reading_as
 from envs.support.validation import InputError, unknown
 
@@ -42,7 +49,7 @@ def parse_tsplib(text: str, options: ReadOptions) -> Places:
         raise unknown("EDGE_WEIGHT_TYPE", kind[:60], _KINDS)
     if kind == "EXPLICIT":
         distances = _matrix(sections, fields.get("EDGE_WEIGHT_FORMAT", "").upper(), count)
-        positions = _embed(distances)
+        positions = positions_from(distances)
         if "DISPLAY_DATA_SECTION" in sections:
             positions = _by_node(sections, "DISPLAY_DATA_SECTION", count, 2)
     else:
@@ -132,13 +139,3 @@ def _measure(kind: str, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray
     if kind in ("FLOOR_2D", "EXACT_2D"):
         return coordinates, np.floor(np.sqrt(squares)) if kind == "FLOOR_2D" else np.sqrt(squares)
     return coordinates[:, :2], np.floor(distances_between(coordinates, _METRICS[kind[:3]]) + 0.5)
-
-
-def _embed(distances: np.ndarray) -> np.ndarray:
-    """Finds the points on a plane whose distances come nearest to these, by classical scaling."""
-    squares = ((distances + distances.T) / 2) ** 2
-    np.fill_diagonal(squares, 0)
-    inner = -(squares - squares.mean(0) - squares.mean(1, keepdims=True) + squares.mean()) / 2
-    values, vectors = np.linalg.eigh(inner)
-    largest = [-1, -min(2, len(values))]
-    return vectors[:, largest] * np.sqrt(np.maximum(values[largest], 0))

@@ -91,5 +91,6 @@ class SopConfig(FileSettings, Sop):
 
 def _unused_columns(places: Places) -> list[str]:
     held = {"durations": places.duration, "hours": places.open, "routes and end": places.end}
+    held["required places"] = places.required
     names = ", ".join(name for name, value in held.items() if value is not None)
     return [f"warning: its {names} are not used here, but only by goalzero-plan"] if names else []

@@ -5,7 +5,7 @@
 | A workdir, its weights, checkpoints | 3      | 1 (56b744d), 2 (139f6e0)    |
 | An agent that ships or is embedded  | 2      | 1 (both releases)           |
 | A result of the tables              | 2      | 1 (both releases)           |
-| A campaign                          | 2      | 1 (56b744d)                 |
+| A campaign                          | 3      | 1 (56b744d), 2 (139f6e0)    |
 
 Nothing here may depend on today's defaults, since those can change. `released_defaults.json` holds
 the defaults of 139f6e0, which include those of 56b744d.
@@ -86,7 +86,9 @@ def presets_changed_since(header: Json) -> tuple[str, ...]:
 
 
 def migrate_campaign(content: Json) -> Json:
-    """The arrays of `model` are already unpacked. An embedded agent has a version of its own."""
+    """Each `model` is already unpacked. An embedded agent has a version of its own."""
+    if content["format"] == 3:
+        return content
     content, model = dict(content), dict(content["model"])
     if content["format"] == 1:
         # Its only events were days, and a map without a budget stored one of all its places.
@@ -97,7 +99,22 @@ def migrate_campaign(content: Json) -> Json:
     if content["problem"] == "aim" and "by_in_degree" not in model:
         in_degrees = np.bincount(model["heads"])[model["heads"]]
         model["by_in_degree"] = np.allclose(model["probabilities"] * in_degrees, 1)
-    return content | {"format": 2, "model": model}
+    events = [dict(event) for event in content["events"]]
+    # Today's suggestion was kept apart from the plans.
+    if "suggestion" in content:
+        (events[-1] if events else content)["plan"] = [content.pop("suggestion")]
+    for event in events:
+        if "amendment" in event:
+            event["amendment"] = event["amendment"] | {"changed": []}
+            event["model"] = _with_one_window(event["model"])
+    if model.get("shift", (0, 0))[1] > 24 * 60:  # only a benchmark's day was so long
+        model["daily_hours"] = False
+    return content | {"format": 3, "model": _with_one_window(model), "events": events}
+
+
+def _with_one_window(model: Json) -> Json:
+    """Until format 3, a place had one opening time and one closing time."""
+    return model | {name: model[name][:, None] for name in ("open", "close") if name in model}
 
 
 # The configs of goalzero-train. Until format 3, all its agents shared one config.

@@ -52,7 +52,7 @@ _ANY_TIME = _group(
     ("attendance", _AMOUNTS, "network: the chance that an invited person comes; likewise"),
     ("values", _AMOUNTS, "network: what each is worth; likewise"),
     ("profits", _AMOUNTS, "map: a file of label,profit, or Graz=0.8,Linz=2"),
-    ("shift", _TEXT, "map: the working day, as in 08:00-16:00"),
+    ("shift", _TEXT, "map: the working day, as in 08:00-16:00 or 22:00-06:00"),
     ("travel", _TEXT, "map: a file of minutes; a labelled matrix, or rows of from,to,minutes"),
     ("speed", _NUMBER, "map: the distance covered in an hour, in place of --travel"),
     ("duration", _AMOUNTS, "map: a visit's minutes; a file, Graz=45, or one number"),
@@ -63,6 +63,10 @@ _ANY_TIME = _group(
     ("drift", _NUMBER, "map: the most that a profit moves in a night"),
     ("crowding", _NUMBER, "map: a day costs this times (places - 1) squared"),
     ("home_each_night", _SWITCH, "map: every day ends at the depot; the default with hours"),
+    ("end", _TEXT, "map: where routes end, if not at the depot"),
+    ("open_route", _SWITCH, "map: routes end at their last visit, and do not come home"),
+    ("required", None, "map: places that must be visited"),
+    ("optional", None, "map: places that are no longer required"),
 )
 START = INSPECT + _ANY_TIME
 START += _group(
@@ -70,7 +74,6 @@ START += _group(
     ("reached", None, "start, network: reached long ago, and no longer spreading"),
     ("active", None, "start, network: just reached, so spreading on day 1"),
     ("depot", _TEXT, "start, map: the first place by default"),
-    ("end", _TEXT, "start, map: where routes end, if not at the depot"),
     ("hours", _SWITCH, "start, map: --nohours leaves the file's durations and hours unused"),
 )
 OBSERVE = ["profits"]

@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import NonNegativeInt
 
-from envs.readers.cells import LARGEST
+from envs.readers.cells import LARGEST, listed, quoted
 from envs.readers.files import Source
 from envs.readers.options import ReadOptions
 from envs.support.validation import InputError, Json, naming_bad_setting, unknown, validate
 from goalzero.campaign.case import AUTO, Case, CaseState
 from goalzero.campaign.cases import read_source
+from goalzero.campaign.changes import describe_changes
+from goalzero.campaign.checker import Verdict
 from goalzero.campaign.forecast import Forecast
 from goalzero.campaign.labels import Label, Labels
 from goalzero.campaign.readers.roster import Amounts
 from goalzero.campaign.report import make_report
 from goalzero.campaign.selection import Choice, choose
-from goalzero.campaign.simulation import explaining_rng, find_planner, planning_rng, with_plan
+from goalzero.campaign.simulation import checked_plan, explaining_rng, planning_rng
 from goalzero.campaign.storage import Snapshot, read_campaign, write_campaign
 
 if TYPE_CHECKING:
@@ -37,7 +39,7 @@ class Campaign:
         self._seed = seed
         self._agent = agent  # a copy of the trained agent, if the first policy is a workdir
         self._snapshots: list[Snapshot] = []
-        self._suggestion: list[int] | None = None
+        self._checked: Snapshot | None = None  # the latest one whose plan has been checked
 
     @classmethod
     def start(
@@ -60,7 +62,9 @@ class Campaign:
         """
         seed, policy = validate(NonNegativeInt, seed, "seed"), str(policy)
         options = {name: value for name, value in options.items() if value is not None}
-        reading = ReadOptions.take(options)
+        reading = _take_reading(options, reads_ties=True)
+        if problem is None and "travel" in options:  # such a map may have no coordinates
+            problem = "sop"
         kind, found = read_source(source, problem, reading)
         _check_options(options, kind.options, f"option for a {found.noun}")
         labels = Labels(found.labels, reading.encoding)
@@ -70,7 +74,8 @@ class Campaign:
             case, labels = case.with_options(case.initial_state(), labels, options, reading)
         case.check(state := case.initial_state(), labels)
         campaign = cls(labels.notes, seed, _find_agent(case, policy, variant))
-        campaign._append(Snapshot(case, labels, campaign._choose(case, state, policy), state))
+        choice = campaign._choose(case, state, policy)
+        campaign._append_if_feasible(Snapshot(case, labels, choice, state))
         return campaign
 
     @classmethod
@@ -85,15 +90,11 @@ class Campaign:
             raise InputError(f"the policy {stored['policy']} was not trained with a variant")
         campaign = cls(stored["notes"], stored["seed"], agent)
         campaign._snapshots = snapshots
-        if "suggestion" in stored:
-            campaign._suggestion = snapshots[-1].labels.indices(stored["suggestion"])
         return campaign
 
     def save(self, path: str | Path) -> None:
         """Writes atomically. The file holds the instance, so the input is never read again."""
         rest: Json = {"notes": self.notes, "seed": self._seed}
-        if self._suggestion is not None:  # it is then made only once, and survives an upgrade
-            rest["suggestion"] = self._now.labels.named(self._suggestion)
         if self._agent:
             rest["agent"] = base64.b64encode(self._agent.to_bytes()).decode()
         write_campaign(Path(path).expanduser(), self._snapshots, rest)
@@ -107,14 +108,18 @@ class Campaign:
 
         A network adds a certificate of how good the picks are, and a map adds its timetable.
         """
-        if self.finished:
-            return {"reasons": [], "gain": 0.0}
-        now, rng = self._now, explaining_rng(self._seed, self._now.state)
-        return now.case.explain(now.state, self._picks(), now.labels, rng)
+        picks, now, unmet = self._picks(), self._now, self._unmet()
+        if self.finished or not now.state.plan:
+            return {"reasons": [], "gain": 0.0} | unmet
+        rng = explaining_rng(self._seed, now.state)
+        return now.case.explain(now.state, picks, now.labels, rng) | unmet
 
     def describe(self) -> str:
         """One line on what today's picks would take."""
-        return self._now.case.describe(self._now.state, self._picks(), self._now.labels)
+        picks, now = self._picks(), self._now
+        if not (self.finished or now.state.plan):
+            return "no route keeps the rules"
+        return now.case.describe(now.state, picks, now.labels)
 
     def observe(
         self,
@@ -134,7 +139,8 @@ class Campaign:
           profits: on a map, what a place brought today or is now worth.
         """
         day = {"chosen": chosen, "activated": activated, "declined": declined, "profits": profits}
-        self._append(self._now.after_day(day))
+        now = self._now.after_day(day)
+        self._snapshots.append(self._with_plan(now) if now.case.plans_ahead else now)
 
     def amend(self, *, policy: str | None = None, **changes: Any) -> None:
         """Changes the campaign from today on. The days observed stay as they were.
@@ -146,14 +152,14 @@ class Campaign:
         old, choice = self._now.case, self._now.choice
         changes = {name: value for name, value in changes.items() if value is not None}
         given = changes | ({} if policy is None else {"policy": policy})
-        reading = ReadOptions.take(changes)
+        reading = _take_reading(changes, reads_ties="ties" in changes)
         _check_options(changes, old.amendable, f"amendment for a {old.source.noun}")
         if not changes and policy is None:
             raise InputError(f"say what to amend: {', '.join(old.amendable)}")
         if old.file_amendment not in changes:
             others = [name for name in vars(reading) if name != "encoding"]
             reading.refuse(others, f"an amendment without {old.file_amendment}")
-        labels = Labels(self._now.labels.names, reading.encoding)
+        labels = Labels(self._now.labels.names, reading.encoding, len(self._now.labels.names))
         with naming_bad_setting():
             case, labels = old.with_options(self._now.state, labels, changes, reading)
         case.check(state := case.carry_over(self._now.state, old), labels)
@@ -165,14 +171,15 @@ class Campaign:
                 raise InputError(f"{policy} is a workdir, which only a new campaign can take")
             choice = self._choose(case, state, str(policy))
         record = {"day": self.day, "changes": _summarised(given), "notes": labels.notes}
-        self._append(Snapshot(case, labels, choice, state, amendment=record))
+        old_fields = old.fields_in(self._now.state)
+        record["changed"] = describe_changes(old_fields, case.fields(), labels.names)
+        self._append_if_feasible(Snapshot(case, labels, choice, state, amendment=record))
 
     def undo(self) -> None:
         """Takes back the latest day or amendment."""
         if len(self._snapshots) == 1:
             raise InputError("no day has been observed, so there is nothing to undo")
         del self._snapshots[-1]
-        self._suggestion = None
 
     def report(self, simulations: int | None = None) -> Json:
         """Each day against its forecast, the days to come, and what more would buy."""
@@ -180,7 +187,8 @@ class Campaign:
         def forecast_from(now: Snapshot) -> Forecast:
             return Forecast(now.case, now.state, self._policy_of(now), self._seed, simulations)
 
-        return make_report(self._snapshots, forecast_from)
+        unmet = self._unmet()
+        return make_report(self._snapshots, forecast_from) | unmet
 
     problem = property(lambda self: self._now.case.problem)
     horizon = property(lambda self: self._now.case.horizon)
@@ -198,7 +206,7 @@ class Campaign:
 
     @property
     def amendments(self) -> list[Json]:
-        """For each amendment, the day from which it holds, its changes, and notes on its files."""
+        """For each amendment, the day from which it holds, its arguments and what changed."""
         return copy.deepcopy([each.amendment for each in self._snapshots if each.amendment])
 
     @property
@@ -219,19 +227,31 @@ class Campaign:
         return self._snapshots[-1]
 
     def _policy_of(self, now: Snapshot) -> "str | Trained":
-        is_first_policy = now.choice.policy == self._snapshots[0].choice.policy
+        first = self._snapshots[0] if self._snapshots else now
+        is_first_policy = now.choice.policy == first.choice.policy
         return self._agent if self._agent and is_first_policy else now.choice.policy
 
     def _picks(self) -> list[int]:
-        case, state = self._now.case, self._now.state
-        if self.finished or state.budget_left == 0:
-            return []
-        if state.plan_is_current:
-            return state.plan[0] if state.plan else []
-        if self._suggestion is None:
-            planner = find_planner(case, self._policy_of(self._now))
-            self._suggestion = planner(case, state, planning_rng(self._seed, state))[0]
-        return self._suggestion
+        self._snapshots[-1] = now = self._with_plan(self._now)
+        return list(now.state.plan[0]) if now.state.plan and not self.finished else []
+
+    def _with_plan(self, now: Snapshot) -> Snapshot:
+        """Makes the plan, which is then stored. One that comes from a file is checked again."""
+        if now is not self._checked and now.case.days_left(now.state):
+            rng = planning_rng(self._seed, now.state)
+            plan = checked_plan(now.case, now.state, self._policy_of(now), rng)
+            state = dataclasses.replace(now.state, plan=plan, plan_is_current=True)
+            now = self._checked = dataclasses.replace(now, state=state)
+        return now
+
+    def _verdict(self, now: Snapshot) -> Verdict:
+        now = self._with_plan(now)
+        return now.case.check_plan(now.state, now.state.plan)
+
+    def _unmet(self) -> Json:
+        """The rules that no plan can keep any more, after days that did not go as planned."""
+        self._picks()
+        return _in_labels(self._verdict(self._now), self._now)
 
     def _choose(self, case: Case, state: CaseState, policy: str) -> Choice:
         if policy != AUTO and (ignored := case.ignored_by(policy)):
@@ -239,10 +259,38 @@ class Campaign:
             raise InputError(f"the policy {policy} cannot plan with {ignored}; use auto, {able}")
         return choose(case, state, policy, self._seed)
 
-    def _append(self, now: Snapshot) -> None:
-        state = with_plan(now.case, now.state, now.choice.policy, self._seed)
-        self._snapshots.append(dataclasses.replace(now, state=state))
-        self._suggestion = None
+    def _append_if_feasible(self, now: Snapshot) -> None:
+        """Refuses rules that no plan keeps. A user who has already strayed may still amend."""
+        if now.case.plans_ahead:
+            before = self._verdict(self._now) if self._snapshots else Verdict(0, 0)
+            verdict = self._verdict(now := self._with_plan(now))
+            unmet = _in_labels(verdict, now)
+            if verdict.broken and not before.broken:
+                raise InputError(f"there would be no way home within the rules: {unmet['broken']}")
+            if len(verdict.missed) > len(before.missed) and not before.broken:
+                raise InputError(
+                    "no plan was found that visits every required place, and the best leaves out "
+                    f"{listed(map(quoted, unmet['missed']))}; allow more, or see --optional"
+                )
+        self._snapshots.append(now)
+
+
+def _in_labels(verdict: Verdict, now: Snapshot) -> Json:
+    if verdict.broken:
+        rule = verdict.broken.format(quoted(now.labels.names[verdict.node]))
+        return {"broken": f"on day {now.state.day + verdict.days + 1}, {rule}"}
+    return {"missed": now.labels.named(verdict.missed)} if verdict.missed else {}
+
+
+def _take_reading(options: Json, reads_ties: bool) -> ReadOptions:
+    """A probability says how to read a file of ties, unless there is none or it is by kind."""
+    given = options.get("probability")
+    if given is None or (reads_ties and not (isinstance(given, Mapping) or "=" in str(given))):
+        return ReadOptions.take(options)
+    del options["probability"]
+    reading = ReadOptions.take(options)
+    options["probability"] = given
+    return reading
 
 
 def _check_options(options: Json, known: list[str], what: str) -> None:

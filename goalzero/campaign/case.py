@@ -16,6 +16,7 @@ from numpy.random import Generator
 
 from envs.readers.options import ReadOptions
 from envs.support.validation import Count, Horizon, InputError, Json, Size
+from goalzero.campaign.checker import Verdict
 from goalzero.campaign.labels import Labels
 
 Plan = Sequence[list[int]]  # today's picks in order, then those of any later days that are planned
@@ -73,6 +74,7 @@ class Case(abc.ABC, Generic[StateT]):
     planners: ClassVar[dict[str, Planner]]
     families: ClassVar[tuple[str, ...]] = ()  # each stands for the best planner with its prefix
     simple_rule: ClassVar[str]  # the planner that does what people would do by hand
+    plans_ahead: ClassVar[bool]  # whether a plan covers all the days left, or today alone
 
     horizon: Horizon
     budget: Count
@@ -140,6 +142,13 @@ class Case(abc.ABC, Generic[StateT]):
             raise InputError(f"budget={self.budget}: it counts from day 1, and {used}")
 
     @abc.abstractmethod
+    def check_plan(self, state: StateT, plan: Plan) -> Verdict: ...
+
+    def completed(self, state: StateT, plan: Plan, planner: Planner, rng: Generator) -> Plan:
+        """Lets the planner add the later days, where plans cover them."""
+        return plan
+
+    @abc.abstractmethod
     def observe(self, state: StateT, outcome: Outcome, labels: Labels) -> tuple[StateT, Json]:
         """Returns the next state, and what to store of the day beside its picks."""
 
@@ -178,14 +187,20 @@ class Case(abc.ABC, Generic[StateT]):
     def fields(self) -> Json:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
+    def fields_in(self, state: StateT) -> Json:
+        """The fields, with what the days so far have changed in them."""
+        return self.fields()
 
-def pop_exclusions(options: Json, excluded: np.ndarray | None, labels: Labels) -> np.ndarray:
-    """Removes `excluded` and `included` from the options, and returns the new mask [N]."""
-    out, back = (labels.mask(options.pop(name, ())) for name in ("excluded", "included"))
-    excluded = np.zeros_like(out) if excluded is None else excluded
-    labels.refuse(np.flatnonzero(out & back), "cannot be both excluded and included")
-    labels.refuse(np.flatnonzero(back & ~excluded), "is not excluded")
-    return (excluded | out) & ~back
+
+def pop_marks(
+    options: Json, on: str, off: str, mask: np.ndarray | None, labels: Labels
+) -> np.ndarray:
+    """Removes two opposite lists, such as `excluded` and `included`, and returns the new mask."""
+    marked, cleared = (labels.mask(options.pop(name, ())) for name in (on, off))
+    mask = np.zeros_like(marked) if mask is None else mask
+    labels.refuse(np.flatnonzero(marked & cleared), f"cannot be both {on} and {off}")
+    labels.refuse(np.flatnonzero(cleared & ~mask), f"is not {on}")
+    return (mask | marked) & ~cleared
 
 
 def plural(count: int, noun: str) -> str:

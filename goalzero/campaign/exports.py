@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from envs.support.validation import Json
 from goalzero.campaign.labels import guarded
@@ -109,8 +110,10 @@ def _way_home(day: Json) -> list[Json]:
 
 def _to_csv(columns: list[str], rows: Iterable[Json]) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    for row in rows:
-        writer.writerow({k: guarded(v) if isinstance(v, str) else v for k, v in row.items()})
+    for row in [dict(zip(columns, columns, strict=True)), *rows]:
+        cells = [guarded(cell) if isinstance(cell, str) else cell for cell in map(row.get, columns)]
+        # Many spreadsheets split at these marks too.
+        splits = any(re.search("[;\t]", str(cell)) for cell in cells)
+        quoting: Any = csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
+        csv.writer(text, lineterminator="\n", quoting=quoting).writerow(cells)
     return text.getvalue().removesuffix("\n")

@@ -44,6 +44,7 @@ def draw_routes(axes: Axes, report: Json) -> None:
     for label in visited if len(visited) <= _MOST_LABELS else [depot]:
         axes.annotate(label[:30], places[label], (4, 4), **lettering)
     axes.set(aspect="equal", adjustable="datalim", xticks=[], yticks=[])
-    axes.set_title(f"Routes under {report['policy']}")
+    layout = "" if report["has_coordinates"] else ", laid out by travel times"
+    axes.set_title(f"Routes under {report['policy']}{layout}")
     if len(report["days"]) <= _MOST_IN_LEGEND:
         axes.legend(fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))

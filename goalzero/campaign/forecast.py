@@ -12,7 +12,13 @@ from envs.support.estimates import Estimate
 from envs.support.progress import progress_bar
 from envs.support.validation import MOST_DAYS, MOST_PICKS, Json
 from goalzero.campaign.case import Case, CaseState, Plan, Planner
-from goalzero.campaign.simulation import final_score, find_planner, planning_rng, simulate
+from goalzero.campaign.simulation import (
+    checked_plan,
+    final_score,
+    next_morning,
+    planning_rng,
+    simulate,
+)
 
 _BAND = (10, 90)  # percentiles
 _FEWEST_RUNS = 16  # for a band
@@ -84,16 +90,13 @@ def _is_imprecise(scores: list[list[float]]) -> bool:
 
 def _as_suggested(case: Case, start: CaseState, policy: Any, seed: int) -> Planner:
     """A planner that begins with the campaign's own suggestion, and searches less under chance."""
-    planner, plan = find_planner(case, policy), start.plan
-    if not start.plan_is_current:
-        plan = planner(case, start, planning_rng(seed, start))
+    plan = checked_plan(case, start, policy, planning_rng(seed, start))
     has_chance = case.simulation_counts()[0] > 1
 
     def follow(case: Case, state: CaseState, rng: Generator, origin: Any = None) -> Plan:
-        rest = plan[state.day - start.day :]
-        if state is start or (case.keeps_plan(policy) and not has_chance):
-            return rest
-        state = dataclasses.replace(state, plan=rest)
-        return planner(case, state, rng, origin if has_chance else None)
+        if state is start:
+            return plan
+        state = next_morning(case, state, policy)
+        return checked_plan(case, state, policy, rng, origin if has_chance else None)
 
     return follow

@@ -12,13 +12,16 @@ from envs.support.validation import InputError, unknown
 
 Label = Any  # anything that prints as a node's name
 
-_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+# Where a formula could start: in a cell, or in what a spreadsheet with another separator calls one.
+_CELL_START = r"(?:^|(?<=[;\t\r\n]))"
+_FORMULA = r"""(?=['"\s]*[=+\-@]|'*[\t\r])"""
 _MOST_TO_COMPARE = 20_000  # labels, in the search for the nearest
 
 
 class Labels:
-    def __init__(self, names: list[str], encoding: str | None = None) -> None:
+    def __init__(self, names: list[str], encoding: str | None = None, earlier: int = 0) -> None:
         self.names = names
+        self.earlier = earlier  # how many of them were there before the present amendment
         self.encoding = encoding  # of the files that speak of these nodes
         self.notes: list[str] = []  # on the files that were read
         self._unused: dict[Path, Sequence[str | int]] = {}  # the columns of each file
@@ -68,7 +71,14 @@ class Labels:
 def spelled(label: Label, known: Collection[str]) -> str:
     """Returns the label as it is known, without spaces, quotes or our CSV files' apostrophe."""
     name = normalise(str(label))
-    spellings = (str(label), name, name.strip(), name.removeprefix("'"), name.strip('"'))
+    spellings: tuple[str, ...] = (
+        str(label),
+        name,
+        name.strip(),
+        unguarded(name),
+        name.removeprefix("'"),
+    )
+    spellings += (name.strip('"'),)
     return next((spelling for spelling in spellings if spelling in known), name)
 
 
@@ -83,8 +93,8 @@ def guarded(cell: str) -> str:
 
     A label that begins with apostrophes gets one more, so that no two labels are written alike.
     """
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    return re.sub(_CELL_START + _FORMULA, "'", cell)
 
 
 def unguarded(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+    return re.sub(f"{_CELL_START}'{_FORMULA}", "", cell)

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.random import Generator, default_rng
 
-from goalzero.campaign.case import Case, CaseState, Planner
+from goalzero.campaign.case import Case, CaseState, Plan, Planner
 
 _CHANCE, _PLANNING, _EXPLAINING = 1, 2, 3
 
@@ -29,6 +29,7 @@ def simulate(
     while case.days_left(state):
         plan = planner(case, state, planning_rng(seed, state, run), start if quick else None)
         picks = plan[0] if plan else []
+        state = dataclasses.replace(state, plan=plan, plan_is_current=True)
         state = case.simulate_day(state, picks, chance)
         yield picks, state
 
@@ -37,12 +38,37 @@ def final_score(days: Iterator[tuple[list[int], CaseState]]) -> float:
     return [state.score for _, state in days][-1]
 
 
-def with_plan(case: Case, state: CaseState, policy: str, seed: int) -> CaseState:
-    """Gives the state a plan for all the days left, if the policy makes such plans."""
-    if state.plan_is_current or not (case.keeps_plan(policy) and case.days_left(state)):
-        return state
-    plan = case.planners[policy](case, state, planning_rng(seed, state))
-    return dataclasses.replace(state, plan=plan, plan_is_current=True)
+def checked_plan(
+    case: Case, state: CaseState, policy: Any, rng: Generator, origin: Any = None
+) -> Plan:
+    """The policy's plan, unless the checker prefers the simple rule's or the earlier plan.
+
+    Only days that keep every rule are returned. In a simulation, legal picks for today suffice.
+    """
+
+    def planner(case: Case, state: CaseState, rng: Generator, origin: Any = None) -> Plan:
+        if not case.most_today(state):
+            return [[]]
+        return find_planner(case, policy)(case, state, rng, origin)
+
+    own = state.plan
+    if state.plan_is_current:
+        own = case.completed(state, own, planner, rng)
+    if not state.plan_is_current or case.check_plan(state, own).broken:
+        own = planner(case, state, rng, origin)
+        if origin is not None and case.check_plan(state, own[:1]).days:
+            return own
+        own = case.completed(state, own, planner, rng)
+    rule = case.planners[case.simple_rule]
+    plans = [own, case.completed(state, rule(case, state, rng), rule, rng), state.plan]
+    verdicts = [case.check_plan(state, plan) for plan in plans]
+    best = max(range(len(plans)), key=lambda index: verdicts[index].rank)
+    return [*plans[best], *[[]] * verdicts[best].days][: verdicts[best].days]
+
+
+def next_morning(case: Case, state: CaseState, policy: Any) -> CaseState:
+    """Most policies plan again each day, even if yesterday went as planned."""
+    return state if case.keeps_plan(policy) else dataclasses.replace(state, plan_is_current=False)
 
 
 def planning_rng(seed: int, state: CaseState, run: int = 0) -> Generator:

@@ -19,8 +19,9 @@ from goalzero.campaign.cases import CASES
 from goalzero.campaign.labels import Labels
 from goalzero.campaign.readers.roster import read_amounts
 from goalzero.campaign.selection import Choice
+from goalzero.campaign.simulation import next_morning
 
-FORMAT = 2
+FORMAT = 3
 _KIND = "goalzero-campaign"
 _LISTS = ("chosen", "activated", "declined")
 
@@ -49,6 +50,7 @@ class Snapshot:
         if count > case.most_today(state):
             raise InputError(f"that is {count} picks, and a day's cap is {case.daily_cap}")
         state, stored = case.observe(state, Outcome(picks, activated, declined, profits), labels)
+        state = next_morning(case, state, self.choice.policy)
         return Snapshot(case, labels, self.choice, state, {"chosen": labels.named(picks)} | stored)
 
 
@@ -66,7 +68,9 @@ def write_campaign(path: Path, snapshots: list[Snapshot], rest: Json) -> None:
 def read_campaign(path: Path) -> tuple[list[Snapshot], Json]:
     """Replays the file's events. It also returns the file's contents, in the present format."""
     content = _read_checked(path)
-    content = migrate_campaign(content | {"model": _unpack(content["model"])})
+    for part in (content, *content.get("events", ())):
+        part["model"] = _unpack(part.get("model", {}))
+    content = migrate_campaign(content)
     with naming_bad_setting(str(path)):
         case = CASES[content["problem"]](**content["model"])
     choice = Choice(content["policy"], content["reason"])
@@ -110,7 +114,7 @@ def _event(before: Snapshot, after: Snapshot) -> Json:
 
 
 def _amended(before: Snapshot, event: Json) -> Snapshot:
-    case = dataclasses.replace(before.case, **_unpack(event["model"]))
+    case = dataclasses.replace(before.case, **event["model"])
     labels, state = (
         before.labels.names + event["labels"],
         case.carry_over(before.state, before.case),
@@ -135,7 +139,7 @@ def _with_stored_plan(now: Snapshot, event: Json) -> Snapshot:
 
 def _same(old: Any, new: Any) -> bool:
     if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
-        return old is new or np.array_equal(old, new, equal_nan=True)
+        return old is new or np.array_equal(old, new, equal_nan=old.dtype.kind == "f")
     return type(old) is type(new) and old == new
 
 

@@ -1,6 +1,6 @@
 """A campaign's report and today's reasons, as text."""
 
-from envs.readers.cells import quoted
+from envs.readers.cells import listed, quoted
 from envs.support.validation import Json
 from goalzero.campaign.case import plural
 
@@ -21,7 +21,7 @@ def as_text(report: Json) -> str:
     lines += [*map(describe_amendment, report["amendments"]), "", *_days(report["days"])]
     if runs > 1:
         lines.append("(The picks to come are those of one typical simulation.)")
-    lines += ["", *_surprises(report["days"]), *_unservable(report)]
+    lines += ["", *_surprises(report["days"]), *_unservable(report), *_unmet(report)]
     for extra in report["extras"]:
         lines.append(f"With {describe_extra(extra)}: {extra['gain']:+,.4g}{_error(extra)}")
     if rule := report["simple_rule"]:
@@ -57,13 +57,14 @@ def reasons_as_lines(day: Json) -> list[str]:
             f"{proof['confidence']:.0%} confidence, that is at least {int(100 * proof['ratio'])}% "
             f"of the best possible.\n{proof['scope']}"
         )
-    return lines + _unservable(day)
+    return lines + _unservable(day) + _unmet(day)
 
 
 def describe_amendment(amendment: Json) -> str:
     changes = [f"{name}: {in_words(value)}" for name, value in amendment["changes"].items()]
     notes = f" ({'; '.join(amendment['notes'])})" if amendment["notes"] else ""
-    return f"Amended from day {amendment['day']}: {'; '.join(changes)}{notes}"
+    heading = f"Amended from day {amendment['day']}: {'; '.join(changes)}{notes}"
+    return "\n  ".join([heading, *amendment["changed"]])
 
 
 def describe_extra(extra: Json) -> str:
@@ -107,7 +108,7 @@ def _surprises(days: list[Json]) -> list[str]:
             when = f"{'days' if numbers[1:] else 'day'} {', '.join(numbers)}"
             lines.append(f"The score was outside the forecast's band, {side} it, after {when}.")
     if any(day.get("outside") and day["expected"]["low"] < day["expected"]["high"] for day in days):
-        lines.append("Chance does that on 2 days in 10. If it goes on, check the model's numbers.")
+        lines.append("Chance does that on 2 days in 10. If it goes on, amend the model's numbers.")
     return lines
 
 
@@ -116,6 +117,17 @@ def _unservable(facts: Json) -> list[str]:
     shown = ", ".join(map(quoted, names[:_MOST_UNSERVABLE]))
     more = ", … (--json lists them all)" if len(names) > _MOST_UNSERVABLE else ""
     return [f"No route can serve {plural(len(names), 'place')}: {shown}{more}"] if names else []
+
+
+def _unmet(facts: Json) -> list[str]:
+    if "broken" in facts:
+        return [f"No way home keeps the rules: {facts['broken']}. Amend them, or undo a day."]
+    missed = listed(map(quoted, facts.get("missed", ())))
+    return (
+        [f"These required places are left out, since they no longer fit: {missed}"]
+        if missed
+        else []
+    )
 
 
 def _table(columns: list[str], records: list[Json]) -> list[str]:

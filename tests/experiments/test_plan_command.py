@@ -180,5 +180,5 @@ def test_a_campaign_on_a_classical_planner_never_imports_jax(folder):
 
 def test_next_shows_the_suggestion_that_was_stored(monkeypatch):
     plan.main(["start", "star.csv", "--budget=2", "--horizon=2", QUICK])
-    monkeypatch.setattr("goalzero.campaign.campaign.planning_rng", None)  # planning would fail
+    monkeypatch.setattr("goalzero.campaign.simulation.find_planner", None)  # planning would fail
     assert Campaign.load("campaign.json").suggest() == ["=SUM(A1)"]

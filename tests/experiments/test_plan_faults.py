@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -78,9 +79,10 @@ def test_after_a_correction_an_unseen_suggestion_is_not_recorded(run, capsys):
     assert history()[1]["chosen"] == shown
 
 
-def test_someone_who_was_suggested_may_join_unasked(run):
+def test_someone_who_was_suggested_and_joined_may_or_may_not_have_been_invited(run, capsys):
     run(*START)
-    run("observe", "--activated=a")
+    assert "with --chosen" in refusal(plan.main, capsys, "observe", "--activated=b,a")
+    run("observe", "--activated=a", "--chosen=")
     assert history() == [{"chosen": [], "activated": ["a"], "declined": []}]
 
 
@@ -135,6 +137,17 @@ def test_labels_that_differ_by_an_apostrophe_are_written_apart_and_read_back(run
     run("observe", "--chosen_file=today.csv")
     assert sorted(history()[0]["chosen"]) == ["'=1+1", "=1+1"]
     assert "today is day 2" in refusal(plan.main, capsys, "observe", "--chosen_file=today.csv")
+
+
+@pytest.mark.parametrize("label", ["x;=1+1", "x;'=1+1", 'x; "@y";-2', "x\t+1"])
+def test_a_label_is_text_whichever_mark_a_spreadsheet_splits_at(run, label):
+    Campaign.start(nx.DiGraph([(label, "b")]), horizon=1, budget=1, policy="rr-greedy").save(
+        "campaign.json"
+    )
+    Path("today.csv").write_text(text := run("next", "--csv").out)
+    assert not [cell for cell in re.split("[,;\t]", text) if cell.strip(' "')[:1] in tuple("=+-@")]
+    run("observe", "--chosen_file=today.csv")
+    assert history()[0]["chosen"] == [label]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_a_day_says_when_to_arrive_wait_and_leave(run, nine):
     output = run(*VISITS, "--csv")
     assert output.out.splitlines() == [
         "day,node,travel,arrive,wait,start,leave,gain,cost,next_best",
-        f"1,'{ODD},20.0,08:20,40.0,09:00,09:30,5.0,15.0,",
+        f"1,'{ODD},20.0,09:00,0.0,09:00,09:30,5.0,15.0,",
         "1,B,15.0,09:45,0.0,09:45,10:45,7.0,90.0,Spare",
         "1,,40.0,11:25,,,,,,",
     ]

@@ -11,14 +11,16 @@ from envs.readers.network import Network
 from envs.readers.options import ReadOptions
 from envs.support.validation import InputError, Json
 from goalzero.campaign.case import Outcome, case_fields, plural
+from goalzero.campaign.checker import check_invitations
 from goalzero.campaign.influence import reasons
 from goalzero.campaign.influence.options import AMOUNTS, apply_options
 from goalzero.campaign.influence.rr_greedy import SCHEDULES, rr_greedy
 from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 from goalzero.campaign.influence.simple_rule import value_per_cost
+from goalzero.campaign.influence.ties import ARC_FIELDS
 from goalzero.campaign.labels import Labels
 
-_ANY_TIME = ["horizon", "budget", "daily_cap", *AMOUNTS, "money", "excluded"]
+_ANY_TIME = ["horizon", "budget", "daily_cap", *AMOUNTS, "money", "excluded", "probability"]
 # `auto` tries the compiled policies only on networks of about the size that they were made for.
 _MOST_NODES, _MOST_WORK = 600, 10**7  # the work is picks times nodes and arcs
 
@@ -35,14 +37,15 @@ class InfluenceCase(InfluenceRules):
         for name, schedule in SCHEDULES.items()
     } | {simple_rule: value_per_cost}
     families = ("rr-greedy",)
+    plans_ahead = False
     explain = reasons.explain
+    check_plan = check_invitations
 
     @classmethod
     def from_source(cls, network: Network, labels: Labels, options: Json) -> Self:
         count, uncapped = len(network.labels), "money" in options
         fields: Json = dict.fromkeys(("reached", "active", "excluded"), np.zeros(count, bool))
-        for name in ("tails", "heads", "probabilities", "by_in_degree"):
-            fields[name] = getattr(network, name)
+        fields |= {name: getattr(network, name) for name in ARC_FIELDS}
         return cls(horizon=10, budget=10, uncapped=uncapped, values=np.ones(count), **fields)
 
     def with_options(
@@ -59,7 +62,9 @@ class InfluenceCase(InfluenceRules):
             budget_left=int(inactive.sum()) if self.uncapped else self.budget - state.picks_used,
             inactive=inactive,
             active=np.pad(state.active, new),
-            barred=np.pad(state.barred & ~before.excluded, new) | self.excluded,
+            barred=self.mask(list(state.declined)) | self.excluded,
+            plan=(),
+            plan_is_current=False,
         )
 
     def check(self, state: InfluenceState, labels: Labels) -> None:
@@ -104,7 +109,7 @@ class InfluenceCase(InfluenceRules):
         work = min(self.budget, self.values.size) * self.size
         if self.has_money_or_no_shows or self.values.size > _MOST_NODES or work > _MOST_WORK:
             return [*names, self.simple_rule]
-        return [*names, "mean-field", "goalzero", "average-score"]
+        return [*names, "mean-field", "goalzero", "average-score", self.simple_rule]
 
     def ignored_by(self, policy: str) -> str | None:
         if policy in self.planners or policy in self.families or not self.has_money_or_no_shows:

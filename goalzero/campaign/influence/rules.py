@@ -23,6 +23,7 @@ class InfluenceState(CaseState):
     active: np.ndarray  # [N] those who spread today
     barred: np.ndarray  # [N] they may be reached, but not picked
     spent: float = 0.0
+    declined: frozenset[int] = frozenset()  # they stay barred, whatever is amended
 
     @property
     def pickable(self) -> np.ndarray:
@@ -49,6 +50,10 @@ class InfluenceRules(Case[InfluenceState]):
     money: NonNegative | None = None  # the total to spend
     attendance: np.ndarray | None = None  # [N] the chance that an invited person takes part
     by_in_degree: bool = False  # whether the probabilities are 1 / in-degree
+    # These are as in `Network`, if the ties have kinds.
+    tie_arcs: np.ndarray | None = None
+    tie_kinds: np.ndarray | None = None
+    tie_probabilities: np.ndarray | None = None
 
     def initial_state(self) -> InfluenceState:
         inactive = ~(self.reached | self.active)
@@ -83,6 +88,7 @@ class InfluenceRules(Case[InfluenceState]):
             inactive=inactive,
             active=self.mask(activated),
             barred=state.barred | self.mask(declined),
+            declined=state.declined.union(declined),
             spent=_rounded(state.spent + self.cost_of(asked)),
         )
 

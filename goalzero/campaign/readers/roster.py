@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from envs.readers.cells import is_number, listed, normalise, quoted
+from envs.readers.cells import is_number, is_quantity, listed, normalise, quoted
 from envs.readers.columns import PARSERS, roles_of
 from envs.readers.network import MAX_NODES, Network
 from envs.readers.options import ReadOptions
@@ -29,10 +29,15 @@ class Entry(NamedTuple):
     where: str  # for an error: the file and the line, or what the amounts are
 
 
-def read_amounts(given: Amounts, wanted: str, labels: Labels) -> dict[int, float]:
-    """`wanted` says what the amounts are, and so names their column in a file."""
+def read_amounts(
+    given: Amounts, wanted: str, labels: Labels, everyone: bool = False
+) -> dict[int, float]:
+    """`wanted` says what the amounts are, and so names their column in a file.
+
+    One number beside an amendment's new people or places is theirs alone, unless `everyone` is set.
+    """
     found: dict[int, float] = {}
-    for label, amount, where in _entries(given, wanted, labels):
+    for label, amount, where in _entries(given, wanted, labels, 0 if everyone else labels.earlier):
         with naming_errors(where):
             if (index := labels.index(label)) in found:
                 raise InputError(f"{labels.names[index]!r} is given twice")
@@ -80,9 +85,9 @@ def _exists(path: str | Path) -> bool:
     return os.access(path, os.F_OK)  # Path.exists raises for a long list of pairs
 
 
-def _entries(given: Amounts, wanted: str, labels: Labels) -> list[Entry]:
+def _entries(given: Amounts, wanted: str, labels: Labels, first: int = 0) -> list[Entry]:
     path, column = file_and_column(given)
-    if path and (_exists(path) or not ("=" in str(given) or is_number(str(given)))):
+    if path and (_exists(path) or not ("=" in str(given) or is_quantity(str(given)))):
         with naming_errors(path):
             return _read_file(path, column, wanted, labels)
     if hasattr(given, "items"):
@@ -93,7 +98,7 @@ def _entries(given: Amounts, wanted: str, labels: Labels) -> list[Entry]:
     else:
         with naming_errors(f"the {wanted}", " "):
             everyones = PARSERS[wanted](str(given))
-        return [Entry(label, everyones, wanted) for label in labels.names]
+        return [Entry(label, everyones, wanted) for label in labels.names[first:] or labels.names]
     entries = []
     for label, cell in pairs:
         with naming_errors(f"the {wanted} of {quoted(label)}", " "):

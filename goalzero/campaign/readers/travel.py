@@ -23,7 +23,8 @@ Travel = str | Path | Mapping[Any, Any] | np.ndarray
 _Legs = Iterator[tuple[int, int, float]]  # start, end and minutes
 
 _NOT_GIVEN = ("", "-", "–", "x", "nan", "n/a")
-_NO_ROAD = ("na", "null", "none", "inf", "infinity", "∞")  # as routing services write it
+_NO_ROAD = ("null", "none", "inf", "infinity", "∞")  # as routing services write it
+_NA = -math.inf  # no road either, unless it fills the unused half of a matrix
 
 
 def read_travel(given: Travel, labels: Labels, known: np.ndarray | None = None) -> np.ndarray:
@@ -41,13 +42,13 @@ def read_travel(given: Travel, labels: Labels, known: np.ndarray | None = None) 
         legs = _in_file(path, column, labels) if path else _in_memory(given, labels)
         for start, end, time in legs:
             if start != end and not math.isnan(time):
-                if not math.isnan(stated[start, end]) and stated[start, end] != time:
+                if not math.isnan(stated[start, end]) and abs(stated[start, end]) != abs(time):
                     raise InputError(f"it has a second, different time {leg(start, end)}")
                 stated[start, end] = time
-        times = stated if known is None else np.where(np.isnan(stated), known, stated)
+        times = np.abs(stated if known is None else np.where(np.isnan(stated), known, stated))
         one_way = np.isfinite(stated)
-        # The unused half of a matrix may be filled with NA, which then says nothing about roads.
         is_triangle = sorted(one_way.sum(axis=1)) == list(range(len(stated)))
+        is_triangle &= not np.isposinf(stated).any()
         gaps = one_way.T & (~one_way if is_triangle and known is None else np.isnan(times))
         if gaps.any() and not np.any(one_way & one_way.T):
             times = np.where(gaps, times.T, times)
@@ -65,7 +66,8 @@ def read_travel(given: Travel, labels: Labels, known: np.ndarray | None = None) 
 def _time(cell: object) -> float:
     if isinstance(cell, str) and len(cell) < 9 and cell.isdecimal():  # there may be millions
         return float(cell)
-    word = str(cell).casefold()
+    if (word := str(cell).casefold()) == "na":
+        return _NA
     return math.nan if word in _NOT_GIVEN else math.inf if word in _NO_ROAD else minutes(cell)
 
 

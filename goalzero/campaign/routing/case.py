@@ -5,12 +5,16 @@ import itertools
 import math
 from typing import ClassVar, Self
 
-from envs.readers.cells import listed, quoted
+import numpy as np
+from numpy.random import Generator
+
+from envs.readers.cells import quoted
 from envs.readers.clock import as_clock
 from envs.readers.options import ReadOptions
-from envs.readers.places import Places
+from envs.readers.places import Places, positions_from
 from envs.support.validation import InputError, Json
-from goalzero.campaign.case import Outcome, case_fields, plural
+from goalzero.campaign.case import Outcome, Plan, Planner, case_fields, plural
+from goalzero.campaign.checker import check_routes
 from goalzero.campaign.labels import Labels, updated
 from goalzero.campaign.routing import reasons
 from goalzero.campaign.routing.local_search import local_search
@@ -20,14 +24,16 @@ from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 from goalzero.campaign.routing.simple_rule import prize_per_minute
 
 _ANY_TIME = ["horizon", "budget", "daily_cap", "profits", "excluded", *CLOCK]
+_ANY_TIME += ["end", "open_route", "required", "optional"]
 _ANY_TIME += ["limit", "penalty", "drift", "crowding", "home_each_night"]
 _LARGE = 600  # above this many places, `auto` leaves out the compiled policies
+_PATIENCE = 10  # days without a visit, after which a planner is not asked again
 
 
 @case_fields
 class RoutingCase(RoutingRules):
     source = Places
-    options: ClassVar = [*_ANY_TIME, "depot", "end", "hours"]
+    options: ClassVar = [*_ANY_TIME, "depot", "hours"]
     amendable: ClassVar = [*_ANY_TIME, "places", "included"]
     file_amendment = "places"
     simple_rule = "prize-per-minute"
@@ -36,6 +42,8 @@ class RoutingCase(RoutingRules):
         "local-search": local_search,
         simple_rule: prize_per_minute,
     }
+    plans_ahead = True
+    check_plan = check_routes
     explain = reasons.explain
     day_facts = reasons.day_facts
 
@@ -46,15 +54,20 @@ class RoutingCase(RoutingRules):
     def with_options(
         self, state: RoutingState, labels: Labels, options: Json, reading: ReadOptions
     ) -> tuple[Self, Labels]:
-        fields = self.fields() | {"profits": state.profits}
-        fields, labels = apply_options(fields, labels, options, reading)
+        fields, labels = apply_options(self.fields_in(state), labels, options, reading)
         case = type(self)(**fields)
-        # A user who has already strayed too far from home may still amend.
-        strayed = state.day > 0 and reasons.is_stranded(self, state)
-        if not strayed and reasons.is_stranded(case, case.carry_over(state, self)):
-            place = quoted(labels.names[state.location])
-            raise InputError(f"there would be no way home from {place} within the limit and hours")
+        if (hours := case.hours) and options.keys() & {*CLOCK, "end"}:
+            if (start := hours.departure[case.depot]) > hours.shift[0]:
+                labels.notes.append(f"the depot opens only at {as_clock(start)}; see --open")
+            if 0 < hours.home_by < hours.shift[1] and not case.open_route:
+                home = quoted(labels.names[case.home])
+                labels.notes.append(
+                    f"{home} must be reached by {as_clock(hours.home_by)}; see --close"
+                )
         return case, labels
+
+    def fields_in(self, state: RoutingState) -> Json:
+        return self.fields() | {"profits": state.profits}
 
     def carry_over(self, state: RoutingState, before: Self) -> RoutingState:
         unvisited = self.visitable
@@ -82,23 +95,40 @@ class RoutingCase(RoutingRules):
         stored = {"profits": {labels.names[node]: profit for node, profit in profits.items()}}
         return self.end_day(state, picks), stored
 
+    def completed(self, state: RoutingState, plan: Plan, planner: Planner, rng: Generator) -> Plan:
+        """The later days are planned quickly, and as if no profit drifted."""
+        routes, now, days = list(plan), state, self.days_left(state)
+        for day in range(days if len(plan) < days else 0):
+            if day == len(routes):
+                routes += planner(self, dataclasses.replace(now, plan=()), rng, state)
+            now = self.end_day(now, routes[day])
+            if (
+                day >= _PATIENCE
+                and not any(routes[day - _PATIENCE :])
+                and self.near_home[now.location]
+            ):
+                break
+        return routes
+
     def candidates(self, state: RoutingState) -> list[str]:
         one_day = self.days_left(state) == 1
         separate_days = one_day or (self.home_each_night and not self.budget_binds(state))
         suits_pyvrp = separate_days and self.penalty is None and not self.crowding
         if suits_pyvrp or self.ignored_by("local-search"):
             return ["pyvrp"]
-        if not 1 < self.profits.size <= _LARGE:
+        if not 1 < self.profits.size <= _LARGE or self.ignored_by("greedy"):
             return ["local-search"]
         # The agent has learned a schedule, which a single day does not need.
         return ["local-search", "beam", "greedy"] + ([] if one_day else ["goalzero"])
 
     def ignored_by(self, policy: str) -> str | None:
-        if policy in ("pyvrp", self.simple_rule):
-            return None
-        if self.hours:
-            return "hours"
-        return None if self.end is None else "an end of its own"
+        rules = {
+            "hours": self.hours and policy not in ("pyvrp", self.simple_rule),
+            "an end of its own": self.end is not None and policy not in ("pyvrp", self.simple_rule),
+            "an open route": self.open_route and policy not in self.planners,
+            "required places": np.any(self.required) and policy not in ("pyvrp", "local-search"),
+        }
+        return next((rule for rule, is_ignored in rules.items() if is_ignored), None)
 
     def keeps_plan(self, policy: str) -> bool:
         return policy == "pyvrp" and (self.home_each_night or self.horizon == 1)
@@ -106,12 +136,11 @@ class RoutingCase(RoutingRules):
     def describe(self, state: RoutingState, picks: list[int], labels: Labels) -> str:
         day = self.day_facts(state, picks, labels)
         text = f"{plural(len(picks), 'place')}, from {day['stops'][0]} to {day['stops'][-1]}"
-        if self.hours:
+        if self.hours and "timetable" in day:
             text += f"; {day['timetable'][0]['leave']} to {day['timetable'][-1]['leave']}"
-            late = f"too late at {listed(day['late'])}, with" if day["late"] else "within"
-            text += f", {late} a shift until {as_clock(self.hours.shift[1])}"
-            if self.limit is None:
-                return text
+            text += f", within a shift until {as_clock(self.hours.shift[1])}"
+        if self.hours and self.limit is None:
+            return text
         limit = "no limit" if self.limit is None else f"a limit of {self.limit:,.6g}"
         relation = "over" if self.excess(day["length"]) else "with"
         return f"{text}; a length of {day['length']:,.6g}, {relation} {limit}"
@@ -120,7 +149,11 @@ class RoutingCase(RoutingRules):
         """Positions are on a plane. For a map of the globe they are km east and north."""
         unservable = reasons.unservable(self, state) if self.days_left(state) else []
         facts: Json = {"unservable": labels.named(unservable)}
-        facts["positions"] = dict(zip(labels.names, self.positions.tolist(), strict=True))
+        facts["has_coordinates"], positions = self.has_coordinates, self.positions
+        if self.travel is not None and not self.has_coordinates:
+            longest = self.travel[np.isfinite(self.travel)].max()
+            positions = positions_from(np.minimum(self.travel, longest))
+        facts["positions"] = dict(zip(labels.names, positions.tolist(), strict=True))
         if self.degrees is not None:
             pairs = ({"longitude": x, "latitude": y} for x, y in self.degrees.tolist())
             facts["coordinates"] = dict(zip(labels.names, pairs, strict=True))

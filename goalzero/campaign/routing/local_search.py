@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from goalzero.campaign.case import Plan
-from goalzero.campaign.routing.rules import RoutingRules, RoutingState
+from goalzero.campaign.routing.rules import Routes, RoutingRules, RoutingState
 from goalzero.campaign.routing.two_opt import two_opt
 
 _WORK = 600_000_000  # array entries to touch over a whole campaign, which takes some seconds
@@ -22,7 +22,8 @@ _CANDIDATES = 128  # places that one round may add
 # Lengths become whole numbers, so that a change of units cannot break a tie differently.
 _RESOLUTION = 1e9
 _SLACK = 200.0  # on the limit, for that rounding
-_FORBIDDEN = 1e6  # the cost of breaking a hard limit, where the largest profit is 1
+_FORBIDDEN = 1e6  # the cost of breaking a hard limit, as a multiple of the largest profit
+_OUTLIER = 30  # a profit above this many medians does not set the scale of the others
 _LENGTH_PRICE = 0.3  # the cost of one day's length, since a shorter route has room for more
 _FORCED_SHARE = 0.3  # the share of rounds that force a place in, where days are chained
 _TEMPERATURE = 0.4  # at the start of each annealing run
@@ -42,18 +43,26 @@ def local_search(
     if not (case.most_today(state) and state.unvisited.any()):
         return [[]]
     stops, days = _Search(case, state, rng).run(1.0 if origin is None else _QUICK_EFFORT)
-    today = [int(stop) for stop in stops[1:][days[1:] == 0] if stop != case.depot]
-    return [case.made_legal(state, today)]
+    plan: Routes = [[] for _ in range(case.days_left(state))]
+    for stop, day in zip(stops[1:].tolist(), days[1:], strict=True):
+        if stop != case.depot:
+            plan[day].append(stop)
+    today = case.made_legal(state, plan[0])
+    return plan if today == plan[0] else [today]
 
 
 class _Search:
     def __init__(self, case: RoutingRules, state: RoutingState, rng: Generator) -> None:
         self.case, self.state, self.rng = case, state, rng
         self.days, self.work = case.days_left(state), 0
-        unit = state.profits[state.unvisited].max() or 1.0
-        self.profits = np.round(state.profits * state.unvisited / unit, 9)
+        prizes = state.profits[state.unvisited & (state.profits > 0)]
+        unit = min(prizes.max(), _OUTLIER * np.median(prizes)) if prizes.size else 1.0
+        self.profits = np.round(case.priorities(state) / unit, 9)
+        self.forbidden = _FORBIDDEN * max(self.profits.max(), 1)
         self.crowding = case.crowding / unit
         self.distances = np.round(case.distances / case.diameter * _RESOLUTION)
+        if case.open_route:
+            self.distances[:, case.depot] = 0
         longest = _RESOLUTION * (self.profits.size + 1)
         limit = np.inf if case.limit is None else case.limit / case.diameter * _RESOLUTION
         self.limit = min(np.round(limit), longest) + _SLACK
@@ -103,7 +112,9 @@ class _Search:
 
     def _overrun_cost(self, lengths: np.ndarray) -> np.ndarray:
         if self.hard:
-            return np.where(lengths > self.limit, _FORBIDDEN + lengths / _RESOLUTION, 0.0)
+            return np.where(
+                lengths > self.limit, self.forbidden * (1 + lengths / _RESOLUTION / _FORBIDDEN), 0.0
+            )
         return self.penalty * np.maximum(lengths - self.limit, 0)
 
     def _judge(self, tour: _Tour) -> tuple[tuple[float, float], float]:

@@ -1,35 +1,43 @@
 """Turns a map and the options of `start` and `amend` into the fields of a `RoutingCase`."""
 
+from typing import cast
+
 import numpy as np
 
 from envs.readers.cells import listed, quoted
-from envs.readers.clock import DAY, as_clock, time_span
-from envs.readers.files import read_places
+from envs.readers.clock import DAY, as_clock, closing_after, time_span
+from envs.readers.files import read_instance
 from envs.readers.options import ReadOptions
-from envs.readers.places import Places, check_count, distances_between, on_the_globe
+from envs.readers.place_table import EMPTY_TIMES
+from envs.readers.places import NO_COORDINATES, Places, check_count, distances_between, on_the_globe
 from envs.readers.text import naming_errors
 from envs.support.validation import InputError, Json, Positive, validate
-from goalzero.campaign.case import pop_exclusions
+from goalzero.campaign.case import pop_marks
 from goalzero.campaign.labels import Labels, updated
 from goalzero.campaign.readers.roster import read_amounts
 from goalzero.campaign.readers.travel import read_travel
 
-_BY_PLACE = {"duration": 0.0, "open": 0.0, "close": np.inf}  # with their defaults
-CLOCK = [*_BY_PLACE, "shift", "travel", "speed"]
+CLOCK = [*EMPTY_TIMES, "shift", "travel", "speed"]
+_DEFAULTS = EMPTY_TIMES | {"required": False}
 
 
 def fields_of(places: Places, labels: Labels, options: Json) -> Json:
-    """The fields that a map implies. It removes `hours`, `depot` and `end` from the options."""
+    """The fields that a map implies. It removes `hours` and `depot` from the options."""
     names = ["distances", "positions", "degrees", "profits", "depot", "end", "limit"]
+    names += ["required", "has_coordinates"]
+    if not (places.has_coordinates or "travel" in options):
+        raise InputError(NO_COORDINATES)
     clock = [name for name in CLOCK if name in options]
     if options.pop("hours", True):
-        names += [*_BY_PLACE, "travel"]
+        names += [*EMPTY_TIMES, "travel"]
     elif clock:
         raise InputError(f"{clock[0]} has no use without hours")
     else:
         labels.notes.append("durations and hours are not used, as asked")
     fields = {name: getattr(places, name) for name in names}
-    fields |= {end: labels.index(options.pop(end)) for end in ("depot", "end") if end in options}
+    fields["daily_hours"] = places.travel is None
+    if "depot" in options:
+        fields["depot"] = labels.index(options.pop("depot"))
     if fields["end"] == fields["depot"]:
         fields["end"] = None
     if "profits" in options:
@@ -38,9 +46,7 @@ def fields_of(places: Places, labels: Labels, options: Json) -> Json:
     fields["home_each_night"] = bool(places.routes or clock or fields.get("travel") is not None)
     several_days = options.get("horizon", fields["horizon"]) != 1
     if fields["home_each_night"] and several_days and "home_each_night" not in options:
-        labels.notes.append(
-            "every day starts at the depot and ends at home; see --nohome_each_night"
-        )
+        labels.notes.append("every day starts at the depot; see --nohome_each_night")
     return fields
 
 
@@ -50,14 +56,23 @@ def apply_options(
     """An option that is not treated here replaces the field of its name."""
     fields, options = dict(fields), dict(options)
     if "places" in options:
-        labels = _add_places(fields, labels, read_places(options.pop("places"), reading))
+        new = cast(Places, read_instance(options.pop("places"), Places, reading))
+        labels = _add_places(fields, labels, new)
     if "profits" in options:
         given = read_amounts(options.pop("profits"), "profit", labels)
         fields["profits"] = updated(fields["profits"], given)
-    if {"excluded", "included"} & options.keys():
-        fields["excluded"] = out = pop_exclusions(options, fields["excluded"], labels)
+    if "end" in options:
+        end = labels.index(options.pop("end"))
+        fields["end"] = None if end == fields["depot"] else end
+    for on, off in (("excluded", "included"), ("required", "optional")):
+        if {on, off} & options.keys():
+            fields[on] = pop_marks(options, on, off, fields[on], labels)
+    if (out := fields["excluded"]) is not None:
         ends = [end for end in (fields["depot"], fields["end"]) if end is not None and out[end]]
         labels.refuse(ends, "is where routes start or end, so cannot be excluded")
+        if fields["required"] is not None:
+            both = np.flatnonzero(out & fields["required"])
+            labels.refuse(both, "cannot be both required and excluded; see --optional")
     clock = {name: options.pop(name) for name in CLOCK if name in options}
     if clock or any(fields[name] is not None for name in CLOCK):
         fields |= _with_clock(fields, labels, clock) | _with_travel(fields, labels, clock)
@@ -67,19 +82,28 @@ def apply_options(
 
 
 def _with_clock(fields: Json, labels: Labels, options: Json) -> Json:
-    clock: Json = {}
-    for name in _BY_PLACE:
-        given = read_amounts(options[name], name, labels) if name in options else {}
-        clock[name] = updated(_or_default(fields[name], name, len(labels.names)), given)
-    for place in np.flatnonzero(clock["close"] < clock["open"]):
-        closes, opens = as_clock(clock["close"][place]), as_clock(clock["open"][place])
-        name = quoted(labels.names[place])
-        raise InputError(f"{name} would close at {closes}, before it opens at {opens}")
+    count = len(labels.names)
+    clock: Json = {name: _or_default(fields[name], name, count).copy() for name in EMPTY_TIMES}
+    given = {n: read_amounts(options[n], n, labels) if n in options else {} for n in EMPTY_TIMES}
+    clock["duration"] = updated(clock["duration"], given["duration"])
+    for place in sorted({*given["open"], *given["close"]}):
+        with naming_errors(quoted(labels.names[place]), " "):
+            opens, closes = (
+                {given[name][place]} if place in given[name] else {*clock[name][place]}
+                for name in ("open", "close")
+            )
+            if len(opens) > 1 or len(closes) > 1:
+                raise InputError("has several windows; replace them with both --open and --close")
+            start, end = opens.pop(), closes.pop()
+            if fields["daily_hours"] or place in given["close"] or end < start:
+                end = closing_after(start, end)
+            clock["open"][place], clock["close"][place] = start, end
     if "shift" in options:
         with naming_errors("shift", " "):
             clock["shift"] = time_span(options["shift"])
     elif fields["shift"] is None:
-        start, end = (float(clock[name][fields["depot"]]) for name in ("open", "close"))
+        depot = fields["depot"]
+        start, end = float(clock["open"][depot].min()), float(clock["close"][depot].max())
         clock["shift"] = start, end if start < end < np.inf else max(DAY, start + 1)
         source = "the depot's hours" if start or end < np.inf else "as none was given"
         labels.notes.append(f"shift: {'-'.join(map(as_clock, clock['shift']))}, {source}")
@@ -114,28 +138,35 @@ def _add_places(fields: Json, labels: Labels, new: Places) -> Labels:
                 f"{quoted(name)} is on the map already; list only new places, and change the "
                 "others with --profits, --duration, --open or --close"
             )
-    grown = Labels([*labels.names, *new.labels], labels.encoding)
+    grown = Labels([*labels.names, *new.labels], labels.encoding, labels.earlier)
     check_count(len(grown.names))
     grown.notes += [f"added {listed(map(quoted, new.labels))}", *new.notes[1:]]
     fields |= _geometry_with(fields, new) | {"profits": np.append(fields["profits"], new.profits)}
     for name, default in (("excluded", False), ("travel", np.nan)):
         if fields[name] is not None:
             fields[name] = np.pad(fields[name], (0, count), constant_values=default)
-    for name in _BY_PLACE:
+    for name in _DEFAULTS:
         if fields[name] is not None or getattr(new, name) is not None:
-            before = _or_default(fields[name], name, len(known))
-            fields[name] = np.append(before, _or_default(getattr(new, name), name, count))
+            parts = [_or_default(fields[name], name, len(known))]
+            parts.append(_or_default(getattr(new, name), name, count))
+            if name in ("open", "close"):
+                width = max(part.shape[1] for part in parts)
+                parts = [np.pad(p, [(0, 0), (0, width - p.shape[1])], "edge") for p in parts]
+            fields[name] = np.concatenate(parts)
     return grown
 
 
 def _or_default(amounts: np.ndarray | None, name: str, count: int) -> np.ndarray:
-    return np.full(count, _BY_PLACE[name]) if amounts is None else amounts
+    shape = (count, 1) if name in ("open", "close") else (count,)
+    return np.full(shape, _DEFAULTS[name]) if amounts is None else amounts
 
 
 def _geometry_with(fields: Json, new: Places) -> Json:
     """The distances between the places that were there already stay as they are."""
-    if (fields["degrees"] is None) != (new.degrees is None):
+    same_axes = (fields["degrees"] is None) == (new.degrees is None)
+    if not same_axes or fields["has_coordinates"] != new.has_coordinates:
         wanted = "x and y" if fields["degrees"] is None else "latitude and longitude"
+        wanted = wanted if fields["has_coordinates"] else "no coordinates"
         raise InputError(f"the new places must have {wanted}, as the map has")
     old, degrees = fields["distances"], None
     if new.degrees is None:

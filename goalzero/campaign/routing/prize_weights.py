@@ -7,29 +7,56 @@ at a weight at which only prizes count. Steps are counted, so the same seed give
 """
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
 
 from envs.support.progress import progress_bar
-from goalzero.campaign.routing.pyvrp_model import LONGEST_LEG, PyVRPModel
+from goalzero.campaign.routing.pyvrp_model import LONGEST_LEG, Goal, PyVRPModel
 from goalzero.campaign.routing.rules import Routes, RoutingRules, RoutingState
 
 _WEIGHTS = (1.25, 1.6, 2.0)  # a route's prizes, as a multiple of its length
 _WEIGHTS_WITH_HOURS = (2.5, 4.0, 6.0)  # visits take time too, which the length leaves out
 _GROWTH = 1.5  # the factor on the steps each time that half of the searches drop out
 _MOST_PRIZES = 1e14  # the largest sum of prizes, which keeps PyVRP's sums from overflowing
+_SMALL, _LARGE = 1e-3, 0.03  # prizes, as shares of the largest one
 
 
-class PrizeWeightSearch:
-    def __init__(
-        self, case: RoutingRules, state: RoutingState, caps: list[int], rng: Generator
-    ) -> None:
-        self._model = PyVRPModel(case, state, caps, int(rng.integers(2**31)))
-        self._start, self._days, self._rng = state.location, len(caps), rng
+def best_routes(
+    case: RoutingRules, state: RoutingState, caps: list[int], rng: Generator, quick: bool
+) -> Routes:
+    """Plans a day for each cap on the visits.
+
+    A broken limit has a bounded price in PyVRP, so one search can weigh only prizes of like size.
+    While far smaller prizes are left over, the large ones are settled and the search runs again:
+    PyVRP must then keep those that were visited. Required places are the largest prizes of all.
+    """
+    servable = case.servable(state)
+    worth = profits = case.priorities(state) * servable
+    # Where roads are missing, the way may lead through a place that is worth nothing.
+    passable = servable & (case.travel is not None and np.isinf(case.travel).any())
+    known, required = list(state.plan), np.zeros_like(servable)
+    routes: Routes = [[] for _ in caps]
+    while profits.any():
+        goal = Goal(caps, profits, passable | required | (profits > 0), required)
+        found = _PrizeWeightSearch(case, state, goal, rng).run(known, quick)
+        known = routes = max(found, routes, key=lambda r: math.fsum(worth[[*itertools.chain(*r)]]))
+        visited = np.isin(np.arange(profits.size), [*itertools.chain(*routes)])
+        if not np.any(~visited & (profits > 0) & (profits < _SMALL * profits.max())):
+            break
+        settled = profits >= _LARGE * profits.max()
+        required, profits = required | (settled & visited), np.where(settled, 0, profits)
+    return routes
+
+
+class _PrizeWeightSearch:
+    def __init__(self, case: RoutingRules, state: RoutingState, goal: Goal, rng: Generator) -> None:
+        self._model = PyVRPModel(case, state, goal, int(rng.integers(2**31)))
+        self._start, self._days, self._rng = state.location, len(goal.caps), rng
         self._weights = _WEIGHTS_WITH_HOURS if case.hours else _WEIGHTS
-        self._single_tour = len(caps) == 1 and not case.hours
+        self._single_tour = self._days == 1 and not case.hours
 
     def run(self, known: Routes, quick: bool) -> Routes:
         """`known` is an earlier plan, which the new one will match or beat."""
@@ -40,7 +67,7 @@ class PrizeWeightSearch:
             return best
         searches, steps = self._effort(quick)
         best = self._finish(best, min(steps, 100))
-        if sum(map(len, best)) in (0, len(places)):
+        if sum(map(len, best)) == len(places):
             return self._finish(best, 4 * steps)
         starts = [best, *(self._fresh_start(index) for index in range(1, searches))]
         entrants: Sequence[tuple[Routes | None, float]]
@@ -83,9 +110,9 @@ class PrizeWeightSearch:
         return [tour[1:]]
 
     def _finish(self, routes: Routes, steps: int) -> Routes:
-        """Searches at a rate at which the least prize outweighs any detour."""
-        profits = self._model.profits[self._model.places].clip(1e-12)
-        rate = min(4 * LONGEST_LEG / profits.min(), _MOST_PRIZES / profits.sum())
+        """Searches at a rate at which every prize but a small one outweighs any detour."""
+        profits = self._model.profits[self._model.profits > 0]
+        rate = min(4 * LONGEST_LEG / max(profits.min(), _SMALL), _MOST_PRIZES / profits.sum())
         return self._model.improve(routes, rate, steps, 10 * rate / LONGEST_LEG, 20)
 
     def _profit(self, routes: Routes) -> float:

@@ -13,11 +13,12 @@ from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 def day_facts(case: RoutingRules, state: RoutingState, picks: list[int], labels: Labels) -> Json:
     """The day's stops, length and gains, and its times if the case has hours."""
     stops = case.stops(state, picks)
-    facts: Json = {"stops": labels.named(stops), "length": case.length(state, picks)}
-    facts["gains"] = state.profits[picks].tolist()
-    if not (hours := case.hours):
+    facts: Json = {"stops": labels.named(stops), "gains": state.profits[picks].tolist()}
+    if case.has_coordinates:
+        facts["length"] = case.length(state, picks)
+    if not (hours := case.hours) or np.isinf(hours.travel[stops[:-1], stops[1:]]).any():
         return facts
-    times = hours.timetable(stops, len(picks))
+    times = hours.timetable(stops)
     shown = [
         {
             "place": labels.names[stop.node],
@@ -29,8 +30,8 @@ def day_facts(case: RoutingRules, state: RoutingState, picks: list[int], labels:
         }
         for stop in times
     ]
-    late = labels.named(hours.late(stops, len(picks)))
-    minutes = round(times[-1].leave - hours.shift[0], 2)
+    late = labels.named(hours.late(stops))
+    minutes = round(times[-1].leave - times[0].leave, 2)
     return facts | {"timetable": shown, "minutes": minutes, "late": late}
 
 
@@ -46,14 +47,13 @@ def explain(
     spare[[place for route in [picks, *state.plan] for place in route]] = False
     length, rows = case.length(state, picks), []
     if hours:
-        times = hours.timetable(stops, len(picks))
-        latest = [*hours.latest_arrivals(stops, len(picks)), np.inf]
+        times, latest = hours.earliest(stops), [*hours.latest_arrivals(stops), np.inf]
     for index, pick in enumerate(picks):
         before, after = stops[index], stops[index + 2 : index + 3]
         detours = _detours(case.distances, before, after)
         able, cost = spare & case.within_limit(length - detours[pick] + detours), detours[pick]
         if hours:
-            ends = hours.finish(before, times[index].leave)
+            ends = hours.finish(times[index].leave + hours.travel[before])
             able &= np.isfinite(ends)
             able &= ends + hours.travel[:, after].sum(axis=1) <= latest[index + 1]
             cost = _detours(hours.travel, before, after)[pick] + hours.duration[pick]
@@ -68,41 +68,10 @@ def explain(
 
 
 def unservable(case: RoutingRules, state: RoutingState) -> list[int]:
-    """The places that no legal route can visit, even one that serves them alone."""
-    hours, able = case.hours, np.ones(case.profits.size, bool)
-    days = 1 if case.home_each_night else case.days_left(state)
-    starts = [state.location, case.depot] if case.home_each_night else [state.location]
-    if np.isfinite(case.hard_limit):
-        there, back = _shortest(case.distances, starts), _shortest(case.distances.T, [case.home])
-        able &= there + back <= days * case.hard_limit
-    if hours:
-        there = back = np.zeros(able.size)  # over several days, a day may start and end anywhere
-        if days == 1:  # a way through other places can be quicker than the direct one
-            there = _shortest(hours.travel + hours.duration, starts) - hours.duration
-            back = _shortest(hours.travel.T + hours.duration, [case.home]) - hours.duration
-        ends = np.maximum(hours.shift[0] + there, hours.open) + hours.duration
-        able &= (ends <= hours.deadline) & hours.within_shift(ends + back)
-    return np.flatnonzero(state.unvisited & ~able).tolist()
-
-
-def is_stranded(case: RoutingRules, state: RoutingState) -> bool:
-    """Whether home is out of reach. A route through other places may beat the direct leg."""
-    if case.days_left(state) <= 0 or case.way_home(state) is not None:
-        return False
-    return not case.ends_at_home(state) or len(unservable(case, state)) == state.unvisited.sum()
+    return np.flatnonzero(state.unvisited & ~case.servable(state)).tolist()
 
 
 def _detours(legs: np.ndarray, before: int, after: list[int]) -> np.ndarray:
     """[N] What going through each place adds. `after` is empty where the day ends there."""
     direct = np.nan_to_num(legs[before, after], posinf=0).sum()  # no road, so nothing is saved
     return legs[before] + legs[:, after].sum(axis=1) - direct
-
-
-def _shortest(legs: np.ndarray, starts: list[int]) -> np.ndarray:
-    """[N] Dijkstra's distances from the nearest start. SciPy's is too slow to import."""
-    best, done = np.full(len(legs), np.inf), np.zeros(len(legs), bool)
-    best[starts] = 0
-    for _ in range(len(legs)):
-        done[nearest := np.where(done, np.inf, best).argmin()] = True
-        best = np.minimum(best, best[nearest] + legs[nearest])
-    return best

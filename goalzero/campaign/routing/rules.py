@@ -15,7 +15,8 @@ Routes = list[list[int]]  # the places of each day, in order
 
 _SIMULATIONS = 6
 _TOLERANCE = 1e-6  # of the largest distance, by which rounding may carry a day past its limit
-_EXTRA_MINUTES = 60  # which a report tries adding to the shift
+_EXTRA_MINUTES = 60  # which a report tries adding to the shift and to home's hours
+_REQUIRED = 2_000  # the worth of a required place, in sums of all profits
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -30,7 +31,8 @@ class RoutingState(CaseState):
 class RoutingRules(Case[RoutingState]):
     """A day starts where the last one ended, and the last ends at home.
 
-    With `home_each_night`, every day starts at the depot and ends at home instead.
+    With `home_each_night`, every day starts at the depot and ends at home instead. On an
+    `open_route`, no day has to end at home.
     """
 
     problem = "sop"
@@ -39,26 +41,34 @@ class RoutingRules(Case[RoutingState]):
     positions: np.ndarray  # [N, 2]
     profits: np.ndarray  # [N] the depot's profit counts from the start
     degrees: np.ndarray | None = None  # [N, 2] longitude and latitude, if the user gave those
+    has_coordinates: bool = True  # without them, the positions and distances are all 0
     depot: int = 0
     end: int | None = None  # home, if that is not the depot
     excluded: np.ndarray | None = None  # [N]
+    required: np.ndarray | None = None  # [N]
     limit: NonNegative | None = None  # on a day's length
     penalty: NonNegative | None = None  # for each unit past the limit; None makes the limit hard
     drift: NonNegative = 0.0  # the most that a profit moves in a night
     profit_floor: NonNegative = 0.0
     crowding: NonNegative = 0.0  # a day of k places costs this times (k − 1)²
     home_each_night: bool = False
-    # These are the fields of `Hours`, if the days follow a clock.
+    open_route: bool = False
+    # These are as in `Places`, if the days follow a clock.
     travel: np.ndarray | None = None
     duration: np.ndarray | None = None
     open: np.ndarray | None = None
     close: np.ndarray | None = None
     shift: tuple[float, float] | None = None
+    daily_hours: bool = True  # a benchmark's windows do not come again every 24 hours
     speed: Positive | None = None  # distance an hour, if the travel times come from that
 
     def __post_init__(self) -> None:
         if self.penalty is not None and self.limit is None:
             raise InputError("a penalty needs a limit on the day's length")
+        if self.open_route and self.end is not None:
+            raise InputError("an open route has no end; give --end or --open_route, not both")
+        if not self.has_coordinates and (self.limit, self.speed) != (None, None):
+            raise InputError("a limit or a speed needs coordinates; use --travel and --shift")
 
     @property
     def home(self) -> int:
@@ -66,9 +76,7 @@ class RoutingRules(Case[RoutingState]):
 
     @functools.cached_property
     def hours(self) -> Hours | None:
-        if self.travel is None:
-            return None
-        return Hours(*(getattr(self, name) for name in Hours._fields))
+        return None if self.travel is None else Hours(self)
 
     @property
     def hard_limit(self) -> float:
@@ -117,7 +125,7 @@ class RoutingRules(Case[RoutingState]):
         )
 
     def ends_at_home(self, state: RoutingState) -> bool:
-        return self.home_each_night or self.days_left(state) == 1
+        return not self.open_route and (self.home_each_night or self.days_left(state) == 1)
 
     def stops(self, state: RoutingState, picks: list[int]) -> list[int]:
         return [state.location, *picks] + ([self.home] if self.ends_at_home(state) else [])
@@ -135,7 +143,7 @@ class RoutingRules(Case[RoutingState]):
 
     def fits(self, state: RoutingState, picks: list[int]) -> bool:
         """Whether today's route keeps a hard limit and all hours."""
-        on_time = not (self.hours and self.hours.late(self.stops(state, picks), len(picks)))
+        on_time = not (self.hours and self.hours.late(self.stops(state, picks)))
         return on_time and self.length(state, picks) <= self.hard_limit
 
     @functools.cached_property
@@ -143,8 +151,34 @@ class RoutingRules(Case[RoutingState]):
         """[N] The places from which one day is enough to get home."""
         near = self.distances[:, self.home] <= self.hard_limit
         if hours := self.hours:
-            near &= hours.within_shift(hours.shift[0] + hours.travel[:, self.home])
-        return near
+            near &= hours.departure + hours.travel[:, self.home] <= hours.home_by
+        return near | self.open_route
+
+    def servable(self, state: RoutingState) -> np.ndarray:
+        """[N] The places left, less those that not even a route of their own could visit."""
+        hours, able = self.hours, state.unvisited.copy()
+        days = 1 if self.home_each_night else self.days_left(state)
+        starts = [state.location, self.depot] if self.home_each_night else [state.location]
+        homes = list(range(able.size)) if self.open_route else [self.home]
+        if np.isfinite(self.hard_limit):
+            there, back = _shortest(self.distances, starts), _shortest(self.distances.T, homes)
+            able &= there + back <= days * self.hard_limit
+        if hours and days > 1:  # a day may then start and end anywhere
+            able &= np.isfinite(hours.finish(np.full(able.size, hours.shift[0])))
+        elif hours:  # a way through other places can be quicker than the direct one
+            there = _shortest(hours.travel + hours.duration, starts) - hours.duration
+            ends = hours.finish(hours.departure[starts].min() + there)
+            back = _shortest(hours.travel.T + hours.duration, homes) - hours.duration
+            able &= np.isfinite(ends) if self.open_route else ends + back <= hours.home_by
+        return able
+
+    def priorities(self, state: RoutingState) -> np.ndarray:
+        """[N] The profits of the places left, where a required place outweighs all others."""
+        profits = state.profits * state.unvisited
+        if self.required is None:
+            return profits
+        bonus = _REQUIRED * (profits.sum() + self.crowding * profits.size or 1)
+        return profits + np.where(self.required & state.unvisited, bonus, 0)
 
     def way_home(self, state: RoutingState) -> list[int] | None:
         """The fewest overnight stops through which home is in reach, or None if it is not."""
@@ -156,8 +190,9 @@ class RoutingRules(Case[RoutingState]):
                     way.append(before[way[-1]])
                 return way[-2::-1]
             hops = (self.distances[frontier] <= self.hard_limit) & state.unvisited
-            if self.hours:
-                hops &= np.isfinite(self.hours.finish(frontier, self.hours.shift[0]))
+            if hours := self.hours:
+                arrivals = hours.departure[frontier, None] + hours.travel[frontier]
+                hops &= np.isfinite(hours.finish(arrivals))
             starts, ends = np.nonzero(hops)
             ends, first = np.unique(ends, return_index=True)
             steps = {int(e): frontier[s] for s, e in zip(starts[first], ends, strict=True)}
@@ -170,7 +205,8 @@ class RoutingRules(Case[RoutingState]):
         picks = picks[: self.most_today(state)]
         for end in range(len(picks), -1, -1):
             if self.fits(state, picks[:end]) and (
-                self.ends_at_home(state)
+                self.open_route
+                or self.ends_at_home(state)
                 or self.way_home(self.end_day(state, picks[:end])) is not None
             ):
                 return picks[:end]
@@ -180,10 +216,12 @@ class RoutingRules(Case[RoutingState]):
         return bool(state.budget_left < state.unvisited.sum())
 
     def extras(self, state: RoutingState) -> list[tuple[Json, Json]]:
-        if not self.hours:
+        if self.shift is None or self.close is None:
             return super().extras(state)
-        shift = self.hours.shift[0], self.hours.shift[1] + _EXTRA_MINUTES
-        return [*super().extras(state), ({"minutes": _EXTRA_MINUTES}, {"shift": shift})]
+        later: Json = {"shift": (self.shift[0], self.shift[1] + _EXTRA_MINUTES)}
+        later["close"] = self.close.copy()
+        later["close"][self.home] += _EXTRA_MINUTES
+        return [*super().extras(state), ({"minutes": _EXTRA_MINUTES}, later)]
 
     def simulation_counts(self) -> tuple[int, int]:
         return (_SIMULATIONS, _SIMULATIONS) if self.drift and self.horizon > 1 else (1, 1)
@@ -191,3 +229,13 @@ class RoutingRules(Case[RoutingState]):
     @functools.cached_property
     def diameter(self) -> float:
         return float(self.distances.max()) or 1.0
+
+
+def _shortest(legs: np.ndarray, starts: list[int]) -> np.ndarray:
+    """[N] Dijkstra's distances from the nearest start. SciPy's is too slow to import."""
+    best, done = np.full(len(legs), np.inf), np.zeros(len(legs), bool)
+    best[starts] = 0
+    for _ in range(len(legs)):
+        done[nearest := np.where(done, np.inf, best).argmin()] = True
+        best = np.minimum(best, best[nearest] + legs[nearest])
+    return best

@@ -11,16 +11,19 @@ from goalzero.campaign.routing.rules import RoutingRules, RoutingState
 def prize_per_minute(case: RoutingRules, state: RoutingState, rng: Any, origin: Any = None) -> Plan:
     """The minutes are those of travel, waiting and the visit. Without hours, length counts."""
     hours, free = case.hours, state.unvisited.copy()
-    here, now, length = state.location, hours.shift[0] if hours else 0.0, 0.0
+    here, now, length = state.location, hours.departure[state.location] if hours else 0.0, 0.0
     home = [case.home] if case.ends_at_home(state) else []
+    worth = case.priorities(state)
     picks: list[int] = []
     while len(picks) < case.most_today(state):
         lengths = length + case.distances[here]
-        gains = state.profits - case.crowding * max(2 * len(picks) - 1, 0)
+        gains = worth - case.crowding * max(2 * len(picks) - 1, 0)
         able = free & (gains > 0) & case.within_limit(lengths + case.distances[:, home].sum(axis=1))
-        ends = hours.finish(here, now) if hours else lengths
+        ends = hours.finish(now + hours.travel[here]) if hours else lengths
         if hours:
-            able &= hours.within_shift(ends + hours.travel[:, home].sum(axis=1))
+            able &= (
+                ends + hours.travel[:, case.home] <= hours.home_by if home else np.isfinite(ends)
+            )
         if not able.any():
             break
         efforts = np.maximum(ends - now, 1e-9 * case.diameter)

@@ -226,6 +226,8 @@ def rows(row, count=12):
         ("Ann,Red\nBo,Red\nCy,Blue\n", "same nodes", {"format": "edges", "header": 0}, "Ann Red"),
         ("7 8\t4\n8 9\t1\n", "--separator", {"separator": "space"}, "7 8"),
         ("0 5 6 7\n5 0 8 9\n6 8 0 2\n7 9 2 0\n", "distances", {"format": "matrix"}, "1 2"),
+        ("a b 0\nb c 2\n", "0 in column 3", {"columns": "weight=3"}, "b c"),
+        ("a b 0\nb c 2\n", "0 in column 3", {"columns": "weight="}, "a b"),
         ("a:b\nb:c\n", "--separator", {"separator": ":"}, "a b"),
         (
             workbook(A=[["from", "to"], [1, 2]], B=[["u", "v"], [3, 4]]),
@@ -248,7 +250,6 @@ def test_a_doubt_is_refused_until_an_option_settles_it(read, content, cause, opt
         ("A title\n\nfrom,to\na,b\n", "lines that are not used: 1"),
         ("a b\n#c d\nb c\n", "comments, by line: 2"),
         ("a b 5 1700\nb c 6 1800\n", "columns that are not used: 3, 4"),
-        ("a b 5\nb c 0\n", "--columns=weight=3 drops them"),
         ("from,to,weight\na,b,0.5\n", "to use column 'weight' instead"),
         ("from,to,p\na,b,0.5\na,b,0.1\n", "1 repeats differ in kind or probability"),
         ("from,to\nAnn,Bo\nBo,ANN.\n", "different nodes: 'Ann' and 'ANN.'"),

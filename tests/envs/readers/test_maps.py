@@ -100,8 +100,14 @@ def test_explicit_matrices_get_positions_that_fit(read, layout, numbers):
         (EXPLICIT.format("UPPER_ROW", "3 4"), "needs 3 distances and has 2"),
         (
             "x,y,open,close\n1,2,8,9\n3,4,14,9\n",
-            "line 3: it closes at 09:00, before it opens",
+            "line 3 would close at 09:00, before it opens",
         ),
+        ("x,y,open,close\n1,2,9,5\n", "if that is on the next day, write 29:00"),
+        ("name,x,y,prize\nA,1,2,3\nA,1,2,4\n", "the rows of 'A' differ in their profit"),
+        ("x,y,required\n1,2,perhaps\n", "line 2: required must be yes or no"),
+        ("name,prize\nA,1\n", "needs a header with x and y"),
+        ("4 1 2 1\n0 9\n0 0 0 0 0 0 0 0 99\n1 1 1 5 5 1 1 1 0 9\n", "promises 2 points"),
+        ("4 1 1 1\n0 9\n0 0 0 0 0 0 0 0 99\n1 1 1 5 5 1 2 1 0 9\n", "point '1' has too few"),
         ("x (km),y (m)\n1,2\n", "the same unit"),
         ("lat (rad),lon (rad)\n1,2\n", "not '2 radians'"),
         ("x,y,duration (days)\n1,2,3\n", "not '3 days'"),
@@ -154,7 +160,7 @@ def test_a_bad_map_gets_its_cause(read, content, cause):
 def test_hours_read_alike_however_they_are_typed(read, content):
     places = read(content)
     assert (places.labels, places.duration.tolist()) == (["A", "B"], [0, 90])
-    assert (places.open.tolist(), places.close.tolist()) == ([0, 480], [np.inf, 990])
+    assert (places.open.tolist(), places.close.tolist()) == ([[0], [480]], [[np.inf], [990]])
 
 
 @pytest.mark.parametrize(
@@ -185,6 +191,20 @@ def test_a_map_is_found_among_other_columns(write, content, options):
 @pytest.mark.parametrize(("x", "profit"), [("0,5", "1.250"), ("0.5", "1,250"), ("0.5", "€ 1250")])
 def test_the_other_cells_show_which_mark_groups_thousands(read, x, profit):
     assert read(f"x;y;profit\n{x};0;{profit}\n").profits.tolist() == [1250]
+
+
+@pytest.mark.parametrize(
+    ("hours", "closes"),
+    [("18,2", 26), ("10:00,02:00", 26), ("9 AM,1 AM", 25), ("01:00,05:00", 5), ("18:00,32:00", 32)],
+)
+def test_hours_pass_midnight_where_that_is_no_slip(read, hours, closes):
+    assert read(f"x,y,open,close\n0,0,{hours}\n").close.tolist() == [[60 * closes]]
+
+
+def test_rows_are_one_place_if_they_share_a_name_and_a_position(read):
+    places = read("name,x,y,open\na.,0,0,8\nB,1,1,9\nA,0,0,14\nB,2,2,9\n")
+    assert places.labels == ["A", "B (line 3)", "B (line 5)"]
+    assert places.open.tolist() == [[480, 840], [540, 540], [540, 540]]
 
 
 def test_features_that_are_no_points_are_named(read):

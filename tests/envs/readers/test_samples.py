@@ -36,7 +36,7 @@ def test_each_sample_gives_its_result_whatever_it_is_called(write, name, renamed
         "probabilities": lambda: found.probabilities,
         "prize_total": lambda: found.profits.sum(),
         "extent": lambda: np.ptp(found.positions, axis=0),
-        "close": lambda: found.close,
+        "close": lambda: found.close[:, 0],
     }
     for measure, value in expected.items():
         assert measures[measure]() == pytest.approx(value), measure

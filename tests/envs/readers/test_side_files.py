@@ -151,6 +151,12 @@ def test_a_leg_without_a_road_takes_for_ever(write, labels, word):
     assert times.tolist() == [[0, 1, np.inf], *TIMES[1:]]
 
 
+def test_only_na_may_fill_the_unused_half_of_a_matrix(write, labels):
+    half = ",Ann,Bo,Cy\nAnn,0,{0},{0}\nBo,4,0,{0}\nCy,5,6,0\n"
+    assert read_travel(write(half.format("NA")), labels)[0].tolist() == [0, 4, 5]
+    assert read_travel(write(half.format("inf")), labels)[0].tolist() == [0, np.inf, np.inf]
+
+
 def test_other_times_show_which_mark_groups_thousands(write, labels):
     times = read_travel(write("Ann;Bo;0,5\nAnn;Cy;1.200\nCy;Bo;3\n"), labels)
     assert times[0].tolist() == [0, 0.5, 1200]

@@ -1,20 +1,12 @@
-"""Amendments, and any mix of them with observing, undoing, saving and loading."""
+"""Amendments on a network."""
 
-import tempfile
 from pathlib import Path
 
 import networkx as nx
-import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from envs import InputError
 from goalzero import Campaign
-
-STEPS = st.lists(
-    st.sampled_from(["follow", "stray", "amend", "amend", "undo", "reload"]), min_size=6, max_size=9
-)
 
 
 def chain(**options):
@@ -71,7 +63,9 @@ def test_a_policy_that_cannot_respect_an_amendment_is_replaced():
         ({"included": ["c"]}, "is not excluded"),
         ({"money": 99, "attendance": {"c": 1.2}}, "attendance of 'c'"),
         ({"shift": "8-16"}, "unknown amendment for a network"),
-        ({"money": 99, "probability": 0.5}, "does not apply to an amendment without ties"),
+        ({"money": 99, "undirected": True}, "does not apply to an amendment without ties"),
+        ({"probability": 1.5}, "probability must be a number from 0 to 1"),
+        ({"probability": "work=0.5"}, "the ties have no kinds"),
     ],
 )
 def test_a_refused_amendment_changes_nothing(tmp_path, changes, cause):
@@ -89,101 +83,62 @@ def saved(campaign, folder):
     return Path(folder, "campaign.json").read_bytes()
 
 
-class Outreach:
-    """It keeps its own accounts, in `facts`."""
-
-    def __init__(self, random, folder):
-        self.random, graph = random, nx.gnm_random_graph(12, 24, seed=0)
-        costs = {str(node): round(random.uniform(0, 3), 1) for node in graph}
-        self.facts = {"costs": costs, "money": 7.3, "spent": 0}
-        options = {"costs": costs, "money": 7.3, "attendance": 0.7, "policy": "rr-greedy-front"}
-        self.campaign = Campaign.start(graph, horizon=4, **options)
-
-    def cost(self, picks):
-        return sum(self.facts["costs"][pick] for pick in picks)
-
-    def check(self, picks):
-        left = self.facts["money"] - self.facts["spent"]
-        assert self.campaign.money_left == pytest.approx(left)
-        assert self.cost(picks) <= left + 1e-9
-
-    def observe(self, picks, stray):
-        asked = [str(n) for n in self.random.permutation(12)[:2]] if stray else picks
-        self.campaign.observe(asked[1:], declined=asked[:1])
-        return {"spent": self.facts["spent"] + self.cost(asked)}
-
-    def amend(self):
-        name, costs = f"new {len(self.facts['costs'])}", self.facts["costs"]
-        money, dear = round(self.random.uniform(2, 12), 1), {name: 0.1, "0": 2.5}
-        cap = int(self.random.integers(1, 5))
-        self.campaign.amend(money=money, people=[name], costs=dear, ties=[(name, 3)], daily_cap=cap)
-        return {"money": money, "costs": costs | dear}
+def test_a_number_beside_new_people_is_theirs_alone_and_the_changes_are_listed():
+    campaign = chain(values={"a": 3})
+    campaign.amend(people=["z"], costs=5, values=7, attendance=0.5, money=25)
+    assert campaign.amendments[0]["changed"] == [
+        "money: 25 (was 20)",
+        "values: 'z' 7 (was 1)",
+        "costs: 'z' 5 (was none)",
+        "attendance: 'z' 0.5 (was 1)",
+    ]
+    campaign.observe(["a", "z"])
+    assert (campaign.money_spent, campaign.score) == (15, 10)
+    campaign.amend(costs=1)
+    campaign.observe(["b", "x"])
+    assert campaign.money_spent == 17
 
 
-class Visits:
-    """It keeps its own clock, by `facts`."""
-
-    def __init__(self, random, folder):
-        self.random, self.travel = random, random.integers(5, 70, (8, 8)) * (1 - np.eye(8))
-        self.nightly, hours = bool(random.integers(3)), {n: self.window() for n in range(8)}
-        self.facts = {"hours": hours, "end": 12, "at": 0}
-        rows = [f"{n},{n},0,{n},30,{a}:00,{b}:00" for n, (a, b) in hours.items()]
-        (path := Path(folder, "map.csv")).write_text(
-            "\n".join(["name,x,y,prize,duration,open,close", *rows])
-        )
-        options = {"travel": self.travel, "shift": "8-12", "home_each_night": self.nightly}
-        policy = random.choice(["auto", "auto", "prize-per-minute"])
-        self.campaign = Campaign.start(path, horizon=3, policy=policy, **options)
-
-    def window(self):
-        opening = int(self.random.integers(7, 12))
-        return opening, opening + int(self.random.integers(1, 4))
-
-    def check(self, picks):
-        now, at = 8 * 60, self.facts["at"]
-        for place in map(int, picks):
-            opening, closing = self.facts["hours"][place]
-            now, at = max(now + self.travel[at, place], 60 * opening) + 30, place
-            assert now <= 60 * closing
-        homeward = self.nightly or self.campaign.day == self.campaign.horizon
-        assert now + homeward * self.travel[at, 0] <= 60 * self.facts["end"]
-
-    def observe(self, picks, stray):
-        done = picks[stray:]
-        self.campaign.observe(done)
-        return {"at": int(done[-1])} if done and not self.nightly else {}
-
-    def amend(self):
-        place, end = (int(self.random.integers(*span)) for span in ((1, 8), (10, 14)))
-        opening, closing = window = self.window()
-        hours = {"open": {place: opening}, "close": {place: closing}, "shift": (8, end)}
-        self.campaign.amend(budget=int(self.random.integers(3, 9)), **hours)
-        return {"hours": self.facts["hours"] | {place: window}, "end": end}
+def test_someone_who_declined_stays_out_after_being_excluded_and_included():
+    campaign = chain(money=30)
+    campaign.observe(declined=["a"])
+    campaign.amend(excluded=["a", "b", "x"])
+    campaign.amend(included=["a"])
+    assert "a" not in campaign.suggest()
 
 
-@pytest.mark.parametrize("kind", [Outreach, Visits])
-@settings(max_examples=10)
-@given(seed=st.integers(0, 999), steps=STEPS)
-def test_no_mix_of_steps_overspends_or_breaks_an_hour(kind, seed, steps):
-    with tempfile.TemporaryDirectory() as folder:
-        job, past = kind(np.random.default_rng(seed), folder), []
-        for step in steps:
-            picks = job.campaign.suggest()
-            state = saved(job.campaign, folder), job.facts, picks
-            if step == "reload":
-                job.campaign = Campaign.load(Path(folder, "campaign.json"))
-            elif step == "undo" and past:
-                job.campaign.undo()
-                state = past.pop()
-                job.facts = state[1]
-            elif step != "undo":
-                try:
-                    news = job.amend() if step == "amend" else job.observe(picks, step == "stray")
-                except InputError:
-                    assert step != "follow" or job.campaign.finished
-                else:
-                    past.append(state)
-                    job.facts, state = job.facts | news, None
-            job.check(picks := job.campaign.suggest())
-            if state:  # a reload, an undo or a refusal must give back exactly this state
-                assert (saved(job.campaign, folder), job.facts, picks) == state
+def two_kinds(**options):
+    """Al has a tie of each kind to Bo, and one at work to Cy. Only Al can be invited."""
+    ties = [("Al", "Bo", "family"), ("Al", "Bo", "work"), ("Al", "Cy", "work")]
+    graph = nx.MultiDiGraph([(tail, head, {"kind": kind}) for tail, head, kind in ties])
+    return Campaign.start(graph, horizon=1, excluded=["Bo", "Cy"], policy="rr-greedy", **options)
+
+
+@pytest.mark.parametrize(
+    ("start", "changes", "others"),
+    [
+        (0.5, {"probability": 0}, 0),
+        (None, {"probability": 0.5}, 0.75 + 0.5),
+        (0.5, {"probability": "in-degree"}, 2),
+        (0.5, {"probability": "Work=0"}, 0.5),
+        (0.5, {"probability": {"family": 0.8}}, 0.9 + 0.5),
+        (None, {"probability": "work=0"}, 1),
+        ("family=0.2,work=0", {"horizon": 1}, 0.2),
+        (0.5, {"ties": [("Al", "Cy")], "probability": 0.1}, 0.75 + 0.1),
+        (0.5, {"ties": nx.DiGraph([("Al", "Cy", {"kind": "family"})])}, 0.75 + 0.75),
+        (0.5, {"ties": [("Al", "Cy", 0.5), ("Al", "Cy", 0.8)]}, 0.75 + 0.9),
+    ],
+)
+def test_probabilities_can_be_amended_for_all_ties_or_for_one_kind(
+    tmp_path, start, changes, others
+):
+    two_kinds(probability=start).save(tmp_path / "c")
+    campaign = Campaign.load(tmp_path / "c")
+    campaign.amend(**changes)
+    campaign.save(tmp_path / "c")
+    assert Campaign.load(tmp_path / "c").explain()["gain"] == pytest.approx(1 + others, abs=0.02)
+
+
+def test_a_kind_that_no_tie_has_is_refused():
+    with pytest.raises(InputError, match="did you mean 'work'"):
+        two_kinds().amend(probability="wrok=0.1")

@@ -138,6 +138,13 @@ def test_a_hard_limit_leaves_a_way_home_and_a_penalty_may_be_worth_paying(tmp_pa
     assert sorted(stop for day in nightly for stop in day) == ["p1", "p3"]
 
 
+def test_a_deadline_that_is_brought_forward_ends_the_plan(tmp_path):
+    campaign = on_map(tmp_path, [(0, 0, 0), (1, 0, 2)], horizon=2, policy="prize-per-minute")
+    campaign.observe([])
+    campaign.amend(horizon=1)
+    assert campaign.suggest() == []
+
+
 def test_news_of_a_profit_changes_the_route(tmp_path):
     campaign = on_map(tmp_path, [(0, 0, 0), (1, 0, 2), (-1, 0, 1)], horizon=2, budget=1)
     campaign.observe([], profits={"p2": 5})
@@ -167,9 +174,9 @@ def test_a_campaign_outlives_its_input_and_notices_an_edit_of_itself(tmp_path):
 
 def test_start_and_amend_refuse_a_day_that_cannot_reach_its_end(tmp_path):
     line, options = [(0, 0, 0), (1, 0, 1), (5, 0, 0)], {"end": "p2", "policy": "prize-per-minute"}
-    with pytest.raises(InputError, match="no way home from 'p0'"):
+    with pytest.raises(InputError, match=r"no way home.*route to 'p2' is 5 long"):
         on_map(tmp_path, line, limit=4, **options)
-    with pytest.raises(InputError, match="no way home from 'p0'"):
+    with pytest.raises(InputError, match=r"no way home.*route to 'p2' is 5 long"):
         on_map(tmp_path, line, limit=5, **options).amend(limit=4)
 
 

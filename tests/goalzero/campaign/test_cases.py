@@ -107,8 +107,8 @@ def test_reverse_reachable_sets_estimate_what_a_seed_adds():
 
 CLOCK = {"shift": (0, 100), "duration": np.full(7, 10.0), "home_each_night": True}
 CLOCK |= {
-    "open": np.array([0, 50, 0, 30, 0, 60, 0.0]),
-    "close": np.array([99, 80, 45, 70, 60, 99, 99.0]),
+    "open": np.array([0, 50, 0, 30, 0, 60, 0.0])[:, None],
+    "close": np.array([99, 80, 45, 70, 60, 99, 99.0])[:, None],
 }
 CLOCK["travel"] = np.random.default_rng(0).uniform(5, 35, (7, 7)) * (1 - np.eye(7))
 

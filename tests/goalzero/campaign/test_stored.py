@@ -8,12 +8,14 @@ import pytest
 from goalzero import Campaign
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-# What the release 139f6e0 says of each file.
+# What the release 139f6e0 says of each file, or for format 3 the code that wrote it.
 EXPECTED = json.loads((FIXTURES / "campaigns-expected.json").read_text())
 AMENDMENTS = {
     "club-1.json": {"people": ["Abe"], "ties": [("Abe", "Mo")], "costs": 10, "money": 30},
     "markets-1.json": {"speed": 50, "shift": "8-12"},
     "club-2.json": {"included": ["Mo"]},
+    "sites-2.json": {"close": {"Office": "15:00"}},
+    "kinds-3.json": {"probability": "work=0.9"},
 }
 
 
