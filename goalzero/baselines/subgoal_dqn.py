@@ -41,7 +41,7 @@ class SubgoalDqn(GoalZero):
             subgoals=subgoals,
             priors=jnp.full(subgoals.shape, 1 / subgoals.size),
             visits=jnp.zeros_like(subgoals),
-            values=values * self._unit(instance),
+            values=values * self._return_unit(instance),
             budgets=budget.evaluation_budgets(env, model, budget_key, instance, state, latent),
             chosen=values.argmax(),
         )
@@ -59,7 +59,7 @@ class SubgoalDqn(GoalZero):
         draw = functools.partial(budget.training_budgets, env, model, training.epoch)
         keys = jax.random.split(budget_key, len(latents))
         budgets = jax.vmap(draw)(keys, instances, states, latents, subgoals[:, None])[:, 0]
-        unit = self._unit(at(instances, 0))
+        unit = self._return_unit(at(instances, 0))
         return ValuedDecision(subgoals, budgets, unit * values.max(axis=1)), {}
 
     def blank_decision(self, instance: Instance) -> Any:
