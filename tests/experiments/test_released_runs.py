@@ -1,4 +1,4 @@
-"""Workdirs of goalzero-train that the two releases wrote. A fixture's name ends in its format."""
+"""Workdirs of goalzero-train of every format. A fixture's name ends in its format."""
 
 import dataclasses
 import json
@@ -21,7 +21,9 @@ from experiments.runner.run import Run
 from tests.experiments.helpers import FIXTURES, metrics, refusal, summary
 
 
-@pytest.mark.parametrize("name", ["tuned-1", "budget-schedule-2", "rollout-search-2"])
+@pytest.mark.parametrize(
+    "name", ["tuned-1", "budget-schedule-2", "rollout-search-2", "budget-schedule-3"]
+)
 def test_it_plays_as_it_did(name, capsys):
     workdir = FIXTURES / name
     evaluate.main([f"--policies={workdir}", "--episodes=4", "--json"])
@@ -30,10 +32,17 @@ def test_it_plays_as_it_did(name, capsys):
 
 
 @pytest.mark.parametrize(
-    "agent", ["budget-schedule", "rollout-search", "subgoal-dqn", "even-learned"]
+    "name",
+    [
+        "budget-schedule-2",
+        "rollout-search-2",
+        "subgoal-dqn-2",
+        "even-learned-2",
+        "budget-schedule-3",
+    ],
 )
-def test_a_checkpoint_of_format_2_becomes_the_state_of_its_own_agent(agent):
-    workdir = FIXTURES / f"{agent}-2"
+def test_a_checkpoint_becomes_the_state_of_its_own_agent(name):
+    workdir, agent = FIXTURES / name, name.rpartition("-")[0]
     config = stored_config(StoredRun(workdir), None)
     config = dataclasses.replace(config, train_env=dataclasses.replace(config.train_env, pool=0))
     run = Run(make_job(config, config.env.instances()), RunOptions(workdir), Dashboard())

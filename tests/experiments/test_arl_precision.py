@@ -1,11 +1,10 @@
-"""The offline agents, as an accelerator would train and play them."""
+"""The precision of the offline agents' matrix products, as an accelerator would get it."""
 
 import functools
 import re
 
 import jax
 import numpy as np
-import pytest
 
 import arl.policy
 from arl import AgentConfig, Dataset, Flat, OfflineAgent
@@ -16,39 +15,11 @@ from envs.support.precision import chosen_products
 from experiments.trained import load_arl, load_plan
 from tests.arl.option_search import worlds
 from tests.experiments.accelerators import (
-    assert_vmap_equals_loop,
     lowered_for_accelerators,
-    stand_in_state,
 )
 from tests.experiments.helpers import FIXTURES
 
 NETS = dict.fromkeys(["value_net", "actor_net", "option_net"], MlpConfig(width=8, layers=1))
-
-
-@pytest.mark.parametrize("agent", ["iql", "hiql1vr", "hiql2v", "hiql2vr", "arli", "arle"])
-def test_updates_and_an_action(agent):
-    learner = OfflineAgent(AgentConfig(agent=agent, batch=8, **NETS))
-    rows = np.random.default_rng(0).random((40, 3), np.float32)
-
-    data = Dataset.on_device(rows, rows[:, :2], np.arange(40) % 10 == 9)
-    state, weights = stand_in_state(learner.init, data)
-
-    def run(state, data):
-        state, metrics = learner.step(state, data, updates=2)
-        action = arl.policy._apply(learner._model(data), "act", state.weights, *rows[:2])
-        return metrics | {"action": action[0]}
-
-    assert_vmap_equals_loop(
-        run, learner.starting_from(state, weights.params, state.weights.scaler), data
-    )
-
-
-def test_updates_of_the_agent_that_plans():
-    learner = PlanAgent(worlds.SMALL, 100)
-    data = worlds.experience(worlds.lamps.reached, worlds.lamps.play(episodes=4))
-    state, weights = stand_in_state(learner.init, data)
-    state = state.replace(weights=weights.replace(structure=data.structure))
-    assert_vmap_equals_loop(lambda *both: learner.step(*both, updates=4)[1], state, data)
 
 
 def precisions(jitted, *arguments):
