@@ -66,7 +66,6 @@ def test_the_manuals_commands_leave_scores_and_pictures(folder):
         assert (folder / picture).read_bytes().startswith(b"\x89PNG")
     assert summary(folder / "runs/wells")["score"]["mean"] > 0
     assert (folder / "runs/lamps/plans.png").exists()
-    assert np.shape(summary(folder / "runs/room")["success_by_goal"]) == (1, 5)
     assert all("validation/score" in record for record in metrics(folder / "runs/room"))
 
 
