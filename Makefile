@@ -4,7 +4,7 @@ EXTRAS ?= dev
 BIN := .venv/bin
 PIP := pip
 TIER ?= cpu
-MAZE := pointmaze-medium-navigate-v0
+MAZE := pointmaze-giant-navigate-v0
 
 .PHONY: install quickstart quickstart-arl reproduce-tables tables test lint bench check-accelerator weights
 
@@ -24,8 +24,8 @@ quickstart: .venv/installed
 	$(BIN)/goalzero-evaluate --episodes=1000 --policies=optimal,runs/quickstart-market,best-first,fixed-plan,even-learned:runs/quickstart-market,greedy --figure=runs/quickstart-market/search.png
 
 quickstart-arl: .venv/installed
-	$(BIN)/arl-dataset --task=$(MAZE) --episodes=300 --data_dir=data
-	$(BIN)/arl-train --config=arl:cpu --config.agent=arli --config.task=$(MAZE) --data_dir=data --workdir=runs/quickstart-arl
+	$(BIN)/arl-dataset --task=$(MAZE) --data_dir=data
+	$(BIN)/arl-train --config=arl:cpu-plus --config.task=$(MAZE) --data_dir=data --workdir=runs/quickstart-maze
 
 reproduce-tables: .venv/installed
 	$(BIN)/goalzero-tables --tier=$(TIER) $(if $(TABLES),--tables=$(TABLES)) $(if $(POWER2500),--power2500="$(POWER2500)") $(ARGS)

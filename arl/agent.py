@@ -102,8 +102,11 @@ class OfflineAgent:
         batch = gather(config, self.success_rule, dataset, weights.scaler, rows)
 
         def losses(params: Params) -> Metrics:
+            targets = state.target_params
+            if config.target_rate == 1:  # They equal the networks, so XLA can share their passes.
+                targets = {name: jax.lax.stop_gradient(params[name]) for name in targets}
             named = self._model(dataset).losses().items()
-            return {name: loss(params, state.target_params, batch) for name, loss in named}
+            return {name: loss(params, targets, batch) for name, loss in named}
 
         params, optimiser_state, metrics = gradient_step(
             losses, self._optimiser(), weights.params, state.optimiser_state

@@ -5,7 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from envs.support.validation import Fraction, InputError, NonNegative, Positive, Size, settings
+from envs.support.validation import (
+    Count,
+    Fraction,
+    InputError,
+    NonNegative,
+    Positive,
+    Size,
+    settings,
+)
 
 AgentName = Literal["iql", "hiql1vr", "hiql2v", "hiql2vr", "arli", "arle"]
 OpenFraction = Annotated[float, Field(gt=0, lt=1)]
@@ -47,6 +55,23 @@ class RewardConfig:
 
 
 @settings
+class DistanceConfig:
+    """A value that is computed from the distance between the embeddings of state and goal."""
+
+    enabled: bool = False
+    net: MlpConfig = MlpConfig(width=64, layers=2)
+    size: Size = 16  # The embedding has this many dimensions.
+
+
+@settings
+class WavesConfig:
+    """Periodic features of a state, which the distance's encoder and the actors see beside it."""
+
+    count: Count = 0
+    frequency: Positive = 0.35  # The deviation of the random frequencies, in cycles a unit.
+
+
+@settings
 class AgentConfig:
     agent: AgentName = "arli"
 
@@ -72,6 +97,7 @@ class AgentConfig:
     actor_goals: GoalMix = GoalMix(current=0.0, trajectory=0.5, random=0.5, geometric=True)
     low_goals_use_high_discount: bool = False
     reward: RewardConfig = RewardConfig()
+    target_option: bool = True  # HIQL1vr's target value reads a target copy of φ.
 
     # The settings below are our additions. Their defaults give the paper's agents.
     clip_options: bool = False  # ARLe clips the high level's output and does not renormalise it.
@@ -79,23 +105,43 @@ class AgentConfig:
     standardise: bool = False  # Observations are scaled by the dataset's mean and deviation.
     value_scale: Positive = 1.0  # The outputs of values and critics are multiplied by this.
     final_rate: Fraction = 1.0  # The learning rate falls on a cosine to this part of its start.
+    distance: DistanceConfig = DistanceConfig()  # It replaces the MLP of V_h, or of IQL's V.
+    waves: WavesConfig = WavesConfig()
+    goal_direction: bool = False  # φ and the actor that sees the goal also see its direction.
+    critic_through_value: bool = False  # Q_h, or IQL's Q, is the value of a state that it predicts.
+    one_value: bool = False  # Both advantages are differences of V_h, with no V_l and no critics.
 
     @property
     def low_discount(self) -> float:
         return 1 - 1 / self.waypoint_steps
 
+    @property
+    def can_have_one_value(self) -> bool:
+        """IQL and HIQL1vr have one already, and HIQL2vr needs V_l to train its φ."""
+        return self.agent in ("hiql2v", "arli", "arle")
+
     def unread_fields(self) -> list[str]:
         """The fields and sections that have no effect on the chosen agent."""
         low_goals = ["low_value_goals", "low_goals_use_high_discount"]
         option = ["option_net", "option_size"]
+        unread = [] if self.distance.enabled else ["distance.net", "distance.size"]
+        if self.waves.count == 0:
+            unread.append("waves.frequency")
+        if self.agent != "hiql1vr" or self.distance.enabled:
+            unread.append("target_option")
+        if not self.can_have_one_value:
+            unread.append("one_value")
         if self.agent == "iql":
             hierarchy = ["waypoint_steps", "expectile", "low_actor", "high_actor", "clip_options"]
-            return hierarchy + low_goals + option
-        unread = ["flat_expectile", "flat_actor"]
+            return unread + hierarchy + low_goals + option
+        unread += ["flat_expectile", "flat_actor"]
         if self.agent != "arle":
             unread.append("clip_options")
-        if self.agent == "hiql2v":
+        if self.agent == "hiql2v" or (self.agent == "hiql1vr" and self.distance.enabled):
             unread += option
-        if self.agent == "hiql1vr" and self.low_actor.loss == "awr":
+        one_value = self.agent == "hiql1vr" or (self.one_value and self.can_have_one_value)
+        if one_value and self.low_actor.loss == "awr":
             unread += low_goals
+        if one_value and self.high_actor.loss == "awr":
+            unread.append("critic_through_value")
         return unread

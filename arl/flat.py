@@ -15,13 +15,13 @@ class Flat(Model):
     def networks(self) -> dict[str, tuple[nn.Module, int]]:
         pair = 2 * self.observation_size
         return {
-            "value": (self._values(1), pair),
-            "critic": (self._values(2), pair + self.action_size),
-            "actor": (self._actor(self.action_size), pair),
+            "value": (self._goal_value(1), pair),
+            "critic": self._goal_critic(self.action_size),
+            "actor": (self._goal_actor(self.action_size), pair),
         }
 
     def target_networks(self) -> tuple[str, ...]:
-        return ("critic",)
+        return ("critic", "value") if self.config.critic_through_value else ("critic",)
 
     def losses(self) -> dict[str, Loss]:
         return {"value": self.value_loss, "critic": self.critic_loss, "actor": self.actor_loss}
@@ -32,23 +32,29 @@ class Flat(Model):
     def high_value(self, params: Params, state: Array, goal: Array) -> Array:
         return self.run(params, "value", state, goal)
 
+    def critic(self, params: Params, state: Array, goal: Array, action: Array) -> Array:
+        if self.config.critic_through_value:
+            next_value = self._value_after(params, "critic", state, goal, action)
+            return -1 + self.config.discount * next_value
+        return self.run(params, "critic", state, goal, action)
+
     def value_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         state, goal = batch.state, batch.value_goal
-        target = self.run(target_params, "critic", state, goal, batch.action).min(axis=0)
+        target = self.critic(target_params, state, goal, batch.action).min(axis=0)
         value = self.high_value(params, state, goal)[0]
         return expectile_loss(value, target, self.config.flat_expectile)
 
     def critic_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         next_value = self.high_value(stop_gradient(params), batch.value_next, batch.value_goal)[0]
         target = backup(batch.value_success, self.config.discount, next_value)
-        heads = self.run(params, "critic", batch.state, batch.value_goal, batch.action)
+        heads = self.critic(params, batch.state, batch.value_goal, batch.action)
         return regression_loss(heads, target)
 
     def actor_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         state, goal, frozen = batch.state, batch.actor_goal, stop_gradient(params)
 
         def value_of(action: Array) -> Array:
-            return lowest_head(self.run(frozen, "critic", state, goal, jnp.clip(action, -1, 1)))
+            return lowest_head(self.critic(frozen, state, goal, jnp.clip(action, -1, 1)))
 
         def advantage() -> Array:
             return value_of(batch.action) - self.high_value(frozen, state, goal)[0]

@@ -36,31 +36,52 @@ SPECS = {
 class Hierarchical(Model):
     @property
     def spec(self) -> Spec:
-        return SPECS[self.config.agent]
+        spec = SPECS[self.config.agent]
+        if self.config.one_value and self.config.can_have_one_value:
+            return dataclasses.replace(spec, two_values=False)
+        return spec
+
+    @property
+    def _value_sees_option(self) -> bool:
+        """HIQL1vr's value is V(s, φ(s, g)), unless it is a distance."""
+        return self.spec.option_trainer == "high_value" and not self.config.distance.enabled
+
+    @property
+    def _options_from_distance(self) -> bool:
+        """HIQL1vr's φ is its value's view of the goal, which for a distance is e(g) − e(s)."""
+        return self.config.distance.enabled and self.spec.option_trainer == "high_value"
 
     def networks(self) -> dict[str, tuple[nn.Module, int]]:
         config, spec, size = self.config, self.spec, self.observation_size
         option = config.option_size if spec.option_trainer else size
+        if self._options_from_distance:
+            option = config.distance.size
+        value_pair = size + option if self._value_sees_option else 2 * size
         low_pair = size if spec.relative else 2 * size
         networks: dict[str, tuple[nn.Module, int]] = {
-            "high_value": (self._values(2), 2 * size if spec.two_values else size + option),
-            "high_actor": (self._actor(option), 2 * size),
+            "high_value": (self._goal_value(2), value_pair),
+            "high_actor": (self._goal_actor(option), 2 * size),
             "low_actor": (self._actor(self.action_size), size + option),
         }
-        if spec.option_trainer:
-            networks["option"] = (Mlp(config.option_net, option), low_pair)
+        if spec.option_trainer and not self._options_from_distance:
+            inputs = low_pair + size if config.goal_direction else low_pair
+            networks["option"] = (Mlp(config.option_net, option), inputs)
         if spec.two_values:
             inputs = size + option if spec.option_trainer == "low_value" else low_pair
             networks["low_value"] = (self._values(1), inputs)
         # With one value, a level needs a critic only for DDPG+BC.
         if spec.two_values or config.high_actor.loss == "ddpgbc":
-            networks["high_critic"] = (self._values(2), 2 * size + option)
+            networks["high_critic"] = self._goal_critic(option)
         if spec.two_values or config.low_actor.loss == "ddpgbc":
             networks["low_critic"] = (self._values(2), 2 * size + self.action_size)
         return networks
 
     def target_networks(self) -> tuple[str, ...]:
-        return ("high_value", "low_critic" if self.spec.two_values else "option")
+        if self.spec.two_values:
+            return ("high_value", "low_critic")
+        if self._value_sees_option and self.config.target_option:
+            return ("high_value", "option")
+        return ("high_value",)
 
     def losses(self) -> dict[str, Loss]:
         every = {
@@ -77,19 +98,38 @@ class Hierarchical(Model):
         option = self._as_option(self.run(params, "high_actor", state, goal))
         return jnp.clip(self.run(params, "low_actor", state, option), -1, 1)
 
+    def follow(self, params: Params, state: Array, waypoint: Array) -> Array:
+        option = self.option(params, state, waypoint)
+        return jnp.clip(self.run(params, "low_actor", state, option), -1, 1)
+
     # The networks, with the inputs that each agent gives them.
 
     def option(self, params: Params, state: Array, waypoint: Array) -> Array:
         """φ̂(s, g_s), the normalised option that leads from a state to a waypoint."""
         if self.spec.option_trainer is None:
             return waypoint
+        if self._options_from_distance:
+            value = self.networks()["high_value"][0].bind({"params": params["high_value"]})
+            return length_normalise(value.displacement(state, waypoint))
+        direction = [length_normalise(waypoint - state)] if self.config.goal_direction else []
         if self.spec.relative:
-            return soft_normalise(self.run(params, "option", waypoint - state))
-        return length_normalise(self.run(params, "option", state, waypoint))
+            return soft_normalise(self.run(params, "option", waypoint - state, *direction))
+        return length_normalise(self.run(params, "option", state, waypoint, *direction))
 
     def high_value(self, params: Params, state: Array, goal: Array) -> Array:
-        seen = goal if self.spec.two_values else self.option(params, state, goal)
+        seen = self.option(params, state, goal) if self._value_sees_option else goal
         return self.run(params, "high_value", state, seen)
+
+    def high_critic(self, params: Params, state: Array, goal: Array, option: Array) -> Array:
+        if self.config.critic_through_value:
+            return self._value_after(params, "high_critic", state, goal, option)
+        return self.run(params, "high_critic", state, goal, option)
+
+    def high_advantage(self, params: Params, state: Array, waypoint: Array, goal: Array) -> Array:
+        if not self.spec.two_values:
+            return super().high_advantage(params, state, waypoint, goal)
+        critic = self.high_critic(params, state, goal, self.option(params, state, waypoint))
+        return critic.min(axis=0) - self.high_value(params, state, goal).mean(axis=0)
 
     def low_value(self, params: Params, state: Array, waypoint: Array) -> Array:
         if not self.spec.two_values:
@@ -117,6 +157,7 @@ class Hierarchical(Model):
     def high_value_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         """Eq. 5: V_h learns by implicit V-learning."""
         state, goal = batch.state, batch.value_goal
+        target_params = stop_gradient(params) | target_params  # φ may have no target copy.
         next_values = self.high_value(target_params, batch.value_next, goal)
         return ivl_loss(
             self.high_value(params, state, goal),
@@ -130,25 +171,18 @@ class Hierarchical(Model):
         frozen, goal = stop_gradient(params), batch.actor_goal
         option = self.option(frozen, batch.state, batch.high_waypoint)
         target = self.high_value(frozen, batch.high_waypoint, goal).mean(axis=0)
-        return regression_loss(self.run(params, "high_critic", batch.state, goal, option), target)
+        return regression_loss(self.high_critic(params, batch.state, goal, option), target)
 
     def high_actor_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         """Eq. 6: the high-level actor learns by AWR, or by DDPG+BC (Eq. 10)."""
         frozen, state, goal = stop_gradient(params), batch.state, batch.actor_goal
         option = self.option(frozen, state, batch.high_waypoint)
 
-        def critic(option: Array) -> Array:
-            return lowest_head(self.run(frozen, "high_critic", state, goal, option))
-
         def advantage() -> Array:
-            if self.spec.two_values:
-                after = critic(option)
-            else:
-                after = self.high_value(frozen, batch.high_waypoint, goal).mean(axis=0)
-            return after - self.high_value(frozen, state, goal).mean(axis=0)
+            return self.high_advantage(frozen, state, batch.high_waypoint, goal)
 
         def value_of(output: Array) -> Array:
-            return critic(self._as_option(output))
+            return lowest_head(self.high_critic(frozen, state, goal, self._as_option(output)))
 
         mean = self.run(params, "high_actor", state, goal)
         return actor_loss(self.config.high_actor, mean, option, advantage, value_of)

@@ -13,7 +13,7 @@ from jax import Array
 
 from arl import losses
 from arl.config import ActorConfig, AgentConfig
-from arl.networks import Mlp, Values
+from arl.networks import DistanceValue, EncodedActor, Mlp, Values, actor_mlp
 from arl.sampling import Batch
 
 Params = dict[str, Any]  # The parameters of each network, by its name.
@@ -54,6 +54,15 @@ class Model(abc.ABC):
         """[...] The value that guides actions. By default it is the high-level value."""
         return self.high_value(params, state, waypoint).mean(axis=0)
 
+    def high_advantage(self, params: Params, state: Array, waypoint: Array, goal: Array) -> Array:
+        """[...] How much heading for the waypoint is expected to help in reaching the goal."""
+        after, before = (self.high_value(params, at, goal).mean(axis=0) for at in (waypoint, state))
+        return after - before
+
+    def follow(self, params: Params, state: Array, waypoint: Array) -> Array:
+        """The action that heads for a given waypoint, which takes the place of a high level."""
+        return self.act(params, state, waypoint)
+
     def init(self, key: Array) -> Params:
         networks = self.networks()
         keys = jax.random.split(key, len(networks))
@@ -70,7 +79,39 @@ class Model(abc.ABC):
         return Values(self.config.value_net, heads, self.config.value_scale)
 
     def _actor(self, outputs: int) -> Mlp:
-        return Mlp(self.config.actor_net, outputs, is_actor=True)
+        return actor_mlp(self.config.actor_net, outputs)
+
+    # The three networks that see the goal have a second form each, which learns in fewer updates.
+
+    def _goal_value(self, heads: int) -> nn.Module:
+        config = self.config
+        if config.distance.enabled:
+            return DistanceValue(config.distance, config.waves, config.discount, config.value_steps)
+        return self._values(heads)
+
+    def _goal_actor(self, outputs: int) -> nn.Module:
+        config = self.config
+        if config.waves.count or config.goal_direction:
+            return EncodedActor(config.actor_net, outputs, config.waves, config.goal_direction)
+        return self._actor(outputs)
+
+    def _goal_critic(self, choice_size: int) -> tuple[nn.Module, int]:
+        """The network of a critic of options or of actions, and the size of its input."""
+        size = self.observation_size
+        if self.config.critic_through_value:
+            return actor_mlp(self.config.value_net, size), size + choice_size
+        return self._values(2), 2 * size + choice_size
+
+    def _value_after(
+        self, params: Params, critic: str, state: Array, goal: Array, choice: Array
+    ) -> Array:
+        """[heads, ...] V(s + f(s, choice), g), where the network f alone takes gradients.
+
+        An advantage is a small difference of large values. This critic shares the value's errors,
+        so they cancel, where those of two separate networks would add.
+        """
+        predicted = state + self.run(params, critic, state, choice)
+        return self.high_value(jax.lax.stop_gradient(params), predicted, goal)
 
 
 def actor_loss(

@@ -7,7 +7,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from arl.config import MlpConfig
+from arl.config import DistanceConfig, MlpConfig, WavesConfig
+
+_STEPS_A_UNIT = 20.0  # An embedding of a size that suits a network then spans hundreds of steps.
 
 
 class Mlp(nn.Module):
@@ -15,16 +17,17 @@ class Mlp(nn.Module):
 
     config: MlpConfig
     outputs: int
-    is_actor: bool = False  # An actor has no LayerNorm, and its last layer starts small.
+    layer_norm: bool = True
+    init_scale: float = 1.0  # It multiplies the variance of the last layer's first weights.
 
     @nn.compact
     def __call__(self, *inputs: Array) -> Array:
         hidden, norm = jnp.concatenate(inputs, axis=-1), None
         for layer in range(self.config.layers):
             hidden = nn.gelu(_dense(self.config.width, norm)(hidden))
-            if not self.is_actor:
+            if self.layer_norm:
                 norm = _FoldedLayerNorm(name=f"LayerNorm_{layer}").__call__
-        return _dense(self.outputs, norm, init_scale=1e-2 if self.is_actor else 1.0)(hidden)
+        return _dense(self.outputs, norm, self.init_scale)(hidden)
 
 
 class _FoldedLayerNorm(nn.Module):
@@ -43,6 +46,11 @@ class _FoldedLayerNorm(nn.Module):
         return hidden @ (scaled - scaled.mean(axis=0)) * gain + bias @ kernel
 
 
+def actor_mlp(config: MlpConfig, outputs: int) -> Mlp:
+    """An actor has no LayerNorm, and its outputs start near 0."""
+    return Mlp(config, outputs, layer_norm=False, init_scale=1e-2)
+
+
 class Values(nn.Module):
     """An ensemble of independent scalar heads: [..., F] -> [heads, ...]."""
 
@@ -54,6 +62,69 @@ class Values(nn.Module):
     def __call__(self, *inputs: Array) -> Array:
         heads = [Mlp(self.config, 1)(*inputs)[..., 0] for _ in range(self.heads)]
         return self.scale * jnp.stack(heads)
+
+
+class Waves(nn.Module):
+    """A state, followed by triangle waves of fixed random projections of it.
+
+    They let a small network tell nearby states apart, as random Fourier features do (Tancik et
+    al., 2020). On a CPU, a sine costs fifty times as much as a triangle wave.
+    """
+
+    config: WavesConfig
+
+    @nn.compact
+    def __call__(self, state: Array) -> Array:
+        count = self.config.count
+        if count == 0:
+            return state
+        normal = nn.initializers.normal(self.config.frequency)
+        frequencies = self.param("frequencies", normal, (state.shape[-1], count))
+        phases = self.param("phases", nn.initializers.uniform(1.0), (count,))
+        cycles = state @ jax.lax.stop_gradient(frequencies) + jax.lax.stop_gradient(phases)
+        return jnp.concatenate([state, 4 * jnp.abs(cycles - jnp.round(cycles)) - 1], axis=-1)
+
+
+class EncodedActor(nn.Module):
+    """An actor of a state and a goal that also sees their waves, and the direction between them."""
+
+    config: MlpConfig
+    outputs: int
+    waves: WavesConfig
+    sees_direction: bool
+
+    @nn.compact
+    def __call__(self, *inputs: Array) -> Array:
+        state, goal = _halves(inputs)
+        waves = Waves(self.waves)
+        features = [waves(state), waves(goal)]
+        if self.sees_direction:
+            features.append(length_normalise(goal - state))
+        return actor_mlp(self.config, self.outputs)(*features)
+
+
+class DistanceValue(nn.Module):
+    """The return of d steps at a reward of −1, where d is ‖e(g) − e(s)‖: [..., 2D] -> [1, ...].
+
+    The triangle inequality carries what is learned between near states to far ones, as in HILP
+    (Park et al., 2024). The distance is symmetric, so it cannot express a one-way passage.
+    """
+
+    config: DistanceConfig
+    waves: WavesConfig
+    discount: float
+    value_steps: int  # One reward and one discount stand for this many steps.
+
+    def setup(self) -> None:
+        encoder = Mlp(self.config.net, self.config.size, layer_norm=False)
+        self.embed = nn.Sequential([Waves(self.waves), encoder])
+
+    def displacement(self, state: Array, goal: Array) -> Array:
+        return self.embed(goal) - self.embed(state)
+
+    def __call__(self, *inputs: Array) -> Array:
+        steps = _STEPS_A_UNIT * _length(self.displacement(*_halves(inputs)))[None, ..., 0]
+        return -(1 - self.discount ** (steps / self.value_steps)) / (1 - self.discount)
 
 
 def lowest_head(heads: Array) -> Array:
@@ -82,6 +153,11 @@ def clip_length(option: Array) -> Array:
 def _length(vector: Array) -> Array:
     """The norm, with a finite gradient at 0, where ARLe's φ(g_s − s) starts if g_s = s."""
     return jnp.sqrt(jnp.sum(vector**2, axis=-1, keepdims=True) + 1e-12)
+
+
+def _halves(inputs: tuple[Array, ...]) -> list[Array]:
+    """A state and a goal, whether they come apart or, as in `Model.init`, joined."""
+    return jnp.split(jnp.concatenate(inputs, axis=-1), 2, axis=-1)
 
 
 def _dense(features: int, dot_general: Callable | None, init_scale: float = 1.0) -> nn.Dense:

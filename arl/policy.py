@@ -44,6 +44,15 @@ class Policy:
     def low_value(self, observations: ArrayLike, waypoints: ArrayLike) -> np.ndarray:
         return self._call("low_value", observations, waypoints)
 
+    def high_advantage(
+        self, observations: ArrayLike, waypoints: ArrayLike, goals: ArrayLike
+    ) -> np.ndarray:
+        return self._call("high_advantage", observations, waypoints, goals)
+
+    def follow(self, observations: ArrayLike, waypoints: ArrayLike) -> np.ndarray:
+        """[..., A] The low level's mean action towards the given waypoints."""
+        return self._call("follow", observations, waypoints)
+
     def steps(self, observations: ArrayLike, goals: ArrayLike) -> np.ndarray:
         """The estimated number of steps to each goal, from V = −(1 − γ^d) / (1 − γ).
 
@@ -54,14 +63,14 @@ class Policy:
         backups = np.log(np.clip(1 + (1 - discount) * values, 1e-6, 1)) / np.log(discount)
         return self.config.value_steps * backups
 
-    def _call(self, method: str, observations: ArrayLike, goals: ArrayLike) -> np.ndarray:
+    def _call(self, method: str, *observations: ArrayLike) -> np.ndarray:
         size = self._model.observation_size
-        inputs = [checked_observations(array, size) for array in (observations, goals)]
+        inputs = [checked_observations(array, size) for array in observations]
         return np.asarray(_apply(self._model, method, self.weights, *inputs))
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))
 @matmul_precision()
-def _apply(model: Model, method: str, weights: Weights, observations: Array, goals: Array) -> Array:
-    pair = jnp.broadcast_arrays(weights.scaler(observations), weights.scaler(goals))
-    return getattr(model, method)(weights.params, *pair)
+def _apply(model: Model, method: str, weights: Weights, *observations: Array) -> Array:
+    states = jnp.broadcast_arrays(*map(weights.scaler, observations))
+    return getattr(model, method)(weights.params, *states)

@@ -36,6 +36,7 @@ define_list("tables", None, "the tables to run, in order; by default all", FLAGS
 flags.DEFINE_string("only", "", "run only cells whose names match this regular expression", FLAGS)
 flags.DEFINE_string("shard", "1/1", "I/N: the Ith of N parts, from 1, for a job array", FLAGS)
 flags.DEFINE_integer("workers", None, "cells at once; by default one a GPU or core", 1, 4096, FLAGS)
+flags.DEFINE_integer("max_seeds", 1000, "run only so many seeds of a cell for now", 1, None, FLAGS)
 flags.DEFINE_bool("dry_run", False, "list the cells to run and their cost, and stop", FLAGS)
 flags.DEFINE_bool("render", False, "run nothing, and render what there is", FLAGS)
 flags.DEFINE_string("results", None, "each seed's figures (default: results/TIER)", FLAGS)
@@ -105,7 +106,7 @@ def _chosen_cells(catalogue: Catalogue) -> list[Cell]:
     if not (cells := [cell for cell in needed if only.search(cell.name)]):
         raise InputError(f"--only={FLAGS.only} matches no cell; --dry_run lists their names")
     own = shard(cells, int(part[1]) - 1, int(part[2]))
-    return [cell for cell in cells if cell.key in own]
+    return [cell.with_at_most(FLAGS.max_seeds) for cell in cells if cell.key in own]
 
 
 def _describe(cell: Cell) -> str:

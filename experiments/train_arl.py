@@ -7,7 +7,8 @@
 
 The same command resumes a run. With more epochs or more seeds, it continues a finished one.
 
-Presets: cpu (the default), cpu-plus, paper, smoke.
+Presets: cpu (the default), cpu-plus, cpu-mlp, cpu-graph, paper, smoke.
+Add +released, as in paper+released, for the settings of the authors' code.
 Their agents: iql, hiql1vr, hiql2v, hiql2vr, arli, arle.
 The presets plan and plan-smoke train the agent that searches over options.
 Any field can be set with --config.KEY=VALUE; --print_config lists them.
@@ -30,14 +31,23 @@ from envs.support.validation import flatten, validate
 from experiments.analysis.curves import draw_learning_curve, figure_at
 from experiments.analysis.mazes import draw_rollouts, draw_values
 from experiments.analysis.plans import draw_outcomes, draw_plans
-from experiments.arl_runs.config import NO_TASK, PlanRunConfig, RunConfig, config_class, why_unread
+from experiments.arl_runs.config import (
+    NO_TASK,
+    PlanRunConfig,
+    RunConfig,
+    config_class,
+    stored_config,
+    why_unread,
+)
 from experiments.arl_runs.data import find_dataset
 from experiments.arl_runs.job import make_job
 from experiments.arl_runs.loading import load_arl, load_plan
+from experiments.arl_runs.maze_diagnosis import describe_diagnosis
 from experiments.arl_runs.scoring import play_with_plans
 from experiments.cli.command import as_main
 from experiments.cli.config_files import load_config
 from experiments.cli.overrides import Overrides
+from experiments.cli.resuming import keeping_own_settings
 from experiments.cli.training import describe_score, prepare_run, print_config, training_flags
 from experiments.configs.arl import PRESETS, get_config
 from experiments.runner.hosts import is_leader
@@ -68,7 +78,9 @@ def _train(overrides: Overrides) -> None:
         return
     options, task = prepare_run(FLAGS, config), config.ogbench_task
     workdir = Workdir(options.workdir)
-    if not workdir.config_file.exists():  # A run that has begun is held to its stored config.
+    if workdir.config_file.exists():  # A run that has begun is held to its stored config.
+        config = keeping_own_settings(workdir, stored_config(workdir), config, overrides)
+    else:
         _refuse_unread_fields(config, overrides)
     env = UsersEnv(FLAGS.env, limited=config.eval.max_steps > 0) if FLAGS.env else None
     variant = load_class(FLAGS.variant, Model) if FLAGS.variant else None
@@ -86,6 +98,8 @@ def _train(overrides: Overrides) -> None:
         _draw_plans(workdir, Evaluator(environment, config.eval.max_steps), title)
     elif task and task.is_maze:
         _draw_maze(workdir, task, variant, title)
+    if "maze" in summary:
+        note(describe_diagnosis(summary["maze"]))
     if pictures := [str(path) for name in PICTURES if (path := workdir.path / name).exists()]:
         note(f"Pictures: {', '.join(pictures)}")
     print(f"{title}: success in percent {describe_score(summary)}")
@@ -94,7 +108,7 @@ def _train(overrides: Overrides) -> None:
 def _refuse_unread_fields(config: RunConfig | PlanRunConfig, overrides: Overrides) -> None:
     """The user has set a field if a flag names it, or if no preset of ours has its value."""
     ours = set(flatten(dataclasses.asdict(RunConfig())))
-    for preset in PRESETS:
+    for preset in (*PRESETS, "paper+released"):
         ours.update(flatten(get_config(preset, config.task).to_dict()))
     for key, value in flatten(dataclasses.asdict(config)):
         is_set = key in overrides or (key, value) not in ours

@@ -72,12 +72,23 @@ _PRESETS_CHANGED_SINCE_1 = (
     *("budget.share", "low.sees_globals", "low.optimiser.learning_rate", "low.batch"),
     *("eval.every", "eval.validation_episodes"),
 )
+_GIANT_POINT_MAZES_CHANGED_SINCE_2 = (
+    *("value_net.width", "value_net.layers", "actor_net.layers", "option_net.width"),
+    *("batch", "learning_rate", "target_rate", "train.updates", "eval.every"),
+    *("distance.enabled", "waves.count", "goal_direction", "critic_through_value"),
+    *("one_value", "value_steps", "discount", "value_scale", "high_actor.alpha"),
+    *("low_actor.alpha", "actor_net.width"),
+    *(f"graph_search.{name}" for name in ("enabled", "states", "edge_length", "reach")),
+)
 
 
 def presets_changed_since(header: Json) -> tuple[str, ...]:
     """The settings in which some preset has changed since the release that began this run."""
-    if header["kind"] != "goalzero-train" or "first_format" not in header:
+    if "first_format" not in header:
         return ()
+    if header["kind"] == "arl-train":
+        is_giant_point_maze = header["config"]["task"].startswith("pointmaze-giant")
+        return _GIANT_POINT_MAZES_CHANGED_SINCE_2 if is_giant_point_maze else ()
     since_1 = _PRESETS_CHANGED_SINCE_1 if header["first_format"] == 1 else ()
     return _PRESETS_CHANGED_SINCE_2 + since_1
 
@@ -296,8 +307,20 @@ def migrate_result(result: Json) -> Json:
     return {"format": 2, "name": result["name"], "cell": cell, "seeds": result["seeds"]}
 
 
+# The fields that ARL's agents have gained, with the values at which they act as they did before.
+_ARL_FIELDS_SINCE_2 = {
+    "target_option": True,
+    "distance": {"enabled": False, "net": {"width": 64, "layers": 2}, "size": 16},
+    "waves": {"count": 0, "frequency": 0.35},
+    "goal_direction": False,
+    "critic_through_value": False,
+    "one_value": False,
+}
+
+
 def _released_defaults() -> Json:
-    return json.loads(Path(__file__).with_name("released_defaults.json").read_bytes())
+    defaults = json.loads(Path(__file__).with_name("released_defaults.json").read_bytes())
+    return defaults | {"arl": defaults["arl"] | _ARL_FIELDS_SINCE_2}
 
 
 def _with_released_defaults(family: str, config: Json) -> Json:

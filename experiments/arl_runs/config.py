@@ -70,7 +70,8 @@ def stored_config(run: StoredRun) -> RunConfig | PlanRunConfig:
 def why_unread(config: RunConfig | PlanRunConfig, key: str, has_variant: bool) -> str | None:
     """Says why the field `key` has no effect on a run, or returns None if it has one."""
     # A user's variant may read any of the agent's fields.
-    if not has_variant and {key, key.split(".")[0]} & set(config.unread_fields()):
+    is_unread = any(f"{key}.".startswith(f"{name}.") for name in config.unread_fields())
+    if is_unread and not has_variant:
         return f"the agent {config.agent}, as it is configured, does not read it"
     if isinstance(config, PlanRunConfig):
         return None

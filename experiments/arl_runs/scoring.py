@@ -11,8 +11,10 @@ from envs.ogbench.evaluation import Evaluator, Rollout
 from envs.ogbench.goals import TEST_GOALS
 from envs.support.validation import Json
 from experiments.arl_runs.config import PlanRunConfig, RunConfig
+from experiments.arl_runs.maze_diagnosis import diagnose
 
 CAUSES: tuple[Cause, ...] = typing.get_args(Cause)
+_DIAGNOSIS_EPISODES = 10
 
 
 def success_rate(rollouts: list[Rollout]) -> float:
@@ -31,9 +33,12 @@ def score_on_test(
     else:
         rollouts, figures = evaluator.test(policy.pursue, each), {}
     if isinstance(policy, GraphSearch):
-        alone = evaluator.test(typing.cast(Policy, policy.policy).pursue, each)
-        figures["score_without_graph_search"] = success_rate(alone)
-    if config.ogbench_task:  # A user's environment draws a new goal in every episode.
+        policy = typing.cast(Policy, policy.policy)
+        figures["score_without_graph_search"] = success_rate(evaluator.test(policy.pursue, each))
+    task = config.ogbench_task
+    if task and task.is_maze and isinstance(policy, Policy):
+        figures["maze"] = diagnose(policy, task, evaluator, min(each, _DIAGNOSIS_EPISODES))
+    if task:  # A user's environment draws a new goal in every episode.
         by_goal = [rollouts[goal * each : (goal + 1) * each] for goal in range(TEST_GOALS)]
         figures["success_by_goal"] = [success_rate(episodes) for episodes in by_goal]
     return {"score": success_rate(rollouts)} | figures

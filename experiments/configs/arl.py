@@ -3,6 +3,7 @@
 from ml_collections import ConfigDict
 
 from envs.ogbench.tasks import Task, find_task
+from envs.support.validation import InputError, unknown
 from experiments.arl_runs.config import NO_TASK, PlanRunConfig, RunConfig
 from experiments.configs.presets import Changes, build
 
@@ -50,6 +51,24 @@ _GIANT: Changes = {
     "eval.every": 20,
 }
 
+# These networks have been run on the giant point mazes only. docs/arl.md says why each helps.
+_GIANT_POINT_MAZE: Changes = {
+    "distance.enabled": True,
+    "critic_through_value": True,
+    "waves.count": 32,
+    "goal_direction": True,
+    "actor_net.width": 128,
+    "value_net.width": 32,
+    "option_net.width": 32,
+    "batch": 128,
+    "learning_rate": 5e-3,
+    "final_rate": 0.02,
+    "target_rate": 1.0,
+    "train.epochs": 60,
+    "train.updates": 400,
+    "eval.every": 30,
+}
+
 _MANIPULATION: Changes = _nets(128, 3) | {
     # DDPG+BC exploits the errors of so small a high-level critic.
     "high_actor.loss": "awr",
@@ -61,6 +80,16 @@ _MANIPULATION: Changes = _nets(128, 3) | {
 }
 
 _PLUS: Changes = {
+    "one_value": True,
+    "value_steps": 10,
+    "discount": 0.97,
+    # The value counts ten steps as one, so its advantages are smaller.
+    "high_actor.alpha": 10.0,
+    "low_actor.alpha": 30.0,
+    "batch": 256,
+}
+
+_GRAPH_SEARCH: Changes = {
     "value_steps": 5,
     # The graph spans long distances, so the value can spend all its precision on short ones.
     "discount": 0.9,
@@ -80,7 +109,21 @@ _TINY_RUN: Changes = {
 }
 
 
-def _cpu(task: Task) -> Changes:
+def _released(task: Task | None) -> Changes:
+    """Where the authors' code departs from their paper."""
+    changes: Changes = {"low_goals_use_high_discount": True, "target_option": False}
+    if task is None or task.family == "scene":  # Their code has no rule of success for these.
+        changes["reward.by_index"] = True
+    else:
+        changes["reward.at_next_state"] = True
+    if task and task.family == "scene":
+        changes |= {"high_actor.loss": "awr", "high_actor.alpha": 3.0}
+    if task and task.family == "pointmaze":
+        changes["reward.maze_radius"] = 0.5
+    return changes
+
+
+def _small_mlps(task: Task) -> Changes:
     if not task.is_maze:
         return _SMALL | _MANIPULATION
     return _SMALL | (_GIANT if "giant" in task.name else {})
@@ -91,20 +134,35 @@ _PLANS: dict[str, Changes] = {
     "plan-smoke": _TINY_RUN
     | {"low_level.width": 8, "low_level.blocks": 1, "model.width": 8, "search.nodes": 100},
 }
-PRESETS = ("cpu", "cpu-plus", "paper", "smoke", *_PLANS)
+PRESETS = ("cpu", "cpu-plus", "cpu-mlp", "cpu-graph", "paper", "smoke", *_PLANS)
 
 
 def get_config(preset: str = "cpu", task: str = "") -> ConfigDict:
+    preset, plus, variant = preset.partition("+")
+    if plus and variant != "released":
+        raise unknown("variant", variant, ["released"])
     if preset in _PLANS:
+        if variant:
+            raise InputError(f"+released changes the paper's agents, and not the preset {preset}")
         return build(PlanRunConfig(task=task or PlanRunConfig.task), _PLANS, preset)
     task = task or RunConfig.task
     # Data without an environment gets the settings of the most general tasks.
     known = find_task("cube-single-play-v0" if task == NO_TASK else task)
     paper = _table_6(known)
+    cpu = mlps = paper | _small_mlps(known)
+    cpu_plus = mlps | _GRAPH_SEARCH
+    if known.env_id == "pointmaze-giant-v0":
+        cpu = paper | _SMALL | _GIANT_POINT_MAZE
+        if known.style == "navigate":  # On stitch data, graph search is still needed.
+            cpu_plus = cpu | _PLUS
     presets = {
-        "cpu": paper | _cpu(known),
-        "cpu-plus": paper | _cpu(known) | _PLUS,
+        "cpu": cpu,
+        "cpu-plus": cpu_plus,
+        "cpu-mlp": mlps,
+        "cpu-graph": mlps | _GRAPH_SEARCH,
         "paper": paper,
         "smoke": paper | _nets(8, 1) | {"batch": 16} | _TINY_RUN,
     }
-    return build(RunConfig(task=task), presets | _PLANS, preset)
+    defaults = RunConfig(task=task)
+    released = _released(defaults.ogbench_task) if variant else {}
+    return build(defaults, presets | _PLANS, preset, released)

@@ -6,6 +6,7 @@ from envs.ogbench.goals import TEST_GOALS
 from envs.ogbench.tasks import TASKS, Task
 from experiments.arl_runs.scoring import CAUSES
 from experiments.configs.presets import Changes
+from experiments.tables.cells import Cell
 from experiments.tables.specs import EntrySpec, Grid, TableSpec, grid
 from experiments.tables.statistics import bootstrapped_mean
 from experiments.tables.tiers import POINT_MAZES, Tier
@@ -60,14 +61,27 @@ def arl_additions(tier: Tier) -> list[TableSpec]:
 
         return grid({name.removesuffix("-v0"): TASKS[name] for name in tasks}, AGENTS, entry)
 
+    def with_mlps(task: Task, agent: str) -> EntrySpec:
+        changes = {"agent": agent, **dict(tier.arl_changes)}
+        cell = tier.addition("cpu-mlp", task, changes, tier.arl_seeds)
+        return EntrySpec(cell, "score", None, bootstrapped_mean)
+
+    mazes = {name.removesuffix("-v0"): TASKS[name] for name in POINT_MAZES}
     return [
+        _giant_mazes(tier),
+        _percentages(
+            "arl-mlp",
+            "The giant point mazes with plain MLPs",
+            f"{_SUCCESS} Each agent has the `cpu-mlp` preset.",
+            grid(mazes, AGENTS, with_mlps),
+        ),
         *_plan_tables(tier),
         _percentages(
             "arl-graph-search",
             "Graph search",
-            "Success in percent. Each agent has the `cpu-plus` preset and 10,000 updates. IQL's "
+            "Success in percent. Each agent has the `cpu-graph` preset and 10,000 updates. IQL's "
             "critic values a single action, so it lacks that preset's k-step value.",
-            compared("cpu-plus", POINT_MAZES),
+            compared("cpu-graph", POINT_MAZES),
         ),
         _percentages(
             "arl-small-puzzle",
@@ -91,6 +105,30 @@ def _entry(
 ) -> EntrySpec | None:
     cell = tier.offline(agent, task)
     return EntrySpec(cell, measure, goal, bootstrapped_mean) if cell else None
+
+
+def _giant_mazes(tier: Tier) -> TableSpec:
+    tasks = [TASKS[name] for name in POINT_MAZES]
+    plus = tier.addition("cpu-plus", tasks[0], _NO_VALIDATION, tier.arl_seeds)
+    cells: dict[str, Cell | None] = {f"ARLi `cpu-plus` on {tasks[0].style}": plus}
+    for task in tasks:
+        for label, agent in AGENTS.items():
+            cells[f"{label} `{tier.arl_preset}` on {task.style}"] = tier.offline(agent, task)
+    columns = {
+        "Success": ("score",),
+        "The value leads to the goal": ("maze", "value_leads_to_goal"),
+        "The advantage has the right sign": ("maze", "advantage_sign"),
+        "The low level succeeds": ("maze", "low_level_success"),
+        "CPU seconds a seed": ("cpu_seconds",),
+    }
+    return _percentages(
+        "arl-giant-mazes",
+        "The giant point mazes",
+        "Success and the diagnosis of each part of an agent, in percent, on pointmaze-giant. "
+        "`cpu-plus` changes the paper's losses. The times include compiling and testing.",
+        grid(cells, columns, lambda cell, measure: EntrySpec(cell, *measure) if cell else None),
+        timed=True,
+    )
 
 
 def _plan_tables(tier: Tier) -> list[TableSpec]:

@@ -21,7 +21,8 @@ OFFICIAL = "official"
 # is printed before a run, and the balance of shards.
 # By preset: the seconds to compile, and the seconds for each seed.
 _LEARNERS = {"smoke": (18, 1), "paper-small": (40, 26), "tuned": (45, 60), "paper": (80, 400)}
-_OFFLINE = {"cpu": (25, 215), "cpu-plus": (25, 215), "paper": (60, 5_000_000), "plan": (40, 170)}
+_OFFLINE = {"cpu": (25, 70), "cpu-plus": (25, 60), "paper": (60, 5_000_000), "plan": (40, 170)}
+_OFFLINE |= dict.fromkeys(["cpu-mlp", "cpu-graph"], (25, 215))
 _OFFLINE_SMOKE = (15, 1)
 _GENETIC = (8, 15)
 # By planner: the seconds for each node in each episode.
@@ -50,6 +51,11 @@ class Cell:
     @functools.cached_property
     def key(self) -> str:
         return key_of(self.identity)
+
+    def with_at_most(self, seeds: int) -> "Cell":
+        seeds = min(seeds, self.seeds)
+        cost = self.cpu_seconds * seeds / self.seeds
+        return dataclasses.replace(self, seeds=seeds, cpu_seconds=cost)
 
 
 def key_of(identity: Json) -> str:

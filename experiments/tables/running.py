@@ -24,7 +24,7 @@ from experiments.tables.measures import Measures, Seed
 from experiments.tables.results import Record
 from experiments.trained import load_goalzero
 
-_TEST_DETAILS = ("success_by_goal", "failures", "decision_seconds")
+_TEST_DETAILS = ("success_by_goal", "failures", "decision_seconds", "maze")
 
 
 @dataclasses.dataclass(frozen=True)

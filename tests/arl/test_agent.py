@@ -7,9 +7,16 @@ import numpy as np
 import pytest
 
 from arl import AgentConfig, Dataset, OfflineAgent, Policy
-from arl.config import ActorConfig, MlpConfig
+from arl.config import ActorConfig, DistanceConfig, MlpConfig, WavesConfig
 
 CELLS = 9
+DISTANCE = {
+    "distance": DistanceConfig(enabled=True, net=MlpConfig(width=16, layers=1), size=4),
+    "waves": WavesConfig(count=4),
+    "goal_direction": True,
+    "critic_through_value": True,
+    "target_rate": 1.0,
+}
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +33,7 @@ def walks():
 def train(dataset, agent, **fields):
     nets = dict.fromkeys(["value_net", "actor_net", "option_net"], MlpConfig(width=32, layers=2))
     small = {"batch": 64, "learning_rate": 3e-3, "target_rate": 0.1, "standardise": True}
-    config = AgentConfig(agent=agent, discount=0.9, waypoint_steps=3, **nets, **small, **fields)
+    config = AgentConfig(agent=agent, discount=0.9, waypoint_steps=3, **nets, **small | fields)
     learner = OfflineAgent(config, lambda state, goal: state[:, 0] == goal[:, 0])
     step = functools.partial(learner.step, updates=1500)
     # Not jitted, `init` reuses its kernels from one agent to the next.
@@ -38,6 +45,7 @@ def train(dataset, agent, **fields):
 @pytest.mark.parametrize(
     ("agent", "fields"),
     [(agent, {}) for agent in ("iql", "hiql1vr", "hiql2v", "hiql2vr", "arli", "arle")]
+    + [("iql", DISTANCE)]
     + [("arle", {"high_actor": ActorConfig(loss="ddpgbc", alpha=1), "clip_options": True})],
 )
 def test_each_agent_heads_for_the_goal_though_the_data_does_not(walks, agent, fields):

@@ -66,6 +66,17 @@ def test_each_loss_trains_its_own_network_and_only_one_trains_phi(agent, loss, b
     assert ("option" in params) == (OPTION_TRAINERS[agent] is not None)
 
 
+def test_hiql1vr_without_a_target_option_backs_up_through_the_current_phi(batch):
+    model, params = build("hiql1vr")
+    released = dataclasses.replace(model, config=configure("hiql1vr", target_option=False))
+    targets = {name: params[name] for name in released.target_networks()}
+    assert "option" not in targets
+    chex.assert_trees_all_close(
+        jax.grad(released.high_value_loss)(params, targets, batch),
+        jax.grad(model.high_value_loss)(params, params, batch),
+    )
+
+
 @pytest.mark.parametrize("method", ["low_value", "option"])
 @pytest.mark.parametrize(("agent", "invariant"), [("arle", True), ("arli", False)])
 def test_only_arle_ignores_a_shift_of_state_and_waypoint(agent, invariant, method, batch):

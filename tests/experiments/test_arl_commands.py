@@ -47,6 +47,7 @@ def test_collecting_training_scoring_and_drawing(tmp_path, capsys):
     assert f"arli on {MAZE} (collected data): success in percent" in capsys.readouterr().out
     result = summary(tmp_path / "run")
     assert result["score"]["per_seed"] == np.mean(result["success_by_goal"], axis=1).tolist()
+    assert [-1 <= seed["value_correlation"] <= 1 for seed in result["maze"]] == [True, True]
     assert {path.stem for path in tmp_path.glob("run/*.png")} == {"curve", "values", "rollouts"}
 
 

@@ -92,8 +92,14 @@ def test_a_dry_run_of_the_paper_tier_lists_the_full_protocols(tmp_path, capsys, 
     assert sum("4 seeds of 1,000,000 updates" in line for line in lines) == 15 * 6
     assert all("10 seeds" in line for line in lines if "epochs" in line)
     assert any(line.startswith("goalzero paper on aim N=100 T=10 K=60") for line in lines)
-    assert "122 of them cannot run without the official data" in output.err
+    assert "135 of them cannot run without the official data" in output.err
     assert not list(tmp_path.iterdir())
+
+
+def test_max_seeds_cuts_each_cell_short(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    reproduce_tables.main(["--tables=arl-1", "--max_seeds=3", "--dry_run"])
+    assert capsys.readouterr().out.count(": 3 seeds of") == 2 * 6
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,10 @@ def verdict_on(results, words):
 def test_the_page_and_the_readme_are_those_of_the_committed_results(results):
     committed = Results(ROOT / "results" / "cpu")
     readme, page = ((ROOT / name).read_text("utf-8") for name in ("README.md", "docs/tables.md"))
-    assert set(committed.keys.values()) == CPU.cells().keys(), "migrate the results, or run them"
+    cells, stored = CPU.cells(), set(committed.keys.values())
+    assert stored <= cells.keys(), "migrate the stale results, or remove them"
+    # Only cells of the giant mazes are still to run, and the page says which.
+    assert cells.keys() - stored <= CPU.cells(["arl-giant-mazes"]).keys()
     assert page == report.page(CPU, committed), "run make tables"
     assert readme == report.with_results(readme, CPU, committed), "run make tables"
     without = report.with_results(readme, CPU, results)
