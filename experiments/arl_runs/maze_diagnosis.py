@@ -79,7 +79,7 @@ def diagnose(policy: Policy, task: Task, evaluator: Evaluator, episodes: int) ->
 
 
 def describe_diagnosis(per_seed: list[dict[str, float]]) -> str:
-    means = {name: np.mean([figures[name] for figures in per_seed]) for name in per_seed[0]}
+    means = {name: float(np.mean([seed[name] for seed in per_seed])) for name in per_seed[0]}
     return (
         "The value has a rank correlation of {value_correlation:.2f} with the true distance, and "
         "leads to the goal for {value_leads_to_goal:.0f}% of pairs of cells. The advantage has the "
