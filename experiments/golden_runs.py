@@ -150,7 +150,9 @@ def _tiny_arl_job(agent: str) -> Job:
     if agent == "plan":
         values = arl.get_config("plan-smoke", "cube-single-play-v0").to_dict()
     else:
-        values = arl.get_config("smoke", "pointmaze-giant-navigate-v0").to_dict() | {"agent": agent}
+        values = arl.get_config("smoke", "pointmaze-giant-navigate-v0").to_dict()
+        # Raw coordinates saturate GELU, and Adam then magnifies the compiler's rounding.
+        values |= {"agent": agent, "standardise": True}
     config: Any = validate(config_class(values), values)
     with tempfile.TemporaryDirectory() as folder:
         dataset = collect_dataset(config.ogbench_task, Path(folder), 1, seed=0, workers=1)
