@@ -53,7 +53,8 @@ def draw(spec: FigureSpec, results: Results) -> Figure:
 def page(catalogue: Catalogue, results: Results) -> str:
     def markdown(spec: Spec) -> str:
         if isinstance(spec, FigureSpec):
-            image = f"![{spec.title}](figures/{spec.name}.png)"
+            has_data = any(axes.has_data() for axes in draw(spec, results).axes)
+            image = f"![{spec.title}](figures/{spec.name}.png)" if has_data else "Not run."
             return f"### {spec.title}\n\n{spec.caption}\n\n{image}\n"
         return Table(spec, results).as_markdown()
 
