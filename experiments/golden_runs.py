@@ -32,6 +32,7 @@ from experiments.goalzero_runs.job import make_job
 from experiments.goalzero_runs.players import make_player
 from experiments.runner.job import Job, PyTree
 from experiments.runner.seeds import SeedAxis, unstack
+from goalzero.core.agent import run_phases
 
 FILE = Path(__file__).parents[1] / "results" / "golden.json"
 TOLERANCE = 2e-3  # It allows for another machine's rounding.
@@ -103,16 +104,11 @@ def tiny_job(agent: str) -> Job:
 def whole_run(job: Job, seeds: int) -> Callable[[np.ndarray, PyTree], Any]:
     """A function from (seeds, data) to each seed's metrics of the last epoch."""
 
-    def epoch(state: PyTree, data: PyTree) -> tuple[PyTree, dict]:
-        metrics: dict = {}
-        for phase in job.phases:
-            state, more = phase(state, data)
-            metrics |= more
-        return state, metrics
-
     def run(seed: jax.Array, data: PyTree) -> dict:
         start = job.init(jax.random.key(seed), data)
-        _, metrics = jax.lax.scan(lambda s, _: epoch(s, data), start, length=job.epochs)
+        _, metrics = jax.lax.scan(
+            lambda state, _: run_phases(job.phases, state, data), start, length=job.epochs
+        )
         return {name: values[-1] for name, values in metrics.items()}
 
     return SeedAxis(seeds, "auto", 1).map(run)

@@ -11,6 +11,7 @@ Nothing here may depend on today's defaults, since those can change. `released_d
 the defaults of 139f6e0, which include those of 56b744d.
 """
 
+import functools
 import json
 import re
 from collections.abc import Iterable
@@ -318,6 +319,7 @@ _ARL_FIELDS_SINCE_2 = {
 }
 
 
+@functools.cache
 def _released_defaults() -> Json:
     defaults = json.loads(Path(__file__).with_name("released_defaults.json").read_bytes())
     return defaults | {"arl": defaults["arl"] | _ARL_FIELDS_SINCE_2}

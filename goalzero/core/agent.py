@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 from flax import struct
@@ -87,11 +87,18 @@ class Agent(abc.ABC, Generic[ConfigT]):
     @matmul_precision()
     def step(self, training: AgentState, source: Instances) -> tuple[AgentState, Metrics]:
         """One epoch."""
-        metrics: Metrics = {}
-        for phase in self.phases:
-            training, more = phase(training, source)
-            metrics |= more
-        return training, metrics
+        return run_phases(self.phases, training, source)
 
     def policy(self, weights: Weights) -> Policy:
         return matmul_precision()(functools.partial(self.act, weights))
+
+
+def run_phases(
+    phases: Sequence[Phase], training: AgentState, data: Any
+) -> tuple[AgentState, Metrics]:
+    """Runs the phases of one epoch in turn, and gathers their metrics."""
+    metrics: Metrics = {}
+    for phase in phases:
+        training, more = phase(training, data)
+        metrics |= more
+    return training, metrics

@@ -72,10 +72,12 @@ class Replay(struct.PyTreeNode):
         slot = (self.added - 1 - jax.random.randint(key, (), 0, held)) % self.capacity
         return at(self.games, slot)
 
-    def sample_day(self, key: Array, source: Instances) -> tuple[Instance, Game, Array]:
+    def sample_day(
+        self, key: Array, source: Instances, latest: int | None = None
+    ) -> tuple[Instance, Game, Array]:
         """A game's instance, the game, and one of its days."""
         game_key, day_key = jax.random.split(key)
-        game = self.sample_game(game_key)
+        game = self.sample_game(game_key, latest)
         day = jax.random.randint(day_key, (), 0, game.durations.size)
         return source.draw(game.instance_key), game, day
 

@@ -75,14 +75,10 @@ class BudgetLoss:
         return jnp.where(self.training.epoch < self.network.config.budget.warmup_epochs, 0.0, 1.0)
 
     def sample_days(self, key: Array, length: int, latest_games: int | None = None) -> Days:
-        game_key, day_key = jax.random.split(key)
-        game, horizon = self.training.replay.sample_game(game_key, latest_games), self.env.horizon
-        instance = self.source.draw(game.instance_key)
-        unit = self.network.config.high.reward_unit * self.env.return_scale(instance)
-        days = jax.random.randint(day_key, (), 0, horizon) + jnp.arange(length)
-        return Days(
-            instance, jnp.float32(unit), game, jnp.minimum(days, horizon - 1), days < horizon
-        )
+        instance, game, first_day = self.training.replay.sample_day(key, self.source, latest_games)
+        unit = jnp.float32(self.network.config.high.reward_unit * self.env.return_scale(instance))
+        days, horizon = first_day + jnp.arange(length), self.env.horizon
+        return Days(instance, unit, game, jnp.minimum(days, horizon - 1), days < horizon)
 
     def budget_terms(
         self, model: BudgetActorCritic, target: BudgetActorCritic, day: Days, latent: Array
