@@ -1,4 +1,4 @@
-"""Reading and checking a dataset in OGBench's format. docs/arl.md describes it."""
+"""Reading and checking a dataset in OGBench's format. docs/arl-data.md describes it."""
 
 import dataclasses
 import hashlib
