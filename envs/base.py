@@ -1,6 +1,7 @@
 """The base class of every problem: its rules, and what agents and commands need beside them."""
 
 import abc
+from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import jax
@@ -96,6 +97,10 @@ class Env(Rules[InstanceT, StateT]):
 
     def planners(self) -> dict[str, Policy]:
         """The problem's own policies that need no training, by name."""
+        return {}
+
+    def upper_bounds(self) -> dict[str, Callable[[InstanceT], Array]]:
+        """Functions, by name, that give a return which no policy can expect to beat."""
         return {}
 
     def greedy_scores(self, key: Array, instance: InstanceT, state: StateT) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 import pydantic
 
 from envs.aim.problem import AimConfig
+from envs.bandit import Bandit
 from envs.base import Env, Instances
 from envs.contract import play_probes
 from envs.episodes import open_world
@@ -30,6 +31,7 @@ PROBLEMS: dict[str, Env] = {
     "market": Market(),
     "repairs": Repairs(),
     "orchard": Orchard(),
+    "bandit": Bandit(),
 }
 
 

@@ -27,7 +27,7 @@ from experiments.cli.execution_flags import define_execution_flags, warn_if_idle
 from experiments.cli.overrides import Overrides, apply_overrides
 from experiments.cli.reading import define_reading_flags
 from experiments.goalzero_runs.players import make_player
-from experiments.goalzero_runs.scoring import describe
+from experiments.goalzero_runs.scoring import describe, upper_bounds
 from experiments.runner.backend import tune_cpu_compiler
 from goalzero import Agent, make_planners
 from goalzero.agents import SEARCHING_AGENTS
@@ -73,7 +73,9 @@ def _evaluate(overrides: Overrides) -> None:
         raise InputError("--figure_day needs --figure=FILE.png")
     title = f"{describe(env, instances)}; {FLAGS.episodes} {FLAGS.split} episodes"
     print(title, file=sys.stderr if FLAGS.json else sys.stdout)
-    results = compare({name: play(split, FLAGS.episodes) for name, play in players.items()})
+    returns = {name: play(split, FLAGS.episodes) for name, play in players.items()}
+    bounds = upper_bounds(env, instances, split, FLAGS.episodes)
+    results = compare(returns | {name: values[None] for name, values in bounds.items()})
     print(json.dumps(results, indent=2) if FLAGS.json else as_table(results))
 
 

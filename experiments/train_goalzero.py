@@ -7,7 +7,7 @@
 The same command resumes a run, and so does --workdir alone. With more epochs or more seeds, it
 continues a finished one.
 
-Problems: aim, sop, sop-tight, market, repairs, orchard.
+Problems: aim, sop, sop-tight, market, repairs, orchard, bandit.
 Presets: paper, paper-small and smoke train the paper's agent, goalzero. tuned (the default) trains
 one of ours: budget-schedule on aim and sop, and rollout-search on any other problem.
 Ablations, as in aim:paper+D: B, C, D, F, no-pull, no-push, no-order, no-prior, released.
@@ -18,6 +18,7 @@ Any field can be set with --config.KEY=VALUE; --print_config lists them.
 from absl import flags
 
 from envs import Instances, Split
+from envs.support.estimates import Estimate
 from envs.support.progress import note
 from envs.support.stored_run import StoredRun
 from envs.support.user_code import load_class
@@ -30,7 +31,7 @@ from experiments.cli.training import describe_score, prepare_run, print_config, 
 from experiments.goalzero_runs.config import RunConfig, stored_config
 from experiments.goalzero_runs.job import make_job, training_problem
 from experiments.goalzero_runs.players import make_player
-from experiments.goalzero_runs.scoring import describe
+from experiments.goalzero_runs.scoring import describe, upper_bounds
 from experiments.runner.backend import tune_cpu_compiler
 from experiments.runner.hosts import is_leader
 from experiments.runner.loop import train
@@ -66,6 +67,9 @@ def _train(overrides: Overrides) -> None:
         draw_learning_curve(run, setting, "validation return", _yardstick(config, instances))
     note(f"Trained on {describe(*training_problem(config, instances))}. Its curve: {run.curve}")
     print(f"{config.agent} on {setting}: test return {describe_score(summary)}")
+    bounds = upper_bounds(config.env, instances, Split.TEST, config.eval.test_episodes)
+    for name, values in bounds.items():
+        print(f"{name} on the same worlds: {Estimate.of(values)}")
 
 
 def _config(overrides: Overrides) -> RunConfig:

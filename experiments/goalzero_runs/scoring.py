@@ -1,13 +1,14 @@
 """Returns on the fixed validation and test worlds."""
 
 from collections.abc import Callable
+from functools import partial
 
 import jax
 import numpy as np
 
 from envs import Env, Instances, Policy, Split, play_world
 from envs.contract import check_rewards
-from envs.episodes import count_nodes, split_key
+from envs.episodes import count_nodes, open_world, split_key, world_key
 from envs.support.batching import map_batch
 from envs.support.compiling import quick_jit
 from envs.support.progress import progress_bar
@@ -53,6 +54,21 @@ class Scorer:
         rewards = np.concatenate(batches)[:episodes]
         check_rewards(self._env, rewards)
         return rewards.sum(axis=1, dtype=float)
+
+
+def upper_bounds(
+    env: Env, instances: Instances, split: Split, episodes: int
+) -> dict[str, np.ndarray]:
+    """[episodes] Each of the problem's bounds, on the instances of the split's first worlds."""
+
+    def of_world(instances: Instances, index: jax.Array) -> dict[str, jax.Array]:
+        instance, _, _ = open_world(env, instances, world_key(split, index))
+        return {name: bound(instance) for name, bound in env.upper_bounds().items()}
+
+    if not env.upper_bounds():
+        return {}
+    of_each = quick_jit(lambda source: jax.lax.map(partial(of_world, source), np.arange(episodes)))
+    return {name: np.asarray(values, float) for name, values in of_each(instances).items()}
 
 
 def describe(env: Env, instances: Instances) -> str:
