@@ -1,7 +1,7 @@
 """Collects a dataset in OGBench's format, or downloads the official one.
 
   arl-dataset --task=pointmaze-medium-navigate-v0 --episodes=300 --data_dir=data
-  arl-dataset --task=antmaze-giant-navigate-v0 --download
+  arl-dataset --task=humanoidmaze-giant-navigate-v0 --download
 
 The same command resumes a collection. The result does not depend on the number of workers.
 """

@@ -19,21 +19,20 @@ from envs.support.files import atomic_writer, exclusively, remove_partial_files
 from envs.support.progress import progress_bar
 from envs.support.validation import InputError
 
-_COLLECTABLE = ("pointmaze", "cube", "puzzle", "scene")
 _SHARD_ROWS = 10_000
 _STREAMS = {"": 10, "-val": 11}  # Each file has its own stream of seeds, unlike evaluation's.
 
 
 def can_collect(task: Task) -> bool:
-    return task.family in _COLLECTABLE
+    return task.family != "humanoidmaze"
 
 
 def collect_dataset(task: Task, folder: Path, episodes: int, seed: int, workers: int) -> Path:
     """Writes and returns `<task>.npz`. Beside it, `<task>-val.npz` gets a tenth as many."""
     if not can_collect(task):
         raise InputError(
-            f"{task.name} cannot be collected: its data comes from trained expert policies that "
-            "the ogbench package does not ship; get the official file with --download"
+            f"{task.name} cannot be collected: neither OGBench nor this package ships an expert "
+            "for the humanoid; get the official file with --download"
         )
     recipe = {"format": RECIPE_FORMAT, "task": task.name, "episodes": episodes, "seed": seed}
     paths = {suffix: folder / f"{task.name}{suffix}.npz" for suffix in _STREAMS}

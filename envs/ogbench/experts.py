@@ -1,4 +1,4 @@
-"""The noisy scripted experts that play one episode of a dataset, by OGBench's recipes."""
+"""The noisy experts that play one episode of a dataset, by OGBench's recipes."""
 
 import collections
 import functools
@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from envs.ogbench import simulator
+from envs.ogbench import ant, simulator
+from envs.ogbench.evaluation import GoalPolicy
 from envs.ogbench.simulator import Cell
 from envs.ogbench.tasks import Task
 
 Rows = dict[str, np.ndarray]
 
-_ACTION_NOISE = 0.5
+_POINT_NOISE = 0.5
 _STITCH_CELLS = 4
-_PLAN_NOISE = {"noise": 0.1, "noise_smoothing": 0.5}
+_MOST_ARM_NOISE = np.array([0.1, 0.1, 0.1, 0.3, 1.0])  # The entries are x, y, z, yaw and grip.
+_RANDOM_SHARE, _RANDOM_SHARE_IN_PUZZLES = 0.1, 0.2
 _STACKING = {"double": (0.0, 0.25), "triple": (0.05, 0.35), "quadruple": (0.1, 0.5)}
 _SCENE_CUBE = slice(14, 17)  # These entries of qpos are the cube's position.
 
@@ -30,8 +32,37 @@ def play_episode(task: Task, seed: int) -> Rows:
     return rows
 
 
+class ShortestPaths:
+    """The way through a maze, from OGBench's oracle, which knows nothing of teleports."""
+
+    def __init__(self, maze: simulator.Simulator) -> None:
+        self._maze = maze
+        self._next_centre = functools.cache(self._ask_oracle)
+
+    def heading(self, position: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """A unit vector towards the centre of the next cell, or towards a goal in this cell."""
+        cell, goal_cell = self._maze.xy_to_ij(position), self._maze.xy_to_ij(goal)
+        way = (goal if cell == goal_cell else self._next_centre(cell, goal_cell)) - position
+        return way / (np.hypot(*way) + 1e-6)
+
+    def _ask_oracle(self, cell: Cell, goal: Cell) -> np.ndarray:
+        centre, _ = self._maze.get_oracle_subgoal(*map(self._maze.ij_to_xy, (cell, goal)))
+        return centre
+
+
+def ant_on_shortest_paths(task: Task, weights: np.ndarray) -> GoalPolicy:
+    """The ant's expert with the maze's map and without noise, as a policy to evaluate."""
+    paths = ShortestPaths(simulator.make_simulator(task).unwrapped)
+
+    def act(goals: np.ndarray, observations: np.ndarray) -> np.ndarray:
+        headings = np.array(list(map(paths.heading, observations[:, :2], goals[:, :2])))
+        return ant.ant_action(weights, observations, headings)
+
+    return lambda goals: functools.partial(act, goals)
+
+
 class _Navigator:
-    """Heads along the maze's shortest path at unit speed."""
+    """Steers a point or the ant along the maze's shortest path."""
 
     def __init__(self, task: Task) -> None:
         self.env = simulator.make_simulator(
@@ -40,7 +71,8 @@ class _Navigator:
         self._maze, self._stitch = self.env.unwrapped, task.style == "stitch"
         self._cells = simulator.free_cells(self._maze)
         self._junctions = [cell for cell in self._cells if not self._is_corridor(cell)]
-        self._next_place = functools.cache(self._ask_oracle)
+        self._paths = ShortestPaths(self._maze)
+        self._ant_weights = ant.load_weights() if task.family == "antmaze" else None
 
     def begin(self, seed: int) -> tuple[np.ndarray, dict]:
         self._random = np.random.default_rng(seed)
@@ -48,7 +80,7 @@ class _Navigator:
         if self._stitch:
             distances = simulator.walking_distances(self._maze, start)
             goals = [cell for cell in self._cells if distances[cell] == _STITCH_CELLS]
-        self._goal = self._choose(goals)
+        self._goal = self._choose(goals or [start])  # One cell of the teleport maze is walled in.
         cells = {"init_ij": start, "goal_ij": self._goal}
         return simulator.reset(self.env, seed, {"task_info": cells})
 
@@ -56,12 +88,14 @@ class _Navigator:
         if info.get("success") and not self._stitch:
             self._goal = self._choose(self._junctions)
             self._maze.set_goal(self._goal)
-        heading = self._next_place(self._maze.xy_to_ij(observation), self._goal) - observation
-        return heading / (np.hypot(*heading) + 1e-6) + self._random.normal(0, _ACTION_NOISE, 2)
-
-    def _ask_oracle(self, cell: Cell, goal: Cell) -> np.ndarray:
-        place, _ = self._maze.get_oracle_subgoal(*map(self._maze.ij_to_xy, (cell, goal)))
-        return place
+        if self._ant_weights is None:
+            heading = self._paths.heading(observation, self._maze.ij_to_xy(self._goal))
+            return heading + self._random.normal(0, _POINT_NOISE, heading.shape)
+        # OGBench aims at the centre of the goal's cell. The goal is up to 1.4 away from there,
+        # and our ant holds its place so well that it would often never come within 0.5 of it.
+        heading = self._paths.heading(observation[:2], self._maze.cur_goal_xy)
+        action = ant.ant_action(self._ant_weights, observation, heading)
+        return action + self._random.normal(0, ant.ACTION_NOISE, action.shape)
 
     def _choose(self, cells: list[Cell]) -> Cell:
         return cells[self._random.integers(len(cells))]
@@ -72,50 +106,96 @@ class _Navigator:
         return {vertical, walls[row, column - 1] + walls[row, column + 1]} == {0, 2}
 
 
-class _Manipulator:
-    """Follows OGBench's plan oracles from one random target to the next."""
+class _Player:
+    """Follows OGBench's plan oracles from one random target to the next, for `play` data."""
 
     def __init__(self, task: Task) -> None:
         self.env = simulator.make_simulator(
             task, terminate_at_goal=False, mode="data_collection", max_episode_steps=task.rows
         )
-        from ogbench.manipspace.oracles.plan import button_plan, cube_plan, drawer_plan, window_plan
-
-        closed = task.family == "puzzle"
-        self._oracles = {
-            "cube": cube_plan.CubePlanOracle(env=self.env, **_PLAN_NOISE),
-            "button": button_plan.ButtonPlanOracle(closed, env=self.env, **_PLAN_NOISE),
-            "drawer": drawer_plan.DrawerPlanOracle(env=self.env, **_PLAN_NOISE),
-            "window": window_plan.WindowPlanOracle(env=self.env, **_PLAN_NOISE),
-        }
+        self._is_puzzle = task.family == "puzzle"
+        self._oracles = self._make_oracles()
+        # The other tasks have at most one cube, and so nothing to stack.
         self._stacking_range = _STACKING.get(task.name.split("-")[1], (0.0, 0.0))
 
     def begin(self, seed: int) -> tuple[np.ndarray, dict]:
-        self._stacking = np.random.default_rng(seed).uniform(*self._stacking_range)
+        self._random = np.random.default_rng(seed)
+        self._stacking = self._random.uniform(*self._stacking_range)
         start = simulator.reset(self.env, seed)
-        self._plan(*start)
+        self._pursue_target(*start)
         return start
 
     def act(self, observation: np.ndarray, info: dict) -> np.ndarray:
         if self._oracle.done:
-            self._plan(*self.env.unwrapped.set_new_target(p_stack=self._stacking))
-        return self._oracle.select_action(observation, info)
+            self._pursue_target(*self.env.unwrapped.set_new_target(p_stack=self._stacking))
+        return self._select_action(observation, info)
 
-    def _plan(self, observation: np.ndarray, info: dict) -> None:
+    def _pursue_target(self, observation: np.ndarray, info: dict) -> None:
         self._oracle = self._oracles[info["privileged/target_task"]]
         self._oracle.reset(observation, info)
 
+    def _select_action(self, observation: np.ndarray, info: dict) -> np.ndarray:
+        return self._oracle.select_action(observation, info)
+
+    def _make_oracles(self) -> dict[str, Any]:
+        from ogbench.manipspace.oracles.plan import button_plan, cube_plan, drawer_plan, window_plan
+
+        options = {"env": self.env, "noise": 0.1, "noise_smoothing": 0.5}
+        return {
+            "cube": cube_plan.CubePlanOracle(**options),
+            "button": button_plan.ButtonPlanOracle(
+                gripper_always_closed=self._is_puzzle, **options
+            ),
+            "drawer": drawer_plan.DrawerPlanOracle(**options),
+            "window": window_plan.WindowPlanOracle(**options),
+        }
+
+
+class _NoisyPlayer(_Player):
+    """Follows OGBench's Markov oracles with noise and some random actions, for `noisy` data."""
+
+    def begin(self, seed: int) -> tuple[np.ndarray, dict]:
+        start = super().begin(seed)
+        self._noise = self._random.uniform(0, 1) * _MOST_ARM_NOISE
+        return start
+
+    def _select_action(self, observation: np.ndarray, info: dict) -> np.ndarray:
+        share = _RANDOM_SHARE_IN_PUZZLES if self._is_puzzle else _RANDOM_SHARE
+        if self._random.random() < share:
+            return self._random.uniform(-1, 1, self._noise.shape)
+        return self._oracle.select_action(observation, info) + self._random.normal(0, self._noise)
+
+    def _make_oracles(self) -> dict[str, Any]:
+        from ogbench.manipspace.oracles.markov import (
+            button_markov,
+            cube_markov,
+            drawer_markov,
+            window_markov,
+        )
+
+        options = {"env": self.env, "min_norm": 0.4}
+        return {
+            "cube": cube_markov.CubeMarkovOracle(**options),
+            "button": button_markov.ButtonMarkovOracle(
+                gripper_always_closed=self._is_puzzle, **options
+            ),
+            "drawer": drawer_markov.DrawerMarkovOracle(**options),
+            "window": window_markov.WindowMarkovOracle(**options),
+        }
+
 
 @functools.lru_cache(maxsize=1)
-def _expert(task: Task) -> _Navigator | _Manipulator:
-    return _Navigator(task) if task.is_maze else _Manipulator(task)
+def _expert(task: Task) -> _Navigator | _Player:
+    if task.is_maze:
+        return _Navigator(task)
+    return _NoisyPlayer(task) if task.style == "noisy" else _Player(task)
 
 
-def _record(expert: _Navigator | _Manipulator, task: Task, seed: int) -> Rows:
+def _record(expert: _Navigator | _Player, task: Task, seed: int) -> Rows:
     columns: dict[str, list[Any]] = collections.defaultdict(list)
     observation, info = expert.begin(seed)
     for _ in range(task.rows):
-        action = np.clip(expert.act(observation, info), -1, 1)
+        action = expert.act(observation, info).clip(-1, 1)
         columns["observations"].append(observation)
         columns["actions"].append(action)
         observation, _, _, _, info = expert.env.step(action)

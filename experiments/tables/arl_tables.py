@@ -16,7 +16,7 @@ RELATIVE = ("ARLi", "ARLe")
 PAPERS_TASKS = {
     name.removesuffix("-v0"): task
     for name, task in TASKS.items()
-    if not {"medium", "large", "single"} & set(name.split("-"))
+    if not {"medium", "large", "single", "noisy"} & set(name.split("-"))
 }
 
 _MANIPULATION = {name: task for name, task in PAPERS_TASKS.items() if not task.is_maze}

@@ -25,7 +25,9 @@ from tests.experiments.helpers import (
 MAZE = "pointmaze-medium-stitch-v0"
 SMOKE = ["--config=arl:smoke", f"--config.task={MAZE}", "--seeds=0,1"]
 OWN = ["--config=arl:smoke", "--config.task=none", "--config.agent=iql", "--seeds=0,1"]
-PAPERS_TASKS = [name for name in TASKS if not any(s in name for s in ("medium", "large", "single"))]
+PAPERS_TASKS = [
+    name for name in TASKS if not any(s in name for s in ("medium", "large", "single", "noisy"))
+]
 
 
 def save_own(path, **changes):
@@ -165,8 +167,8 @@ def test_bad_data_is_one_line_that_says_what_to_do(tmp_path, capsys):
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("task", ["antmaze-giant-stitch-v0", "humanoidmaze-giant-stitch-v0"])
-def test_ant_and_humanoid_data_cannot_be_collected(tmp_path, capsys, task):
+def test_humanoid_data_cannot_be_collected(tmp_path, capsys):
+    task = "humanoidmaze-giant-stitch-v0"
     line = refusal(make_dataset.main, capsys, f"--task={task}", f"--data_dir={tmp_path}")
     assert "expert" in line
     assert "--download" in line
