@@ -12,9 +12,8 @@ from absl import flags
 
 from envs import InputError
 from envs.ogbench import ant
-from envs.ogbench.ant_training import MAZE, train_expert
+from envs.ogbench.ant_training import MAZE, on_shortest_paths, train_expert
 from envs.ogbench.evaluation import Evaluator
-from envs.ogbench.experts import ant_on_shortest_paths
 from experiments.cli.command import as_main
 
 FLAGS = flags.FlagValues()
@@ -32,7 +31,7 @@ def _train() -> None:
     ant.save_weights(path, weights, {"generations": FLAGS.generations, "seed": FLAGS.seed})
     print(f"{path}: {weights.size} weights")
     if FLAGS.episodes:
-        rollouts = Evaluator(MAZE).test(ant_on_shortest_paths(MAZE, weights), FLAGS.episodes)
+        rollouts = Evaluator(MAZE).test(on_shortest_paths(weights), FLAGS.episodes)
         solved = sum(rollout.success for rollout in rollouts)
         steps = np.mean([len(rollout.observations) - 1 for rollout in rollouts])
         print(f"{MAZE.env_id}: {solved} of {len(rollouts)} test episodes, mean length {steps:.0f}")

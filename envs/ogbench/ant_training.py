@@ -1,8 +1,12 @@
-"""Training the ant's expert by the cross-entropy method, on an open floor."""
+"""Training the ant's expert by the cross-entropy method, and steering it through a maze."""
+
+import functools
 
 import numpy as np
 
 from envs.ogbench import ant
+from envs.ogbench.evaluation import GoalPolicy
+from envs.ogbench.experts import ShortestPaths
 from envs.ogbench.simulator import make_simulator
 from envs.ogbench.tasks import TASKS
 from envs.support.progress import progress_bar
@@ -15,6 +19,7 @@ _SPREADS = (0.3, 0.07)  # The search narrows on a schedule, since the scores are
 _HEADINGS = 3  # An episode has so many random headings,
 _STEPS_PER_HEADING = 30  # each for about the time that a cell takes.
 _START_NOISE = 0.1  # This is the noise of OGBench's resets.
+# The costs are for moving sideways, for tilting, and for turning away from the x axis.
 _DRIFT_COST, _TILT_COST, _YAW_COST = 0.2, 12.0, 2.0
 
 
@@ -32,6 +37,17 @@ def train_expert(generations: int, seed: int) -> np.ndarray:
     return weights.round(4)
 
 
+def on_shortest_paths(weights: np.ndarray) -> GoalPolicy:
+    """The ant's expert with the map of `MAZE` and without noise, as a policy to evaluate."""
+    paths = ShortestPaths(make_simulator(MAZE).unwrapped)
+
+    def act(goals: np.ndarray, observations: np.ndarray) -> np.ndarray:
+        headings = np.array(list(map(paths.heading, observations[:, :2], goals[:, :2])))
+        return ant.ant_action(weights, observations, headings)
+
+    return lambda goals: functools.partial(act, goals)
+
+
 def _first_trot() -> np.ndarray:
     """The search starts from a slow shuffle, because an ant that stands still has no phase."""
     weights = np.zeros(ant.WEIGHTS_SHAPE)
@@ -45,7 +61,7 @@ def _first_trot() -> np.ndarray:
 
 
 class _OpenFloor:
-    """The maze's ant without the walls, which take half of the simulator's time."""
+    """The maze's ant without the walls, which take about half of the simulator's time."""
 
     def __init__(self) -> None:
         maze = make_simulator(MAZE).unwrapped

@@ -1,5 +1,6 @@
 """The noisy experts that play one episode of a dataset, by OGBench's recipes."""
 
+import abc
 import collections
 import functools
 from typing import Any
@@ -7,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from envs.ogbench import ant, simulator
-from envs.ogbench.evaluation import GoalPolicy
 from envs.ogbench.simulator import Cell
 from envs.ogbench.tasks import Task
 
 Rows = dict[str, np.ndarray]
 
 _POINT_NOISE = 0.5
+_POINT_REACH = 0.95  # The point's radius is 0.7, and it moves at most 0.2 along each axis.
 _STITCH_CELLS = 4
 _MOST_ARM_NOISE = np.array([0.1, 0.1, 0.1, 0.3, 1.0])  # The entries are x, y, z, yaw and grip.
 _RANDOM_SHARE, _RANDOM_SHARE_IN_PUZZLES = 0.1, 0.2
@@ -50,19 +51,8 @@ class ShortestPaths:
         return centre
 
 
-def ant_on_shortest_paths(task: Task, weights: np.ndarray) -> GoalPolicy:
-    """The ant's expert with the maze's map and without noise, as a policy to evaluate."""
-    paths = ShortestPaths(simulator.make_simulator(task).unwrapped)
-
-    def act(goals: np.ndarray, observations: np.ndarray) -> np.ndarray:
-        headings = np.array(list(map(paths.heading, observations[:, :2], goals[:, :2])))
-        return ant.ant_action(weights, observations, headings)
-
-    return lambda goals: functools.partial(act, goals)
-
-
-class _Navigator:
-    """Steers a point or the ant along the maze's shortest path."""
+class _Navigator(abc.ABC):
+    """Follows the maze's shortest paths to random goals."""
 
     def __init__(self, task: Task) -> None:
         self.env = simulator.make_simulator(
@@ -72,7 +62,6 @@ class _Navigator:
         self._cells = simulator.free_cells(self._maze)
         self._junctions = [cell for cell in self._cells if not self._is_corridor(cell)]
         self._paths = ShortestPaths(self._maze)
-        self._ant_weights = ant.load_weights() if task.family == "antmaze" else None
 
     def begin(self, seed: int) -> tuple[np.ndarray, dict]:
         self._random = np.random.default_rng(seed)
@@ -88,14 +77,10 @@ class _Navigator:
         if info.get("success") and not self._stitch:
             self._goal = self._choose(self._junctions)
             self._maze.set_goal(self._goal)
-        if self._ant_weights is None:
-            heading = self._paths.heading(observation, self._maze.ij_to_xy(self._goal))
-            return heading + self._random.normal(0, _POINT_NOISE, heading.shape)
-        # OGBench aims at the centre of the goal's cell. The goal is up to 1.4 away from there,
-        # and our ant holds its place so well that it would often never come within 0.5 of it.
-        heading = self._paths.heading(observation[:2], self._maze.cur_goal_xy)
-        action = ant.ant_action(self._ant_weights, observation, heading)
-        return action + self._random.normal(0, ant.ACTION_NOISE, action.shape)
+        return self._steer(observation)
+
+    @abc.abstractmethod
+    def _steer(self, observation: np.ndarray) -> np.ndarray: ...
 
     def _choose(self, cells: list[Cell]) -> Cell:
         return cells[self._random.integers(len(cells))]
@@ -104,6 +89,43 @@ class _Navigator:
         (row, column), walls = cell, self._maze.maze_map
         vertical = walls[row - 1, column] + walls[row + 1, column]
         return {vertical, walls[row, column - 1] + walls[row, column + 1]} == {0, 2}
+
+
+class _PointNavigator(_Navigator):
+    """Moves at unit speed, and skips the physics wherever it can do nothing.
+
+    OGBench moves the point by hand and stops it, and MuJoCo then only pushes it out of walls.
+    Skipping MuJoCo away from the walls changes no bit of the data, and halves the time.
+    """
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._substeps = self._maze.frame_skip
+
+    def _steer(self, observation: np.ndarray) -> np.ndarray:
+        self._maze.frame_skip = self._substeps if self._may_touch_wall(*observation) else 0
+        heading = self._paths.heading(observation, self._maze.ij_to_xy(self._goal))
+        return heading + self._random.normal(0, _POINT_NOISE, heading.shape)
+
+    def _may_touch_wall(self, x: float, y: float) -> bool:
+        bottom, left = self._maze.xy_to_ij((x - _POINT_REACH, y - _POINT_REACH))
+        top, right = self._maze.xy_to_ij((x + _POINT_REACH, y + _POINT_REACH))
+        return self._maze.maze_map[bottom : top + 1, left : right + 1].any()
+
+
+class _AntNavigator(_Navigator):
+    """Walks with our own expert, since OGBench's package has none."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._weights = ant.load_weights()
+
+    def _steer(self, observation: np.ndarray) -> np.ndarray:
+        # OGBench aims at the centre of the goal's cell. The goal is up to 1.4 away from there,
+        # and our ant holds its place so well that it would often never come within 0.5 of it.
+        heading = self._paths.heading(observation[:2], self._maze.cur_goal_xy)
+        action = ant.ant_action(self._weights, observation, heading)
+        return action + self._random.normal(0, ant.ACTION_NOISE, action.shape)
 
 
 class _Player:
@@ -187,7 +209,7 @@ class _NoisyPlayer(_Player):
 @functools.lru_cache(maxsize=1)
 def _expert(task: Task) -> _Navigator | _Player:
     if task.is_maze:
-        return _Navigator(task)
+        return _AntNavigator(task) if task.family == "antmaze" else _PointNavigator(task)
     return _NoisyPlayer(task) if task.style == "noisy" else _Player(task)
 
 

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -18,6 +20,14 @@ def test_a_users_own_file_is_called_own(tmp_path):
     data, facts = read_dataset(tmp_path / f"{MAZE.name}.npz", MAZE)
     assert (facts["source"], facts["episodes"]) == ("own", 2)
     assert (data.observations.dtype, data.terminals.dtype) == (np.float32, bool)
+
+
+def test_a_noisy_file_of_the_official_name_and_size_is_called_official(tmp_path):
+    task = dataclasses.replace(TASKS["cube-double-noisy-v0"], episodes=2, rows=3)
+    arm = {"observations": np.zeros((6, 37)), "actions": np.zeros((6, 5))}
+    for name, source in (("cube-double-noisy-v0", "official"), ("cube-double-play-v0", "own")):
+        np.savez_compressed(tmp_path / f"{name}.npz", **GOOD | arm)
+        assert read_dataset(tmp_path / f"{name}.npz", task)[1]["source"] == source
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,9 @@ def test_a_failed_download_leaves_nothing(download, answers, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("name", "offered"), [("scene-play-v0", True), ("humanoidmaze-giant-stitch-v0", False)])
+@pytest.mark.parametrize(
+    ("name", "offered"), [("scene-play-v0", True), ("humanoidmaze-giant-stitch-v0", False)]
+)
 def test_a_failed_download_offers_collecting_where_that_works(download, name, offered):
     with pytest.raises(InputError) as failure:
         download(404, 404, 404, task=TASKS[name])
