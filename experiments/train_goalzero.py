@@ -10,6 +10,7 @@ continues a finished one.
 Problems: aim, sop, sop-tight, market, repairs, orchard, bandit.
 Presets: paper, paper-small and smoke train the paper's agent, goalzero. tuned (the default) trains
 one of ours: budget-schedule on aim and sop, and rollout-search on any other problem.
+learned-model trains our model-search, on any problem but aim and sop.
 Ablations, as in aim:paper+D: B, C, D, F, no-pull, no-push, no-order, no-prior, released.
 Baselines, with --config.agent: even-learned, ws-option, flat-dqn, flat-muzero, director, ga.
 Any field can be set with --config.KEY=VALUE; --print_config lists them.

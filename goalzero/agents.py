@@ -14,6 +14,7 @@ from goalzero.baselines.subgoal_dqn import SubgoalDqn
 from goalzero.baselines.ws_option import WsOption
 from goalzero.core.agent import Agent, Search, Weights
 from goalzero.core.config import AgentConfig, config_type
+from goalzero.model_search.agent import ModelSearch
 from goalzero.paper.agent import GoalZero
 from goalzero.rollout.budget_schedule import BudgetSchedule
 from goalzero.rollout.rollout_search import EvenPatient, RolloutSearch
@@ -21,10 +22,10 @@ from goalzero.rollout.rollout_search import EvenPatient, RolloutSearch
 __all__ = ["AGENTS", "AgentConfig", "config_type", "explain_decision", "make_agent", "make_policy"]
 
 _BASELINES: list[type[Agent]] = [SubgoalDqn, WsOption, FlatDqn, FlatMuZero, Director, Genetic]
-_OURS: list[type[Agent]] = [RolloutSearch, BudgetSchedule, EvenLearned, EvenPatient]
+_OURS: list[type[Agent]] = [ModelSearch, RolloutSearch, BudgetSchedule, EvenLearned, EvenPatient]
 _ALL: list[type[Agent]] = [GoalZero, *_BASELINES, *_OURS]
 AGENTS = {agent.config_type.agent: agent for agent in _ALL}
-SEARCHING_AGENTS = ("goalzero", "subgoal-dqn", "rollout-search", "budget-schedule")
+SEARCHING_AGENTS = ("goalzero", "subgoal-dqn", "model-search", "rollout-search", "budget-schedule")
 
 
 def make_agent(env: Env, config: AgentConfig, variant: type[Agent] | None = None) -> Agent:

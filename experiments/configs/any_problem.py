@@ -51,6 +51,7 @@ PRESETS = {
     "tuned": _at_its_own_size(
         shared.TUNED.extended(_TUNED, {"ws-option": {"high.shaping": False}})
     ),
+    "learned-model": shared.LEARNED_MODEL,
     "paper": shared.PAPER,
     "paper-small": _at_its_own_size(shared.PAPER_SMALL),
     "smoke": _at_its_own_size(shared.SMOKE),

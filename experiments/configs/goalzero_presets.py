@@ -11,7 +11,7 @@ from experiments.configs.presets import Changes, build
 from experiments.configs.variants import VARIANTS, variant_agent
 from experiments.goalzero_runs.config import run_config_type
 
-_OUR_AGENTS = ("rollout-search", "budget-schedule", "even-patient")
+_OUR_AGENTS = ("model-search", "rollout-search", "budget-schedule", "even-patient")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -137,6 +137,48 @@ NEAR_A_SCHEDULE: Changes = {
     "search.exploration": 0.15,
     "eval.every": 40,
 }
+
+# The agent `model-search`. These were chosen on validation worlds. See docs/learned-model.md.
+LEARNED_MODEL = Preset(
+    "model-search",
+    {
+        "train.epochs": 100,
+        "train.games": 32,
+        "train.replay_games": 512,
+        "train.discount": 1.0,
+        "high.encoder.width": 32,
+        "high.encoder.layers": 1,
+        "high.encoder.residual": True,
+        "high.encoder.standardise": True,
+        "high.latent": 32,
+        "high.hidden": 64,
+        "high.subgoal_size": 8,
+        "high.reward_unit": 0.3,
+        "high.batch": 64,
+        "high.optimiser.learning_rate": 3e-3,
+        "high.optimiser.final_rate": 0.03,
+        "high.optimiser.weight_decay": 0.0,
+        "low.torso.width": 32,
+        "low.torso.layers": 1,
+        "low.torso.residual": True,
+        "low.torso.pooled": True,
+        "low.torso.standardise": True,
+        "low.hidden": 32,
+        "low.candidates": 4,
+        "low.candidate_noise": 0.3,
+        "low.credit_samples": 2,
+        "low.level_weight": 0.3,
+        "low.updates": 16,
+        "low.batch": 32,
+        "low.epsilon": 0.3,
+        "low.target_rate": 0.1,
+        "low.optimiser.learning_rate": 5e-3,
+        "low.optimiser.final_rate": 0.02,
+        "low.optimiser.weight_decay": 0.0,
+        "eval.every": 50,
+        "eval.validation_episodes": 128,
+    },
+)
 
 SMOKE = Preset(
     "goalzero",

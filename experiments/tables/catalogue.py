@@ -9,6 +9,7 @@ from experiments.tables.cells import Cell
 from experiments.tables.goalzero_additions import goalzero_additions
 from experiments.tables.goalzero_figures import goalzero_figures
 from experiments.tables.goalzero_tables import goalzero_tables
+from experiments.tables.model_tables import model_tables
 from experiments.tables.specs import Spec, TableSpec
 from experiments.tables.tiers import Tier
 
@@ -21,7 +22,7 @@ class Catalogue:
         self.sections: dict[str, list[Spec]] = {
             "goalzero": [*goalzero_tables(tier, real_graph), *goalzero_figures(tier, real_graph)],
             "arl": [*offline, *arl_figures(offline[0])],
-            "goalzero_additions": [*goalzero_additions(tier, real_graph)],
+            "goalzero_additions": [*goalzero_additions(tier, real_graph), *model_tables(tier)],
             "arl_additions": [*arl_additions(tier)],
         }
         self.specs = {spec.name: spec for section in self.sections.values() for spec in section}

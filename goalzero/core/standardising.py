@@ -29,6 +29,11 @@ class Standardised(nn.Module):
             edges=graph.edges / scales["edges"],
         )
 
+    def deviations(self) -> tuple[Array, Array]:
+        """What the nodes' inputs and the global ones are divided by."""
+        scales = jax.lax.stop_gradient(self.get_variable("params", _SCALES))
+        return scales["nodes"][1], scales["globals"][1]
+
 
 def with_measured_scales(weights: Params, env: Env, source: Instances, key: Array) -> Params:
     """Sets the scales among the weights, if there are any, to those of random play."""
