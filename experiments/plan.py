@@ -6,7 +6,7 @@
   goalzero-plan observe --chosen=Ann,Bo --activated=Cy ends the day with what happened
   goalzero-plan amend --money=2500 --excluded=Di       changes the campaign from today on
   goalzero-plan undo                                   takes back the latest day or amendment
-  goalzero-plan report --figure=plan.png               the forecast, and what more would buy
+  goalzero-plan report --figure=plan.png               the forecast, and what has been learned
 
 Lists are comma-separated, with "double quotes" around a label that holds a comma. Each also comes
 as a file of one label a line, as in --activated_file=joined.txt.
@@ -109,15 +109,16 @@ def _report(file: CampaignFile, campaign: Campaign) -> None:
     report = campaign.report(FLAGS.simulations)
     if FLAGS.json or FLAGS.csv:
         print(json.dumps(report) if FLAGS.json else exports.report_as_csv(report))
+        for line in text.misfit_as_lines(report):
+            note(line)
     else:
         print(_routes(report["days"], campaign) or text.as_text(report))
     if figure:
         from experiments.analysis.curves import figure_at  # matplotlib is slow to import
-        from goalzero.campaign.figures import draw_routes, draw_spread
+        from goalzero.campaign.figures import draw_report
 
         with figure_at(figure, (8, 5.5)) as drawn:
-            draw = draw_routes if "positions" in report else draw_spread
-            draw(drawn.subplots(), report)
+            draw_report(drawn, report)
 
 
 _PLANS = groups.FORMATS + groups.STORED

@@ -79,6 +79,11 @@ def useless_hubs(rng: Generator) -> World:
     return _by_kind(graph, {"club": 0.3, "follows": 0.0, "met": 0.05})
 
 
+def weak_friends(rng: Generator) -> World:
+    """The prior expects the opposite: here the close circles are weak, and the hubs strong."""
+    return _by_kind(_town(rng), {"list": 0.15, "work": 0.05, "close": 0.02})
+
+
 def in_degree(rng: Generator) -> World:
     graph = _town(rng)
     return World(graph, {(tail, head): 1 / graph.in_degree[head] for tail, head in graph.edges})
@@ -94,7 +99,7 @@ def weak_to_strong(rng: Generator, graph: nx.DiGraph) -> World:
 
 WORLDS: dict[str, Callable[[Generator], World]] = {
     world.__name__.replace("_", "-"): world
-    for world in (strong, weak, no_kinds, uneven, useless_hubs, in_degree)
+    for world in (strong, weak, no_kinds, uneven, useless_hubs, weak_friends, in_degree)
 }
 
 

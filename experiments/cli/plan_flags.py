@@ -51,6 +51,7 @@ _ANY_TIME = _group(
     ("costs", _AMOUNTS, "network: of an invitation; a file, Ann=20,Bo=50, or one number"),
     ("attendance", _AMOUNTS, "network: the chance that an invited person comes; likewise"),
     ("values", _AMOUNTS, "network: what each is worth; likewise"),
+    ("learn", _SWITCH, "network: --nolearn holds the probabilities and the attendance fixed"),
     ("profits", _AMOUNTS, "map: a file of label,profit, or Graz=0.8,Linz=2"),
     ("shift", _TEXT, "map: the working day, as in 08:00-16:00 or 22:00-06:00"),
     ("travel", _TEXT, "map: a file of minutes; a labelled matrix, or rows of from,to,minutes"),
@@ -73,6 +74,7 @@ START += _group(
     ("seed", _WHOLE, "start: the seed of the planner's randomness"),
     ("reached", None, "start, network: reached long ago, and no longer spreading"),
     ("active", None, "start, network: just reached, so spreading on day 1"),
+    ("prior", _TEXT, "start, network: an earlier campaign's file, to start from what it learned"),
     ("depot", _TEXT, "start, map: the first place by default"),
     ("hours", _SWITCH, "start, map: --nohours leaves the file's durations and hours unused"),
 )

@@ -67,6 +67,9 @@ class Campaign:
             problem = "sop"
         kind, found = read_source(source, problem, reading)
         _check_options(options, kind.options, f"option for a {found.noun}")
+        if "prior" in options:
+            earlier = _latest_of(options["prior"])
+            options["prior"] = earlier.case, earlier.state
         labels = Labels(found.labels, reading.encoding)
         labels.notes += found.notes
         with naming_bad_setting():
@@ -112,7 +115,7 @@ class Campaign:
         if self.finished or not now.state.plan:
             return {"reasons": [], "gain": 0.0} | unmet
         rng = explaining_rng(self._seed, now.state)
-        return now.case.explain(now.state, picks, now.labels, rng) | unmet
+        return now.informed.explain(now.state, picks, now.labels, rng) | unmet
 
     def describe(self) -> str:
         """One line on what today's picks would take."""
@@ -183,12 +186,15 @@ class Campaign:
 
     def report(self, simulations: int | None = None) -> Json:
         """Each day against its forecast, the days to come, and what more would buy."""
-
-        def forecast_from(now: Snapshot) -> Forecast:
-            return Forecast(now.case, now.state, self._policy_of(now), self._seed, simulations)
-
         unmet = self._unmet()
-        return make_report(self._snapshots, forecast_from) | unmet
+        return make_report(self._snapshots, lambda now: self._forecast(now, simulations)) | unmet
+
+    def forecast(self, simulations: int | None = None) -> Json:
+        """The final `score` with its band from `low` to `high`, without the rest of the report."""
+        if self.finished:
+            return dict.fromkeys(("score", "low", "high"), self.score)
+        self._picks()
+        return self._forecast(self._now, simulations).bands[-1]
 
     problem = property(lambda self: self._now.case.problem)
     horizon = property(lambda self: self._now.case.horizon)
@@ -223,6 +229,11 @@ class Campaign:
         return self._now.case.facts(self._now.state, self._now.labels).get("coordinates")
 
     @property
+    def learned(self) -> Any:
+        """The `estimates` so far and any `misfit`, or None if the campaign does not learn."""
+        return self._now.case.facts(self._now.state, self._now.labels).get("learned")
+
+    @property
     def _now(self) -> Snapshot:
         return self._snapshots[-1]
 
@@ -230,6 +241,9 @@ class Campaign:
         first = self._snapshots[0] if self._snapshots else now
         is_first_policy = now.choice.policy == first.choice.policy
         return self._agent if self._agent and is_first_policy else now.choice.policy
+
+    def _forecast(self, now: Snapshot, simulations: int | None) -> Forecast:
+        return Forecast(now.informed, now.state, self._policy_of(now), self._seed, simulations)
 
     def _picks(self) -> list[int]:
         self._snapshots[-1] = now = self._with_plan(self._now)
@@ -239,7 +253,7 @@ class Campaign:
         """Makes the plan, which is then stored. One that comes from a file is checked again."""
         if now is not self._checked and now.case.days_left(now.state):
             rng = planning_rng(self._seed, now.state)
-            plan = checked_plan(now.case, now.state, self._policy_of(now), rng)
+            plan = checked_plan(now.informed, now.state, self._policy_of(now), rng)
             state = dataclasses.replace(now.state, plan=plan, plan_is_current=True)
             now = self._checked = dataclasses.replace(now, state=state)
         return now
@@ -257,7 +271,7 @@ class Campaign:
         if policy != AUTO and (ignored := case.ignored_by(policy)):
             able = ", ".join(name for name in case.planners if not case.ignored_by(name))
             raise InputError(f"the policy {policy} cannot plan with {ignored}; use auto, {able}")
-        return choose(case, state, policy, self._seed)
+        return choose(case.informed_by(state), state, policy, self._seed)
 
     def _append_if_feasible(self, now: Snapshot) -> None:
         """Refuses rules that no plan keeps. A user who has already strayed may still amend."""
@@ -273,6 +287,12 @@ class Campaign:
                     f"{listed(map(quoted, unmet['missed']))}; allow more, or see --optional"
                 )
         self._snapshots.append(now)
+
+
+def _latest_of(earlier: Campaign | str | Path) -> Snapshot:
+    if isinstance(earlier, Campaign):
+        return earlier._now
+    return read_campaign(Path(str(earlier)).expanduser())[0][-1]
 
 
 def _in_labels(verdict: Verdict, now: Snapshot) -> Json:

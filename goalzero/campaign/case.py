@@ -152,6 +152,10 @@ class Case(abc.ABC, Generic[StateT]):
     def observe(self, state: StateT, outcome: Outcome, labels: Labels) -> tuple[StateT, Json]:
         """Returns the next state, and what to store of the day beside its picks."""
 
+    def informed_by(self, state: StateT) -> Self:
+        """The case to plan on and to simulate, with what the real days so far have taught."""
+        return self
+
     @abc.abstractmethod
     def candidates(self, state: StateT) -> list[str]:
         """The policies that `auto` compares. The favourite comes first."""

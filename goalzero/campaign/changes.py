@@ -10,7 +10,7 @@ from envs.support.validation import Json
 from goalzero.campaign.case import plural
 
 _SETTINGS = ["horizon", "budget", "daily_cap", "money", "limit", "penalty", "drift", "crowding"]
-_SETTINGS += ["home_each_night", "open_route", "end", "shift", "speed"]
+_SETTINGS += ["home_each_night", "open_route", "end", "shift", "speed", "learn"]
 # Each field that has an entry for every node, and what holds until one is given.
 _BY_NODE: Json = {"values": 1.0, "costs": np.nan, "attendance": 1.0, "profits": np.nan}
 _BY_NODE |= {"duration": 0.0, "excluded": False, "required": False, "hours": "any time"}

@@ -47,7 +47,9 @@ class Forecast:
                 bar.update()
         self._scores, self.runs = np.array(scores), len(scores)
         self.mean_counts = np.mean([list(map(len, run)) for run in self._picks], axis=0).tolist()
-        rows = np.transpose([self._scores.mean(axis=0), *np.percentile(scores, _BAND, axis=0)])
+        # By Weibull's rule, a further run falls in the band 8 times in 10 even if the runs are few.
+        band = np.percentile(scores, _BAND, axis=0, method="weibull")
+        rows = np.transpose([self._scores.mean(axis=0), *band])
         self.bands = [
             {"score": mean, "low": low, "high": high} for mean, low, high in rows.tolist()
         ]

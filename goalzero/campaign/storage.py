@@ -37,6 +37,10 @@ class Snapshot:
     observation: Json | None = None  # the arguments of the `observe` that led here
     amendment: Json | None = None  # or those of the `amend`, with notes on what was read
 
+    @property
+    def informed(self) -> Case:
+        return self.case.informed_by(self.state)
+
     def after_day(self, day: Json) -> "Snapshot":
         """`day` holds the arguments of `Campaign.observe`."""
         case, labels, state = self.case, self.labels, self.state

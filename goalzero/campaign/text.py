@@ -6,6 +6,13 @@ from goalzero.campaign.case import plural
 
 _MOST_SHOWN = 8  # labels in a line of text
 _MOST_UNSERVABLE = 40
+_MEANINGS = {
+    "tie": "{ties} persuades with a chance of {value}",
+    "receiver_dilution": "If someone has twice as many ties, each persuades them {value} as often",
+    "sender_dilution": "If someone has twice as many ties, they persuade by each {value} as often",
+    "unprompted": "Each day, of 1,000 people not yet reached, {value} join unprompted",
+    "attendance": "An invited person comes with a chance of {value}",
+}
 
 
 def as_text(report: Json) -> str:
@@ -21,7 +28,7 @@ def as_text(report: Json) -> str:
     lines += [*map(describe_amendment, report["amendments"]), "", *_days(report["days"])]
     if runs > 1:
         lines.append("(The picks to come are those of one typical simulation.)")
-    lines += ["", *_surprises(report["days"]), *_unservable(report), *_unmet(report)]
+    lines += ["", *_learned(report), *_surprises(report), *_unservable(report), *_unmet(report)]
     for extra in report["extras"]:
         lines.append(f"With {describe_extra(extra)}: {extra['gain']:+,.4g}{_error(extra)}")
     if rule := report["simple_rule"]:
@@ -58,6 +65,16 @@ def reasons_as_lines(day: Json) -> list[str]:
             f"of the best possible.\n{proof['scope']}"
         )
     return lines + _unservable(day) + _unmet(day)
+
+
+def misfit_as_lines(report: Json) -> list[str]:
+    if not (misfit := (report.get("learned") or {}).get("misfit")):
+        return []
+    return [
+        f"The outcomes fit no model of ours: {misfit}.",
+        "Do not rely on the forecast or the intervals. Ties may be missing, or word may take more "
+        "or less than a day to pass.",
+    ]
 
 
 def describe_amendment(amendment: Json) -> str:
@@ -97,7 +114,24 @@ def _days(days: list[Json]) -> list[str]:
     return _table(list(rows[0]), rows)
 
 
-def _surprises(days: list[Json]) -> list[str]:
+def _learned(report: Json) -> list[str]:
+    if "learned" not in report:
+        return []
+    if report["learned"] is None:
+        return ["The probabilities are held fixed. To learn them from the outcomes: amend --learn"]
+    lines = ["What is known so far, with intervals that hold the truth 8 times in 10:"]
+    for row in report["learned"]["estimates"]:
+        scale = 1000 if row["of"] == "unprompted" else 1
+        middle, low, high = (_cell(scale * row[name]) for name in ("estimate", "low", "high"))
+        value = f"{middle}{' times' if 'dilution' in row['of'] else ''} ({low} to {high})"
+        ties = f"A tie of the kind {quoted(row['kind'])}" if row.get("kind") else "A tie"
+        evidence = f"; {row['tries']:,} tried so far" if "tries" in row else ""
+        lines.append(f"  {_MEANINGS[row['of']].format(ties=ties, value=value)}{evidence}.")
+    return [*lines, *misfit_as_lines(report), ""]
+
+
+def _surprises(report: Json) -> list[str]:
+    days = report["days"]
     lines = [
         f"On day {day['day']} the route was too late at {', '.join(day['late'])}."
         for day in days
@@ -108,7 +142,10 @@ def _surprises(days: list[Json]) -> list[str]:
             when = f"{'days' if numbers[1:] else 'day'} {', '.join(numbers)}"
             lines.append(f"The score was outside the forecast's band, {side} it, after {when}.")
     if any(day.get("outside") and day["expected"]["low"] < day["expected"]["high"] for day in days):
-        lines.append("Chance does that on 2 days in 10. If it goes on, amend the model's numbers.")
+        advice = "If it goes on, amend the model's numbers."
+        if report.get("learned"):
+            advice = "Today's forecast has learned from those days."
+        lines.append(f"Chance does that on 2 days in 10. {advice}")
     return lines
 
 

@@ -108,7 +108,7 @@ def test_a_team_orienteering_file_has_its_own_start_end_and_routes(run):
 
 
 def test_an_outreach_shows_its_costs_and_its_money(run):
-    output = run(*OUTREACH, "--horizon=2", "--csv")
+    output = run(*OUTREACH, "--horizon=2", "--nolearn", "--csv")
     (row,) = csv.DictReader(output.out.splitlines())
     assert (row["node"], row["cost"], round(float(row["gain"]), 1)) == ("a", "10.0", 2.7)
     assert "of the best possible" in output.err

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,17 +10,22 @@ from envs.readers.cells import listed, quoted
 from envs.readers.network import Network
 from envs.readers.options import ReadOptions
 from envs.support.validation import InputError, Json
-from goalzero.campaign.case import Outcome, case_fields, plural
+from goalzero.campaign.case import Case, Outcome, case_fields, plural
 from goalzero.campaign.checker import check_invitations
 from goalzero.campaign.influence import reasons
+from goalzero.campaign.influence.belief import Belief
+from goalzero.campaign.influence.estimates import describe_belief
 from goalzero.campaign.influence.options import AMOUNTS, apply_options
+from goalzero.campaign.influence.outcomes import Outcomes
 from goalzero.campaign.influence.rr_greedy import SCHEDULES, rr_greedy
 from goalzero.campaign.influence.rules import InfluenceRules, InfluenceState
 from goalzero.campaign.influence.simple_rule import value_per_cost
+from goalzero.campaign.influence.spread_model import SpreadModel
 from goalzero.campaign.influence.ties import ARC_FIELDS
 from goalzero.campaign.labels import Labels
 
-_ANY_TIME = ["horizon", "budget", "daily_cap", *AMOUNTS, "money", "excluded", "probability"]
+_ANY_TIME = ["horizon", "budget", "daily_cap", *AMOUNTS, "money", "excluded"]
+_ANY_TIME += ["probability", "learn"]
 # `auto` tries the compiled policies only on networks of about the size that they were made for.
 _MOST_NODES, _MOST_WORK = 600, 10**7  # the work is picks times nodes and arcs
 
@@ -28,7 +33,7 @@ _MOST_NODES, _MOST_WORK = 600, 10**7  # the work is picks times nodes and arcs
 @case_fields
 class InfluenceCase(InfluenceRules):
     source = Network
-    options: ClassVar = [*_ANY_TIME, "reached", "active"]
+    options: ClassVar = [*_ANY_TIME, "reached", "active", "prior"]
     amendable: ClassVar = [*_ANY_TIME, "people", "ties", "included"]
     file_amendment = "ties"
     simple_rule = "value-per-cost"
@@ -46,23 +51,53 @@ class InfluenceCase(InfluenceRules):
         count, uncapped = len(network.labels), "money" in options
         fields: Json = dict.fromkeys(("reached", "active", "excluded"), np.zeros(count, bool))
         fields |= {name: getattr(network, name) for name in ARC_FIELDS}
-        return cls(horizon=10, budget=10, uncapped=uncapped, values=np.ones(count), **fields)
+        fields |= {"values": np.ones(count), "learn": True}
+        if "learn" not in options:
+            labels.notes.append("each day's outcomes will correct them, unless you give --nolearn")
+        return cls(horizon=10, budget=10, uncapped=uncapped, **fields)
 
     def with_options(
         self, state: InfluenceState, labels: Labels, options: Json, reading: ReadOptions
     ) -> tuple[Self, Labels]:
-        fields, labels = apply_options(self.fields(), labels, options, reading)
+        fields, options = self.fields(), dict(options)
+        if "prior" in options:
+            fields |= self._prior_from(*options.pop("prior"), options, labels)
+        fields, labels = apply_options(fields, labels, options, reading, state.day)
         return type(self)(**fields), labels
+
+    def _prior_from(self, earlier: Case, state: Any, options: Json, labels: Labels) -> Json:
+        """The fields that an earlier campaign's outcomes give, even if it did not learn itself."""
+        if not isinstance(earlier, InfluenceCase):
+            raise InputError("the prior is a campaign on a map; give one on a network")
+        if not state.day:
+            raise InputError("the prior is a campaign with no day observed, so it tells nothing")
+        if not options.get("learn", True):
+            raise InputError("a prior is where learning starts, so give --prior or --nolearn")
+        belief = _informed(earlier, _outcomes(state)).belief
+        fields = belief.model.as_prior(belief.posterior)
+        labels.notes.append(f"prior: {plural(state.day, 'day')} of an earlier campaign")
+        if not self.by_in_degree:
+            labels.notes.append("it sets how strong each kind of tie is, over the probabilities")
+        if (new := np.setdiff1d(_model_of(self).kinds, fields["prior_kinds"])).size:
+            kinds = listed(quoted(kind) if kind else "no kind" for kind in new.tolist())
+            labels.notes.append(f"it says nothing of the strength of ties of {kinds}")
+        if belief.attendance and "attendance" not in options:
+            share = belief.expected()[1].mean()
+            fields["attendance"] = np.full(self.values.size, share)
+            labels.notes.append(f"attendance: {share:.2g}, as in that campaign")
+        return fields
 
     def carry_over(self, state: InfluenceState, before: Self) -> InfluenceState:
         new = (0, self.values.size - before.values.size)
         inactive = np.pad(state.inactive, new, constant_values=True)
+        new_attendance = self.attendance_rates[: before.values.size] != before.attendance_rates
         return dataclasses.replace(
             state,
             budget_left=int(inactive.sum()) if self.uncapped else self.budget - state.picks_used,
             inactive=inactive,
             active=np.pad(state.active, new),
             barred=self.mask(list(state.declined)) | self.excluded,
+            outcomes=_outcomes(state).amended(new[1], new_attendance),
             plan=(),
             plan_is_current=False,
         )
@@ -101,7 +136,12 @@ class InfluenceCase(InfluenceRules):
                 "left; if more was spent, amend the money first"
             )
         stored = {"activated": labels.named(activated), "declined": labels.named(declined)}
-        return self.end_day(state, picks, activated, declined), stored
+        outcomes = _outcomes(state).after_day(*map(self.mask, (picks, activated, declined)))
+        after = self.end_day(state, picks, activated, declined)
+        return dataclasses.replace(after, outcomes=outcomes), stored
+
+    def informed_by(self, state: InfluenceState) -> Self:
+        return _informed(self, _outcomes(state)) if self.learn else self
 
     def candidates(self, state: InfluenceState) -> list[str]:
         order = ["brisk", "even", "early"] if self.money is None else ["front", "brisk", "early"]
@@ -128,6 +168,29 @@ class InfluenceCase(InfluenceRules):
     def day_facts(self, state: InfluenceState, picks: list[int], labels: Labels) -> Json:
         return {} if self.costs is None else {"costs": self.costs[picks].tolist()}
 
+    def facts(self, state: InfluenceState, labels: Labels) -> Json:
+        if not self.learn:
+            return {"learned": None}
+        before = Belief(self, _model_of(self), Outcomes.at_start(self.reached, self.active))
+        return {"learned": describe_belief(self.informed_by(state).belief, before, labels)}
+
     def accounts(self, state: InfluenceState) -> Json:
         spent = {} if self.costs is None else {"money_spent": state.spent}
         return spent | ({} if self.money is None else {"money_left": self.money_left(state)})
+
+
+def _outcomes(state: InfluenceState) -> Outcomes:
+    assert state.outcomes is not None, "only a real day is learned from"
+    return state.outcomes
+
+
+_model_of = functools.lru_cache(maxsize=1)(SpreadModel)
+
+
+@functools.lru_cache(maxsize=2)
+def _informed(case: InfluenceCase, outcomes: Outcomes) -> Any:
+    belief = Belief(case, _model_of(case), outcomes)
+    probabilities, attendance = belief.expected()
+    return dataclasses.replace(
+        case, probabilities=probabilities, attendance=attendance, belief=belief
+    )

@@ -17,16 +17,16 @@ _DEFAULTS |= dict.fromkeys(("reached", "active", "excluded"), False)
 
 
 def apply_options(
-    fields: Json, labels: Labels, options: Json, reading: ReadOptions
+    fields: Json, labels: Labels, options: Json, reading: ReadOptions, day: int
 ) -> tuple[Json, Labels]:
     """An option that is not treated here replaces the field of its name."""
     fields, options = dict(fields), dict(options)
     labels = _add_people(fields, labels, options)
     count = len(labels.names)
     if "ties" in options:
-        fields |= with_ties(fields, labels, options.pop("ties"), reading)
+        fields |= with_ties(fields, labels, options.pop("ties"), reading, day)
     if "probability" in options:
-        fields |= with_probability(fields, labels, options.pop("probability"))
+        fields |= with_probability(fields, labels, options.pop("probability"), day)
     for name, column in AMOUNTS.items():
         if name in options:
             # The first costs must be everyone's, even beside new people.

@@ -22,7 +22,7 @@ _CASCADE_WORK, _MOST_WORDS = 400_000, 256  # the work is words of 64 cascades ti
 _MOST_BOUNDS = 16  # each prefix of the greedy choice gives an upper bound; this many are tried
 _SCOPE = (
     "It compares today's picks with any others for the same {}, if nobody were invited later. "
-    "It does not cover the spread over the days, later picks, or wrong probabilities."
+    "It does not cover the spread over the days, later picks, or doubt about the probabilities."
 )
 
 

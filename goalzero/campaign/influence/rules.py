@@ -4,13 +4,14 @@ import dataclasses
 import functools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from envs.support.validation import Json, NonNegative
 from goalzero.campaign.case import EXTRA_SHARE, Case, CaseState, case_fields
+from goalzero.campaign.influence.outcomes import NEVER, Outcomes
 
 _COMPARISON_WORK = 400_000  # simulations times nodes and arcs
 _FORECAST_WORK = 20_000_000  # simulations times nodes and arcs times days
@@ -24,6 +25,7 @@ class InfluenceState(CaseState):
     barred: np.ndarray  # [N] they may be reached, but not picked
     spent: float = 0.0
     declined: frozenset[int] = frozenset()  # they stay barred, whatever is amended
+    outcomes: Outcomes | None = None  # a simulated day drops them
 
     @property
     def pickable(self) -> np.ndarray:
@@ -33,6 +35,7 @@ class InfluenceState(CaseState):
 class Chance(NamedTuple):
     live_arcs: np.ndarray  # the indices of the arcs that would succeed
     willing: np.ndarray  # [N] who would come if invited
+    joins_on: np.ndarray | int = NEVER  # [N] the day on which each would join unprompted
 
 
 @case_fields
@@ -54,15 +57,31 @@ class InfluenceRules(Case[InfluenceState]):
     tie_arcs: np.ndarray | None = None
     tie_kinds: np.ndarray | None = None
     tie_probabilities: np.ndarray | None = None
+    # Amending the ties sets these, with an entry for each tie.
+    tie_given: np.ndarray | None = None  # whether its probability is the user's own
+    tie_since: np.ndarray | None = None  # the day on which it was added, or given that probability
+    learn: bool = False  # a new campaign does, unless it is told not to
+    # An earlier campaign's posterior, as `SpreadModel.as_prior` gives it.
+    prior_kinds: np.ndarray | None = None
+    prior_mean: np.ndarray | None = None
+    prior_covariance: np.ndarray | None = None
+    belief: Any = None  # the `Belief` of a case that `informed_by` made; it is never stored
 
     def initial_state(self) -> InfluenceState:
         inactive = ~(self.reached | self.active)
         budget = int(inactive.sum()) if self.uncapped else self.budget
-        return InfluenceState(0, budget, 0.0, inactive, self.active, barred=self.excluded)
+        nothing = Outcomes.at_start(self.reached, self.active)
+        return InfluenceState(
+            0, budget, 0.0, inactive, self.active, self.excluded, outcomes=nothing
+        )
 
     def draw_chance(self, rng: Generator) -> Chance:
-        live_arcs = np.flatnonzero(rng.random(self.tails.size) < self.probabilities)
-        return Chance(live_arcs, rng.random(self.values.size) < self.attendance_rates)
+        """Where the numbers are being learned, they are drawn too, from the posterior."""
+        probabilities, attendance, joins_on = self.probabilities, self.attendance_rates, NEVER
+        if self.belief is not None:
+            probabilities, attendance, joins_on = self.belief.draw(rng)
+        live_arcs = np.flatnonzero(rng.random(self.tails.size) < probabilities)
+        return Chance(live_arcs, rng.random(self.values.size) < attendance, joins_on)
 
     def simulate_day(
         self, state: InfluenceState, picks: list[int], chance: Chance
@@ -71,6 +90,7 @@ class InfluenceRules(Case[InfluenceState]):
         declined = [pick for pick in picks if not chance.willing[pick]]
         spreading, live = state.active | self.mask(came), chance.live_arcs
         hit = self.mask(self.heads[live[spreading[self.tails[live]]]])
+        hit |= chance.joins_on == state.day
         activated = np.flatnonzero(hit & state.inactive & ~spreading).tolist()
         return self.end_day(state, came, activated, declined)
 

@@ -11,7 +11,7 @@ from goalzero import Campaign
 
 def chain(**options):
     usual = {"probability": 1, "horizon": 3, "costs": 10, "money": 20, "policy": "rr-greedy-even"}
-    return Campaign.start(nx.DiGraph(["ab", "bc", "xy"]), **usual | options)
+    return Campaign.start(nx.DiGraph(["ab", "bc", "xy"]), learn=False, **usual | options)
 
 
 def test_the_past_stays_as_it_was_and_undo_takes_an_amendment_back():
@@ -36,7 +36,9 @@ def test_people_and_ties_can_be_added_and_a_finished_campaign_goes_on():
 
 
 def test_new_ties_follow_the_networks_direction_and_its_rule_of_in_degree():
-    campaign = Campaign.start(nx.Graph(["ab"]), horizon=1, budget=1, policy="rr-greedy")
+    campaign = Campaign.start(
+        nx.Graph(["ab"]), horizon=1, budget=1, policy="rr-greedy", learn=False
+    )
     campaign.amend(people="c", ties=[("c", "b")], excluded=["b", "c"])
     assert campaign.explain()["gain"] == pytest.approx(1.5, abs=0.05)
     campaign.amend(included="b")
@@ -111,6 +113,7 @@ def two_kinds(**options):
     """Al has a tie of each kind to Bo, and one at work to Cy. Only Al can be invited."""
     ties = [("Al", "Bo", "family"), ("Al", "Bo", "work"), ("Al", "Cy", "work")]
     graph = nx.MultiDiGraph([(tail, head, {"kind": kind}) for tail, head, kind in ties])
+    options["learn"] = False
     return Campaign.start(graph, horizon=1, excluded=["Bo", "Cy"], policy="rr-greedy", **options)
 
 

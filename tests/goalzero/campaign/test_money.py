@@ -15,7 +15,7 @@ COSTS = dict.fromkeys(STARS, 50) | {"a": 40, "s": 20, "p": 20}
 
 
 def start(**options):
-    usual = {"probability": 1, "horizon": 1, "costs": COSTS, "money": 40}
+    usual = {"probability": 1, "horizon": 1, "costs": COSTS, "money": 40, "learn": False}
     return Campaign.start(STARS, **{"policy": "rr-greedy-front"} | usual | options)
 
 
@@ -65,7 +65,9 @@ def test_the_certificate_holds_against_the_exact_optimum(policy):
     random, graph = np.random.default_rng(0), nx.gnm_random_graph(10, 25, seed=0, directed=True)
     costs, comes = random.integers(1, 6, 10), random.uniform(0.5, 1, 10)
     options = {"costs": dict(enumerate(costs)), "attendance": dict(enumerate(comes)), "money": 8}
-    campaign = Campaign.start(graph, probability=0.4, horizon=1, policy=policy, **options)
+    campaign = Campaign.start(
+        graph, probability=0.4, horizon=1, policy=policy, learn=False, **options
+    )
     reach = 0.4 * nx.to_numpy_array(graph) + np.eye(10)
 
     def worth(picks):
