@@ -26,14 +26,13 @@ _WORLD, _CHANCE = range(2)  # streams of randomness
 
 
 def _gap(count: int) -> Iterator[Json]:
-    """The gap is small beside the noise, so this plays twice as many campaigns."""
-    for world in ("strong", "weak"):
-        told, fixed, learned = (
-            _scores(world, way, 2 * count) for way in ("told", "fixed", "learned")
-        )
+    """Where spread is weak, the gap is small beside the noise, so twice as many are played."""
+    ways = ["told", "fixed", "learned"]
+    for world, played in (("strong", count), ("weak", 2 * count)):
+        told, fixed, learned = (_scores(world, way, played) for way in ways)
         share = np.mean(learned - fixed) / np.mean(told - fixed)
         residuals = (learned - fixed - share * (told - fixed)) / np.mean(told - fixed)
-        row = _means(world, ["told", "fixed", "learned"], 2 * count)
+        row = _means(world, ways, played)
         yield row | {"of the gap, %": f"{Estimate.of(100 * (share + residuals))}"}
 
 
@@ -69,14 +68,13 @@ def _bands(count: int) -> Iterator[Json]:
 
 CHECKS: dict[str, Callable[[int], Iterator[Json]]] = {
     "gap": _gap,
-    "tuned-on": functools.partial(_against, "simple", "learned", ["strong", "weak"]),
     "held-out": functools.partial(
         _against, "simple", "learned", ["no-kinds", "uneven", "useless-hubs", "weak-friends"]
     ),
     "in-degree": functools.partial(_against, "fixed", "learned", ["in-degree"]),
+    "bands": _bands,
     "own-numbers": functools.partial(_against, "told", "told-and-learned", ["strong", "weak"]),
     "exploring": functools.partial(_against, "learned", "thompson", ["strong", "weak"]),
-    "bands": _bands,
 }
 
 

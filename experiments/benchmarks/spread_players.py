@@ -25,8 +25,9 @@ def play_day(campaign: Campaign, outbreak: Outbreak, picks: list[str]) -> None:
 
 
 def _follow(world: World, outbreak: Outbreak, seed: int, *, told: bool, learn: bool) -> None:
-    graph = world.graph.copy()
+    graph = world.graph
     if told:
+        graph = graph.copy()
         nx.set_edge_attributes(graph, world.chances, "p")
     campaign = start(graph, seed, learn)
     while not campaign.finished:

@@ -52,7 +52,7 @@ def weak(rng: Generator) -> World:
 
 
 def no_kinds(rng: Generator) -> World:
-    graph = nx.powerlaw_cluster_graph(PEOPLE, 3, 0.4, seed=_seed(rng)).to_directed()
+    graph = nx.DiGraph(nx.powerlaw_cluster_graph(PEOPLE, 3, 0.4, seed=_seed(rng)))
     return World(graph, dict.fromkeys(graph.edges, 0.1))
 
 
@@ -114,7 +114,7 @@ def _network(**kinds: Pairs) -> nx.DiGraph:
     graph = nx.empty_graph(PEOPLE)
     for kind, pairs in reversed(kinds.items()):
         graph.add_edges_from(pairs, kind=kind)
-    return graph.to_directed()
+    return nx.DiGraph(graph)
 
 
 def _groups(rng: Generator, people: int, sizes: tuple[int, int], density: float) -> Pairs:
