@@ -62,6 +62,8 @@ class InfluenceCase(InfluenceRules):
         fields, options = self.fields(), dict(options)
         if "prior" in options:
             fields |= self._prior_from(*options.pop("prior"), options, labels)
+            if reading.constant is not None:  # as in an amendment, it replaces what was learned
+                options["probability"] = reading.constant
         fields, labels = apply_options(fields, labels, options, reading, state.day)
         return type(self)(**fields), labels
 
@@ -76,8 +78,7 @@ class InfluenceCase(InfluenceRules):
         belief = _informed(earlier, _outcomes(state)).belief
         fields = belief.model.as_prior(belief.posterior)
         labels.notes.append(f"prior: {plural(state.day, 'day')} of an earlier campaign")
-        if not self.by_in_degree:
-            labels.notes.append("it sets how strong each kind of tie is, over the probabilities")
+        labels.notes.append("it sets the strength of each kind that --probability gives no number")
         if (new := np.setdiff1d(_model_of(self).kinds, fields["prior_kinds"])).size:
             kinds = listed(quoted(kind) if kind else "no kind" for kind in new.tolist())
             labels.notes.append(f"it says nothing of the strength of ties of {kinds}")

@@ -18,16 +18,16 @@ SLOPES = slice(UNPROMPTED)
 OTHER_KINDS = "other kinds"
 
 _TRUST = 0.9  # the prior chance that the user's numbers, or an earlier campaign's, are about right
-FIRM, VAGUE = 0.15, 0.8  # standard deviations of a log hazard, if they are right and if not
-DOUBT = [(_TRUST, FIRM), (1 - _TRUST, VAGUE)]
-
 _TRUST_IN_DEGREE = 0.1  # the same for 1 / in-degree, where the user gave no numbers
+FIRM, VAGUE = 0.15, 0.8  # standard deviations of a log hazard, if they are right and if not
+DOUBT = [(_TRUST, FIRM), (1 - _TRUST, VAGUE)]  # each of those with its weight
+
 _MOST_KINDS = 12  # the rarer kinds share one strength
 _SUREST = 0.99  # a chance of 1 has no finite hazard
 _SLOPES_MEAN, _SLOPES_DEVIATION = (0.15, 0.3), np.array([0.35, 0.3])
 _ASSUMED_SHARE = 0.7  # a typical tie starts at this share of the hazard of 1 / in-degree
 _MOST_ASSUMED = 0.25  # but no higher than this, since the only tie of a follower is not certain
-_OVERLAP_SLOPE = 2.5  # ties between people who share contacts tend to be strong (Granovetter, 1973)
+_OVERLAP_SLOPE = 2.5  # ties between people who share contacts tend to be strong
 _OVERLAP_DRAWS = 20_000
 _UNPROMPTED_A_DAY, _UNPROMPTED_DEVIATION = 0.05, 2.0  # the people who join so, in all the network
 _FEWEST_PEOPLE = 300  # a smaller network gets the same rate for each person as one of this size
@@ -93,7 +93,10 @@ class SpreadModel:
         return {"prior_kinds": kinds, "prior_mean": mean, "prior_covariance": covariance}
 
     def _gaussian(self, if_given: float, if_assumed: float, if_amended: float = VAGUE) -> Gaussian:
-        """Takes deviations. Kinds from one source err together as much as each does alone."""
+        """One component of the prior, from the deviation of the strengths of each source.
+
+        The kinds whose numbers have one source err together as much as each does alone.
+        """
         sources = np.select([self._amended, self.given], [2, 1])
         of_kinds = np.array([if_assumed, if_given, if_amended])[sources]
         of_slopes = _SLOPES_DEVIATION * (if_given if self.given.all() else if_assumed) / VAGUE

@@ -19,12 +19,12 @@ from goalzero.campaign.influence.posterior import Gaussian, Trials, Tries, infer
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
-def stars(**options):
+def stars(column=(), **options):
     """Eight hubs of each kind have 20 followers each. Hub `work3` has the follower `work3.7`."""
     graph = nx.DiGraph()
     for kind in ("work", "club"):
         ties = [(f"{kind}{hub}", f"{kind}{hub}.{n}") for hub in range(8) for n in range(20)]
-        graph.add_edges_from(ties, kind=kind)
+        graph.add_edges_from(ties, kind=kind, **dict(column))
     usual = {"horizon": 8, "budget": 12, "policy": "value-per-cost"}
     return Campaign.start(graph, **usual | options)
 
@@ -182,7 +182,7 @@ def test_learning_is_stored_undone_and_the_same_under_one_seed(tmp_path):
 
 
 @pytest.mark.parametrize("earlier", [{}, {"probability": 0.2, "learn": False}])
-@pytest.mark.parametrize("later", [{}, {"probability": 0.9}])
+@pytest.mark.parametrize("later", [{}, {"column": {"p": 0.9}}])
 def test_a_campaign_starts_from_what_an_earlier_one_saw(tmp_path, earlier, later):
     taught(**earlier).save(tmp_path / "earlier")
     stars(prior=tmp_path / "earlier", **later).save(tmp_path / "later")
@@ -192,6 +192,11 @@ def test_a_campaign_starts_from_what_an_earlier_one_saw(tmp_path, earlier, later
     assert {pick[:4] for pick in campaign.suggest()} == {"club"}
     campaign.amend(probability="work=0.7")
     assert holds(estimate(campaign, "work"), 0.7)
+
+
+@pytest.mark.parametrize("probability", [0.7, "work=0.7"])
+def test_a_number_that_is_given_beside_a_prior_wins(probability):
+    assert holds(estimate(stars(prior=taught(), probability=probability), "work"), 0.7)
 
 
 def test_a_prior_can_be_overruled_is_handed_on_and_names_what_it_lacks():
