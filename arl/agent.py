@@ -63,10 +63,12 @@ class OfflineAgent:
     def init(self, key: Array, dataset: Dataset) -> TrainState:
         key, params_key = jax.random.split(plain_key(key))
         model = self._model(dataset)
-        params = model.init(params_key)
+        params, scaler = model.init(params_key), dataset.scaler(self.config.standardise)
+        if self.config.step_units:
+            params["step_units"] = dataset.step_units(scaler)
         return TrainState(
             key=key,
-            weights=Weights(params, dataset.scaler(self.config.standardise), self.model),
+            weights=Weights(params, scaler, self.model),
             target_params={name: params[name] for name in model.target_networks()},
             optimiser_state=self._optimiser().init(params),
         )
@@ -105,6 +107,7 @@ class OfflineAgent:
             targets = state.target_params
             if config.target_rate == 1:  # They equal the networks, so XLA can share their passes.
                 targets = {name: jax.lax.stop_gradient(params[name]) for name in targets}
+            targets = jax.lax.stop_gradient(params) | targets  # Not all have a target copy.
             named = self._model(dataset).losses().items()
             return {name: loss(params, targets, batch) for name, loss in named}
 

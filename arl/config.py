@@ -23,6 +23,7 @@ OpenFraction = Annotated[float, Field(gt=0, lt=1)]
 class MlpConfig:
     width: Size = 1024
     layers: Size = 4
+    relu: bool = False  # It replaces the paper's GELU, which is slower on a CPU.
 
 
 @settings
@@ -102,11 +103,14 @@ class AgentConfig:
     # The settings below are our additions. Their defaults give the paper's agents.
     clip_options: bool = False  # ARLe clips the high level's output and does not renormalise it.
     value_steps: Size = 1  # One backup of the high-level value spans this many steps.
+    lookahead: Count = 0  # If set, the high advantage is the progress a step over so many steps.
+    jitter: Count = 0  # The high-level actor's states are moved by a random stretch of this length.
     standardise: bool = False  # Observations are scaled by the dataset's mean and deviation.
     value_scale: Positive = 1.0  # The outputs of values and critics are multiplied by this.
     final_rate: Fraction = 1.0  # The learning rate falls on a cosine to this part of its start.
     distance: DistanceConfig = DistanceConfig()  # It replaces the MLP of V_h, or of IQL's V.
     waves: WavesConfig = WavesConfig()
+    step_units: bool = False  # Networks that see a goal measure each entry in its typical steps.
     goal_direction: bool = False  # φ and the actor that sees the goal also see its direction.
     critic_through_value: bool = False  # Q_h, or IQL's Q, is the value of a state that it predicts.
     one_value: bool = False  # Both advantages are differences of V_h, with no V_l and no critics.

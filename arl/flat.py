@@ -13,11 +13,12 @@ from arl.sampling import Batch
 
 class Flat(Model):
     def networks(self) -> dict[str, tuple[nn.Module, int]]:
-        pair = 2 * self.observation_size
+        actor, inputs = self._goal_actor(self.action_size)
+        whole_state = self.observation_size if self.config.step_units else 0
         return {
-            "value": (self._goal_value(1), pair),
+            "value": (self._goal_value(1), 2 * self.observation_size),
             "critic": self._goal_critic(self.action_size),
-            "actor": (self._goal_actor(self.action_size), pair),
+            "actor": (actor, inputs + whole_state),
         }
 
     def target_networks(self) -> tuple[str, ...]:
@@ -27,10 +28,15 @@ class Flat(Model):
         return {"value": self.value_loss, "critic": self.critic_loss, "actor": self.actor_loss}
 
     def act(self, params: Params, state: Array, goal: Array) -> Array:
-        return jnp.clip(self.run(params, "actor", state, goal), -1, 1)
+        return jnp.clip(self.actor(params, state, goal), -1, 1)
+
+    def actor(self, params: Params, state: Array, goal: Array) -> Array:
+        """An action also depends on the quick entries, which `step_units` makes faint."""
+        whole_state = [state] if self.config.step_units else []
+        return self.run(params, "actor", *self._actor_inputs(params, state, goal), *whole_state)
 
     def high_value(self, params: Params, state: Array, goal: Array) -> Array:
-        return self.run(params, "value", state, goal)
+        return self.run(params, "value", *(self._in_steps(params, at) for at in (state, goal)))
 
     def critic(self, params: Params, state: Array, goal: Array, action: Array) -> Array:
         if self.config.critic_through_value:
@@ -59,5 +65,5 @@ class Flat(Model):
         def advantage() -> Array:
             return value_of(batch.action) - self.high_value(frozen, state, goal)[0]
 
-        mean = self.run(params, "actor", state, goal)
+        mean = self.actor(params, state, goal)
         return actor_loss(self.config.flat_actor, mean, batch.action, advantage, value_of)

@@ -60,7 +60,7 @@ class Hierarchical(Model):
         low_pair = size if spec.relative else 2 * size
         networks: dict[str, tuple[nn.Module, int]] = {
             "high_value": (self._goal_value(2), value_pair),
-            "high_actor": (self._goal_actor(option), 2 * size),
+            "high_actor": self._goal_actor(option),
             "low_actor": (self._actor(self.action_size), size + option),
         }
         if spec.option_trainer and not self._options_from_distance:
@@ -95,7 +95,7 @@ class Hierarchical(Model):
         return {name: loss for name, loss in every.items() if name in self.networks()}
 
     def act(self, params: Params, state: Array, goal: Array) -> Array:
-        option = self._as_option(self.run(params, "high_actor", state, goal))
+        option = self._as_option(self.high_actor(params, state, goal))
         return jnp.clip(self.run(params, "low_actor", state, option), -1, 1)
 
     def follow(self, params: Params, state: Array, waypoint: Array) -> Array:
@@ -109,16 +109,21 @@ class Hierarchical(Model):
         if self.spec.option_trainer is None:
             return waypoint
         if self._options_from_distance:
-            value = self.networks()["high_value"][0].bind({"params": params["high_value"]})
-            return length_normalise(value.displacement(state, waypoint))
+            return length_normalise(self._displacement(params, state, waypoint))
+        state, waypoint = self._in_steps(params, state), self._in_steps(params, waypoint)
         direction = [length_normalise(waypoint - state)] if self.config.goal_direction else []
         if self.spec.relative:
             return soft_normalise(self.run(params, "option", waypoint - state, *direction))
         return length_normalise(self.run(params, "option", state, waypoint, *direction))
 
     def high_value(self, params: Params, state: Array, goal: Array) -> Array:
-        seen = self.option(params, state, goal) if self._value_sees_option else goal
-        return self.run(params, "high_value", state, seen)
+        seen = self._in_steps(params, goal)
+        if self._value_sees_option:
+            seen = self.option(params, state, goal)
+        return self.run(params, "high_value", self._in_steps(params, state), seen)
+
+    def high_actor(self, params: Params, state: Array, goal: Array) -> Array:
+        return self.run(params, "high_actor", *self._actor_inputs(params, state, goal))
 
     def high_critic(self, params: Params, state: Array, goal: Array, option: Array) -> Array:
         if self.config.critic_through_value:
@@ -157,7 +162,6 @@ class Hierarchical(Model):
     def high_value_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         """Eq. 5: V_h learns by implicit V-learning."""
         state, goal = batch.state, batch.value_goal
-        target_params = stop_gradient(params) | target_params  # φ may have no target copy.
         next_values = self.high_value(target_params, batch.value_next, goal)
         return ivl_loss(
             self.high_value(params, state, goal),
@@ -175,16 +179,19 @@ class Hierarchical(Model):
 
     def high_actor_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         """Eq. 6: the high-level actor learns by AWR, or by DDPG+BC (Eq. 10)."""
-        frozen, state, goal = stop_gradient(params), batch.state, batch.actor_goal
+        frozen, state, goal = stop_gradient(params), batch.jittered_state, batch.actor_goal
         option = self.option(frozen, state, batch.high_waypoint)
 
         def advantage() -> Array:
-            return self.high_advantage(frozen, state, batch.high_waypoint, goal)
+            if not self.config.lookahead:
+                return self.high_advantage(frozen, batch.state, batch.high_waypoint, goal)
+            before, after = (self.steps(frozen, at, goal) for at in (batch.state, batch.lookahead))
+            return (before - after) / jnp.maximum(batch.lookahead_steps, 1)
 
         def value_of(output: Array) -> Array:
             return lowest_head(self.high_critic(frozen, state, goal, self._as_option(output)))
 
-        mean = self.run(params, "high_actor", state, goal)
+        mean = self.high_actor(params, state, goal)
         return actor_loss(self.config.high_actor, mean, option, advantage, value_of)
 
     def low_value_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:

@@ -13,7 +13,7 @@ from jax import Array
 
 from arl import losses
 from arl.config import ActorConfig, AgentConfig
-from arl.networks import DistanceValue, EncodedActor, Mlp, Values, actor_mlp
+from arl.networks import DistanceValue, Mlp, Values, WavesActor, actor_mlp, bearing, length_normalise
 from arl.sampling import Batch
 
 Params = dict[str, Any]  # The parameters of each network, by its name.
@@ -59,6 +59,15 @@ class Model(abc.ABC):
         after, before = (self.high_value(params, at, goal).mean(axis=0) for at in (waypoint, state))
         return after - before
 
+    def steps(self, params: Params, state: Array, goal: Array) -> Array:
+        """[...] The estimated number of steps to the goal, from V = −(1 − γ^d) / (1 − γ).
+
+        The lowest head counts, since one false shortcut would spoil a whole path.
+        """
+        value, discount = self.high_value(params, state, goal).min(axis=0), self.config.discount
+        backups = jnp.log(jnp.clip(1 + (1 - discount) * value, 1e-6, 1)) / jnp.log(discount)
+        return self.config.value_steps * backups
+
     def follow(self, params: Params, state: Array, waypoint: Array) -> Array:
         """The action that heads for a given waypoint, which takes the place of a high level."""
         return self.act(params, state, waypoint)
@@ -89,11 +98,34 @@ class Model(abc.ABC):
             return DistanceValue(config.distance, config.waves, config.discount, config.value_steps)
         return self._values(heads)
 
-    def _goal_actor(self, outputs: int) -> nn.Module:
-        config = self.config
-        if config.waves.count or config.goal_direction:
-            return EncodedActor(config.actor_net, outputs, config.waves, config.goal_direction)
-        return self._actor(outputs)
+    def _goal_actor(self, outputs: int) -> tuple[nn.Module, int]:
+        """The network of the actor that sees the goal, and the size of `_actor_inputs`."""
+        config, size = self.config, self.observation_size
+        inputs = size + (config.distance.size + 1 if config.distance.enabled else size)
+        inputs += size if config.goal_direction else 0
+        if config.waves.count:
+            return WavesActor(config.actor_net, outputs, config.waves, size), inputs
+        return self._actor(outputs), inputs
+
+    def _actor_inputs(self, params: Params, state: Array, goal: Array) -> list[Array]:
+        """The state and the goal. Where the value is a distance, the goal is as that sees it."""
+        here, there = self._in_steps(params, state), self._in_steps(params, goal)
+        seen = there
+        if self.config.distance.enabled:
+            seen = bearing(self._displacement(jax.lax.stop_gradient(params), state, goal))
+        direction = [length_normalise(there - here)] if self.config.goal_direction else []
+        return [here, seen, *direction]
+
+    def _displacement(self, params: Params, state: Array, goal: Array) -> Array:
+        """e(g) − e(s), of the value that is a distance."""
+        name = "high_value" if "high_value" in params else "value"
+        value = self.networks()[name][0].bind({"params": params[name]})
+        return value.displacement(self._in_steps(params, state), self._in_steps(params, goal))
+
+    def _in_steps(self, params: Params, state: Array) -> Array:
+        if not self.config.step_units:
+            return state
+        return state * jax.lax.stop_gradient(params["step_units"])
 
     def _goal_critic(self, choice_size: int) -> tuple[nn.Module, int]:
         """The network of a critic of options or of actions, and the size of its input."""

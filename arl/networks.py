@@ -10,6 +10,7 @@ from jax import Array
 from arl.config import DistanceConfig, MlpConfig, WavesConfig
 
 _STEPS_A_UNIT = 20.0  # An embedding of a size that suits a network then spans hundreds of steps.
+_NEAR = 3.0  # Within so many units of its goal, an actor must aim at the goal itself.
 
 
 class Mlp(nn.Module):
@@ -23,8 +24,9 @@ class Mlp(nn.Module):
     @nn.compact
     def __call__(self, *inputs: Array) -> Array:
         hidden, norm = jnp.concatenate(inputs, axis=-1), None
+        activation = nn.relu if self.config.relu else nn.gelu
         for layer in range(self.config.layers):
-            hidden = nn.gelu(_dense(self.config.width, norm)(hidden))
+            hidden = activation(_dense(self.config.width, norm)(hidden))
             if self.layer_norm:
                 norm = _FoldedLayerNorm(name=f"LayerNorm_{layer}").__call__
         return _dense(self.outputs, norm, self.init_scale)(hidden)
@@ -85,22 +87,18 @@ class Waves(nn.Module):
         return jnp.concatenate([state, 4 * jnp.abs(cycles - jnp.round(cycles)) - 1], axis=-1)
 
 
-class EncodedActor(nn.Module):
-    """An actor of a state and a goal that also sees their waves, and the direction between them."""
+class WavesActor(nn.Module):
+    """An actor that also sees the waves of the state, which is the first of its inputs."""
 
     config: MlpConfig
     outputs: int
     waves: WavesConfig
-    sees_direction: bool
+    state_size: int
 
     @nn.compact
     def __call__(self, *inputs: Array) -> Array:
-        state, goal = _halves(inputs)
-        waves = Waves(self.waves)
-        features = [waves(state), waves(goal)]
-        if self.sees_direction:
-            features.append(length_normalise(goal - state))
-        return actor_mlp(self.config, self.outputs)(*features)
+        state, rest = jnp.split(jnp.concatenate(inputs, axis=-1), [self.state_size], axis=-1)
+        return actor_mlp(self.config, self.outputs)(Waves(self.waves)(state), rest)
 
 
 class DistanceValue(nn.Module):
@@ -125,6 +123,12 @@ class DistanceValue(nn.Module):
     def __call__(self, *inputs: Array) -> Array:
         steps = _STEPS_A_UNIT * _length(self.displacement(*_halves(inputs)))[None, ..., 0]
         return -(1 - self.discount ** (steps / self.value_steps)) / (1 - self.discount)
+
+
+def bearing(displacement: Array) -> Array:
+    """[..., E] -> [..., E + 1] The direction of a goal in the embedding, and how near it is."""
+    length = _length(displacement)
+    return 2 * jnp.concatenate([displacement / length, jnp.exp(-length / _NEAR)], axis=-1)
 
 
 def lowest_head(heads: Array) -> Array:

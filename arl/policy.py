@@ -54,14 +54,7 @@ class Policy:
         return self._call("follow", observations, waypoints)
 
     def steps(self, observations: ArrayLike, goals: ArrayLike) -> np.ndarray:
-        """The estimated number of steps to each goal, from V = −(1 − γ^d) / (1 − γ).
-
-        The lowest head counts, since one false shortcut would spoil a path through a graph.
-        """
-        values = self._call("high_value", observations, goals).min(axis=0).astype(float)
-        discount = self.config.discount
-        backups = np.log(np.clip(1 + (1 - discount) * values, 1e-6, 1)) / np.log(discount)
-        return self.config.value_steps * backups
+        return self._call("steps", observations, goals)
 
     def _call(self, method: str, *observations: ArrayLike) -> np.ndarray:
         size = self._model.observation_size

@@ -17,6 +17,7 @@ SuccessRule = Callable[[Array, Array], Array]
 _ROWS_FOR_STATISTICS = 100_000
 # An entry is scaled by at least this part of the largest deviation, so that mere noise stays small.
 _SMALLEST_SPREAD = 0.1
+_MOST_STEPS = 200  # An entry that never changes within an episode must not drown all the others.
 
 
 def checked_observations(observations: ArrayLike, size: int) -> np.ndarray:
@@ -61,6 +62,18 @@ class Dataset(struct.PyTreeNode):
         floor = _SMALLEST_SPREAD * deviation.max() + 1e-6
         return Scaler(sample.mean(axis=0), jnp.maximum(deviation, floor))
 
+    def step_units(self, scaler: Scaler) -> Array:
+        """[D] Factors that give every entry of a scaled state the same typical step.
+
+        An entry that changes slowly, such as a position, then outweighs those that come and go
+        within a few steps, such as a leg's angle. The slowest entry gets a deviation of 1.
+        """
+        rows = self.sources[:: max(len(self.sources) // _ROWS_FOR_STATISTICS, 1)]
+        before, after = scaler(self.observations[rows]), scaler(self.observations[rows + 1])
+        deviation = before.std(axis=0)
+        step = jnp.maximum((after - before).std(axis=0), deviation / _MOST_STEPS + 1e-6)
+        return 1 / step / (deviation / step).max()
+
 
 class Rows(struct.PyTreeNode):
     """The rows of the dataset that make up one batch. Each field is [B]."""
@@ -72,6 +85,7 @@ class Rows(struct.PyTreeNode):
     low_waypoint: Array  # n steps on
     actor_goal: Array
     high_waypoint: Array  # n steps on, or the actor's goal if that comes first
+    lookahead: Array  # `lookahead` steps on, or the actor's goal if that comes first
 
 
 class Batch(struct.PyTreeNode):
@@ -88,6 +102,9 @@ class Batch(struct.PyTreeNode):
     low_waypoint: Array
     actor_goal: Array
     high_waypoint: Array
+    lookahead: Array
+    lookahead_steps: Array  # [B]
+    jittered_state: Array  # The state, moved by as much as another row moves in `jitter` steps
 
 
 def draw_goals(
@@ -131,6 +148,7 @@ def draw_rows(config: AgentConfig, dataset: Dataset, key: Array) -> Rows:
         low_waypoint=jnp.minimum(rows + config.waypoint_steps, dataset.ends[rows]),
         actor_goal=actor_goal,
         high_waypoint=jnp.minimum(rows + config.waypoint_steps, actor_limit),
+        lookahead=jnp.minimum(rows + config.lookahead, actor_limit),
     )
 
 
@@ -151,6 +169,8 @@ def gather(
     def scaled(row: Array) -> Array:
         return scaler(dataset.observations[row])
 
+    other = jnp.roll(rows.state, 1)
+    jitter = scaled(jnp.minimum(other + config.jitter, dataset.ends[other])) - scaled(other)
     return Batch(
         state=scaled(rows.state),
         action=dataset.actions[rows.state],
@@ -163,4 +183,7 @@ def gather(
         low_waypoint=scaled(rows.low_waypoint),
         actor_goal=scaled(rows.actor_goal),
         high_waypoint=scaled(rows.high_waypoint),
+        lookahead=scaled(rows.lookahead),
+        lookahead_steps=rows.lookahead - rows.state,
+        jittered_state=scaled(rows.state) + jitter if config.jitter else scaled(rows.state),
     )
