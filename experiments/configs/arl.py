@@ -51,23 +51,25 @@ _GIANT: Changes = {
     "eval.every": 20,
 }
 
-# These networks have been run on the giant point mazes only. docs/arl.md says why each helps.
-_GIANT_POINT_MAZE: Changes = {
+# docs/arl.md says why each of these helps.
+_DISTANCE: Changes = {
     "distance.enabled": True,
+    "distance.size": 8,
     "critic_through_value": True,
-    "waves.count": 32,
+    "step_units": True,
+    "waves.count": 48,
+    "waves.frequency": 0.45,
     "goal_direction": True,
-    "actor_net.width": 128,
     "value_net.width": 32,
     "option_net.width": 32,
     "batch": 128,
-    "learning_rate": 5e-3,
+    "learning_rate": 4e-3,
     "final_rate": 0.02,
     "target_rate": 1.0,
     "train.epochs": 60,
     "train.updates": 400,
     "eval.every": 30,
-}
+} | {f"{net}.relu": True for net in ("value_net", "actor_net", "option_net", "distance.net")}
 
 _MANIPULATION: Changes = _nets(128, 3) | {
     # DDPG+BC exploits the errors of so small a high-level critic.
@@ -83,10 +85,17 @@ _PLUS: Changes = {
     "one_value": True,
     "value_steps": 10,
     "discount": 0.97,
-    # The value counts ten steps as one, so its advantages are smaller.
-    "high_actor.alpha": 10.0,
-    "low_actor.alpha": 30.0,
+    "low_actor.alpha": 10.0,  # The value counts ten steps as one, so its advantages are smaller.
+    "lookahead": 80,
+    "jitter": 5,
+    "actor_goals.trajectory": 0.15,
+    "actor_goals.random": 0.85,
+    "waypoint_steps": 8,
+    "option_size": 2,
+    "option_net.width": 16,
+    "option_net.layers": 1,
     "batch": 256,
+    "learning_rate": 5e-3,
 }
 
 _GRAPH_SEARCH: Changes = {
@@ -151,10 +160,12 @@ def get_config(preset: str = "cpu", task: str = "") -> ConfigDict:
     paper = _table_6(known)
     cpu = mlps = paper | _small_mlps(known)
     cpu_plus = mlps | _GRAPH_SEARCH
-    if known.env_id == "pointmaze-giant-v0":
-        cpu = paper | _SMALL | _GIANT_POINT_MAZE
-        if known.style == "navigate":  # On stitch data, graph search is still needed.
-            cpu_plus = cpu | _PLUS
+    if known.env_id in ("pointmaze-giant-v0", "antmaze-giant-v0"):
+        cpu = paper | _SMALL | _DISTANCE
+        if known.family == "antmaze":
+            cpu["actor_net.width"] = 128
+        # Stitch data stands still for half of the time, so progress needs more weight there.
+        cpu_plus = cpu | _PLUS | {"high_actor.alpha": 6.0 if known.style == "stitch" else 3.0}
     presets = {
         "cpu": cpu,
         "cpu-plus": cpu_plus,
