@@ -107,7 +107,6 @@ class OfflineAgent:
             targets = state.target_params
             if config.target_rate == 1:  # They equal the networks, so XLA can share their passes.
                 targets = {name: jax.lax.stop_gradient(params[name]) for name in targets}
-            targets = jax.lax.stop_gradient(params) | targets  # Not all have a target copy.
             named = self._model(dataset).losses().items()
             return {name: loss(params, targets, batch) for name, loss in named}
 

@@ -137,8 +137,10 @@ class AgentConfig:
             unread.append("one_value")
         if self.agent == "iql":
             hierarchy = ["waypoint_steps", "expectile", "low_actor", "high_actor", "clip_options"]
-            return unread + hierarchy + low_goals + option
+            return unread + hierarchy + low_goals + option + ["lookahead", "jitter"]
         unread += ["flat_expectile", "flat_actor"]
+        if self.high_actor.loss != "awr":
+            unread.append("lookahead")
         if self.agent != "arle":
             unread.append("clip_options")
         if self.agent == "hiql2v" or (self.agent == "hiql1vr" and self.distance.enabled):

@@ -46,6 +46,7 @@ class Flat(Model):
 
     def value_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         state, goal = batch.state, batch.value_goal
+        target_params = stop_gradient(params) | target_params  # The step units have no copy.
         target = self.critic(target_params, state, goal, batch.action).min(axis=0)
         value = self.high_value(params, state, goal)[0]
         return expectile_loss(value, target, self.config.flat_expectile)

@@ -162,6 +162,7 @@ class Hierarchical(Model):
     def high_value_loss(self, params: Params, target_params: Params, batch: Batch) -> Array:
         """Eq. 5: V_h learns by implicit V-learning."""
         state, goal = batch.state, batch.value_goal
+        target_params = stop_gradient(params) | target_params  # φ may have no target copy.
         next_values = self.high_value(target_params, batch.value_next, goal)
         return ivl_loss(
             self.high_value(params, state, goal),

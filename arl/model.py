@@ -13,7 +13,15 @@ from jax import Array
 
 from arl import losses
 from arl.config import ActorConfig, AgentConfig
-from arl.networks import DistanceValue, Mlp, Values, WavesActor, actor_mlp, bearing, length_normalise
+from arl.networks import (
+    DistanceValue,
+    Mlp,
+    Values,
+    WavesActor,
+    actor_mlp,
+    bearing,
+    length_normalise,
+)
 from arl.sampling import Batch
 
 Params = dict[str, Any]  # The parameters of each network, by its name.

@@ -73,12 +73,14 @@ _PRESETS_CHANGED_SINCE_1 = (
     *("budget.share", "low.sees_globals", "low.optimiser.learning_rate", "low.batch"),
     *("eval.every", "eval.validation_episodes"),
 )
-_GIANT_POINT_MAZES_CHANGED_SINCE_2 = (
-    *("value_net.width", "value_net.layers", "actor_net.layers", "option_net.width"),
-    *("batch", "learning_rate", "target_rate", "train.updates", "eval.every"),
-    *("distance.enabled", "waves.count", "goal_direction", "critic_through_value"),
-    *("one_value", "value_steps", "discount", "value_scale", "high_actor.alpha"),
-    *("low_actor.alpha", "actor_net.width"),
+_GIANT_MAZES_CHANGED_SINCE_2 = (
+    *(f"{net}_net.{size}" for net in ("value", "actor", "option") for size in ("width", "layers")),
+    *(f"{net}.relu" for net in ("value_net", "actor_net", "option_net", "distance.net")),
+    *("batch", "learning_rate", "target_rate", "train.epochs", "train.updates", "eval.every"),
+    *("distance.enabled", "distance.size", "waves.count", "waves.frequency", "step_units"),
+    *("goal_direction", "critic_through_value", "one_value", "value_steps", "discount"),
+    *("value_scale", "high_actor.alpha", "low_actor.alpha", "lookahead", "jitter"),
+    *("actor_goals.trajectory", "actor_goals.random", "waypoint_steps", "option_size"),
     *(f"graph_search.{name}" for name in ("enabled", "states", "edge_length", "reach")),
 )
 
@@ -88,8 +90,8 @@ def presets_changed_since(header: Json) -> tuple[str, ...]:
     if "first_format" not in header:
         return ()
     if header["kind"] == "arl-train":
-        is_giant_point_maze = header["config"]["task"].startswith("pointmaze-giant")
-        return _GIANT_POINT_MAZES_CHANGED_SINCE_2 if is_giant_point_maze else ()
+        is_changed = header["config"]["task"].startswith(("pointmaze-giant", "antmaze-giant"))
+        return _GIANT_MAZES_CHANGED_SINCE_2 if is_changed else ()
     since_1 = _PRESETS_CHANGED_SINCE_1 if header["first_format"] == 1 else ()
     return _PRESETS_CHANGED_SINCE_2 + since_1
 
@@ -310,7 +312,11 @@ def migrate_result(result: Json) -> Json:
 
 # The fields that ARL's agents have gained, with the values at which they act as they did before.
 _ARL_FIELDS_SINCE_2 = {
+    **{f"{net}.relu": False for net in ("value_net", "actor_net", "option_net", "distance.net")},
     "target_option": True,
+    "lookahead": 0,
+    "jitter": 0,
+    "step_units": False,
     "distance": {"enabled": False, "net": {"width": 64, "layers": 2}, "size": 16},
     "waves": {"count": 0, "frequency": 0.35},
     "goal_direction": False,
@@ -322,7 +328,7 @@ _ARL_FIELDS_SINCE_2 = {
 @functools.cache
 def _released_defaults() -> Json:
     defaults = json.loads(Path(__file__).with_name("released_defaults.json").read_bytes())
-    return defaults | {"arl": defaults["arl"] | _ARL_FIELDS_SINCE_2}
+    return defaults | {"arl": _nested([*flatten(defaults["arl"]), *flatten(_ARL_FIELDS_SINCE_2)])}
 
 
 def _with_released_defaults(family: str, config: Json) -> Json:

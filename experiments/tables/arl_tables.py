@@ -23,6 +23,7 @@ _MANIPULATION = {name: task for name, task in PAPERS_TASKS.items() if not task.i
 _SUCCESS = "Success in percent, with 95% bootstrap intervals over seeds."
 _NO_VALIDATION: Changes = {"eval.validation_episodes": 0}  # our tables show only the test
 _COMPARED_SEEDS = 2
+_ANT_MAZES = ("antmaze-giant-navigate-v0", "antmaze-giant-stitch-v0")
 
 _percentages = functools.partial(TableSpec, digits=0)
 
@@ -109,11 +110,15 @@ def _entry(
 
 def _giant_mazes(tier: Tier) -> TableSpec:
     tasks = [TASKS[name] for name in POINT_MAZES]
-    plus = tier.addition("cpu-plus", tasks[0], _NO_VALIDATION, tier.arl_seeds)
-    cells: dict[str, Cell | None] = {f"ARLi `cpu-plus` on {tasks[0].style}": plus}
+    cells: dict[str, Cell | None] = {}
+    for task in [*tasks, *(TASKS[name] for name in _ANT_MAZES)]:
+        seeds = tier.arl_seeds if task in tasks else _COMPARED_SEEDS
+        plus = tier.addition("cpu-plus", task, _NO_VALIDATION, seeds)
+        cells[f"ARLi `cpu-plus` on {task.family} {task.style}"] = plus
     for task in tasks:
         for label, agent in AGENTS.items():
-            cells[f"{label} `{tier.arl_preset}` on {task.style}"] = tier.offline(agent, task)
+            row = f"{label} `{tier.arl_preset}` on {task.family} {task.style}"
+            cells[row] = tier.offline(agent, task)
     columns = {
         "Success": ("score",),
         "The value leads to the goal": ("maze", "value_leads_to_goal"),
@@ -123,8 +128,8 @@ def _giant_mazes(tier: Tier) -> TableSpec:
     }
     return _percentages(
         "arl-giant-mazes",
-        "The giant point mazes",
-        "Success and the diagnosis of each part of an agent, in percent, on pointmaze-giant. "
+        "The giant mazes",
+        "Success and the diagnosis of each part of an agent, in percent. "
         "`cpu-plus` changes the paper's losses. The times include compiling and testing.",
         grid(cells, columns, lambda cell, measure: EntrySpec(cell, *measure) if cell else None),
         timed=True,
