@@ -98,6 +98,9 @@ _PLUS: Changes = {
     "learning_rate": 5e-3,
 }
 
+_ANT: Changes = {"actor_net.width": 128, "learning_rate": 3e-3}
+_ANT_PLUS: Changes = {"low_actor.alpha": 5.0, "waypoint_steps": 12}
+
 _GRAPH_SEARCH: Changes = {
     "value_steps": 5,
     # The graph spans long distances, so the value can spend all its precision on short ones.
@@ -162,10 +165,10 @@ def get_config(preset: str = "cpu", task: str = "") -> ConfigDict:
     cpu_plus = mlps | _GRAPH_SEARCH
     if known.env_id in ("pointmaze-giant-v0", "antmaze-giant-v0"):
         cpu = paper | _SMALL | _DISTANCE
-        if known.family == "antmaze":
-            cpu["actor_net.width"] = 128
         # Stitch data stands still for half of the time, so progress needs more weight there.
         cpu_plus = cpu | _PLUS | {"high_actor.alpha": 6.0 if known.style == "stitch" else 3.0}
+        if known.family == "antmaze":
+            cpu, cpu_plus = cpu | _ANT, cpu_plus | _ANT | _ANT_PLUS
     presets = {
         "cpu": cpu,
         "cpu-plus": cpu_plus,

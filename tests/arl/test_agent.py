@@ -14,6 +14,7 @@ DISTANCE = {
     "distance": DistanceConfig(enabled=True, net=MlpConfig(width=16, layers=1), size=4),
     "waves": WavesConfig(count=4),
     "goal_direction": True,
+    "step_units": True,
     "critic_through_value": True,
     "target_rate": 1.0,
 }
@@ -46,6 +47,7 @@ def train(dataset, agent, **fields):
     ("agent", "fields"),
     [(agent, {}) for agent in ("iql", "hiql1vr", "hiql2v", "hiql2vr", "arli", "arle")]
     + [("iql", DISTANCE)]
+    + [("arli", DISTANCE | {"one_value": True, "lookahead": 4, "jitter": 1, "option_size": 2})]
     + [("arle", {"high_actor": ActorConfig(loss="ddpgbc", alpha=1), "clip_options": True})],
 )
 def test_each_agent_heads_for_the_goal_though_the_data_does_not(walks, agent, fields):

@@ -1,4 +1,4 @@
-"""The networks of the giant point mazes: a value that is a distance, and what is built on it."""
+"""The networks of the giant mazes: a value that is a distance, and what is built on it."""
 
 import jax
 import jax.numpy as jnp
@@ -23,10 +23,11 @@ def build(agent, **fields):
         waves=WAVES,
         goal_direction=True,
         critic_through_value=True,
+        step_units=True,
         **fields,
     )
     model = model_class(config)(config, SIZE, ACTIONS)
-    return model, model.init(jax.random.key(0))
+    return model, model.init(jax.random.key(0)) | {"step_units": jnp.array([1, 0.5, 0])}
 
 
 def states(count):
@@ -53,6 +54,18 @@ def test_the_critic_is_the_value_of_the_state_that_it_predicts():
     np.testing.assert_allclose(critic, model.high_value(params, state + shift, goal), rtol=1e-5)
 
 
+@pytest.mark.parametrize("agent", ["iql", "arli"])
+def test_an_entry_without_step_units_guides_the_action_but_not_the_value(agent):
+    (model, params), (state, goal) = build(agent), states(2)
+    bent = state.at[:, 2].add(1)
+    values, actions = (
+        [method(params, at, goal) for at in (state, bent)]
+        for method in (model.high_value, model.act)
+    )
+    np.testing.assert_array_equal(*values)
+    assert not np.allclose(*actions)
+
+
 @pytest.mark.parametrize(
     ("agent", "one_value"), [("iql", False), ("hiql1vr", False), ("arle", False), ("arli", True)]
 )
@@ -60,9 +73,11 @@ def test_each_loss_trains_its_own_network_and_the_waves_stay_fixed(agent, one_va
     model, params = build(agent, one_value=one_value)
     state, next_state, goal = states(3)
     goal = goal.at[0].set(state[0])  # A distance of 0 must have a gradient too.
-    goals = ("value_goal", "low_goal", "low_waypoint", "actor_goal", "high_waypoint")
+    goals = ("value_goal", "low_goal", "low_waypoint", "actor_goal", "high_waypoint", "lookahead")
     batch = Batch(
         state=state,
+        jittered_state=state,
+        lookahead_steps=jnp.ones(ROWS),
         action=next_state[:, :ACTIONS],
         **dict.fromkeys(("next_state", "value_next"), next_state),
         **dict.fromkeys(("value_success", "low_success"), jnp.arange(ROWS) == 0),
@@ -77,4 +92,4 @@ def test_each_loss_trains_its_own_network_and_the_waves_stay_fixed(agent, one_va
         assert {path[0].key for path in moved} == trained & params.keys()
         assert not {path[-1].key for path in moved} & {"frequencies", "phases"}
     if one_value:
-        assert params.keys() == {"high_value", "high_actor", "low_actor", "option"}
+        assert params.keys() == {"high_value", "high_actor", "low_actor", "option", "step_units"}

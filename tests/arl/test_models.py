@@ -119,8 +119,11 @@ ONE_ROW = Batch(
             "low_waypoint": 5,
             "actor_goal": 6,
             "high_waypoint": 9,
+            "lookahead": 4,
+            "jittered_state": 1,
         }.items()
     },
+    lookahead_steps=jnp.array([6]),
     value_success=jnp.array([False]),
     low_success=jnp.array([False]),
 )
@@ -149,6 +152,20 @@ def test_the_hierarchical_losses_by_hand():
             "low_actor": math.exp(0.1 * (6.5 - 6)) * 0.5 * (6 - 0.5) ** 2,
         },
         rel=1e-5,
+    )
+
+
+def test_with_lookahead_the_high_advantage_is_the_progress_a_step_from_the_true_state():
+    class Line(Sums, Hierarchical):
+        def high_value(self, params, state, goal):
+            return -(1 - 0.9 ** jnp.abs(goal - state).T) / (1 - 0.9)
+
+    config = configure("hiql2v", discount=0.9, lookahead=6, high_actor=ActorConfig(alpha=2))
+    batch, params = ONE_ROW.replace(jittered_state=jnp.array([[2.0]])), {"high_actor": 1.0}
+    # The way to 6 shrinks from 5 to 2 in six steps. The actor answers 2 + 6, and should answer 9.
+    expected = math.exp(2 * 3 / 6) * 0.5 * (8 - 9) ** 2
+    assert Line(config, 1, 1).high_actor_loss(params, params, batch) == pytest.approx(
+        expected, 1e-5
     )
 
 

@@ -25,13 +25,15 @@ def draw(dataset, **fields):
 @pytest.mark.parametrize("mix", [ON_TRAJECTORY, GEOMETRIC])
 def test_goals_and_waypoints_lie_ahead_on_their_own_trajectory(mix):
     dataset, trajectory = numbered_rows([2, 1, 40, 3, 1, 7, 100])
-    _, rows = draw(dataset, value_goals=mix, low_value_goals=mix, actor_goals=mix, value_steps=5)
+    mixes = dict.fromkeys(["value_goals", "low_value_goals", "actor_goals"], mix)
+    _, rows = draw(dataset, value_steps=5, lookahead=30, **mixes)
     for name, later in vars(rows).items():
         if name != "state":
             assert (trajectory[later] == trajectory[rows.state]).all()
             assert (later > rows.state).all()
     assert set(rows.state) == set(np.flatnonzero(np.diff(trajectory, append=-1) == 0))
     np.testing.assert_array_equal(rows.high_waypoint, np.minimum(rows.state + 25, rows.actor_goal))
+    np.testing.assert_array_equal(rows.lookahead, np.minimum(rows.state + 30, rows.actor_goal))
     np.testing.assert_array_equal(rows.value_next, np.minimum(rows.state + 5, rows.value_goal))
 
 
@@ -77,3 +79,23 @@ def test_success_is_relabelled_on_raw_observations(reward, gaps):
     scaler = dataset.scaler(standardise=True)
     batch = gather(config, lambda s, g: abs(s - g)[:, 0] < 2.5, dataset, scaler, rows)
     assert set((rows.value_goal - rows.state)[np.asarray(batch.value_success)]) == gaps
+
+
+def test_jitter_moves_a_state_as_far_as_another_row_moves_within_its_trajectory():
+    dataset, _ = numbered_rows([3, 3, 3])
+    config, rows = draw(dataset, jitter=5)
+    batch = gather(config, None, dataset, dataset.scaler(False), rows)
+    assert set(np.ravel(batch.jittered_state - batch.state).tolist()) == {1, 2}
+
+
+def test_in_step_units_a_slow_entry_outweighs_a_quick_one():
+    steps = np.arange(4000)
+    # The first entry sweeps to and fro in steps of 1, and the second flips at every step.
+    columns = [np.abs(steps % 200 - 100), 50 * (-1) ** steps, np.full(4000, 7)]
+    observations = np.float32(np.stack(columns, axis=1))
+    dataset = Dataset.on_device(observations, observations, steps == 3999)
+    scaler = dataset.scaler(True)
+    slow, quick, constant = np.transpose(scaler(observations) * dataset.step_units(scaler))
+    assert slow.std() == pytest.approx(1, rel=0.01)
+    assert np.diff(quick).std() == pytest.approx(np.diff(slow).std(), rel=0.01)
+    assert not constant.any()

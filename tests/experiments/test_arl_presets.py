@@ -11,6 +11,7 @@ from experiments.arl_runs.config import RunConfig
 from experiments.configs.arl import get_config
 
 GIANT = "pointmaze-giant-navigate-v0"
+MAZES = [GIANT, "antmaze-giant-stitch-v0"]
 
 
 def changes(before, after, task):
@@ -21,13 +22,14 @@ def changes(before, after, task):
     return {key: value for key, value in new.items() if old[key] != value}
 
 
-def test_cpu_keeps_the_papers_losses_and_goals_on_a_giant_point_maze():
+@pytest.mark.parametrize("task", MAZES)
+def test_cpu_keeps_the_papers_losses_and_goals_on_a_giant_maze(task):
     networks = {"value_net", "actor_net", "option_net", "distance", "critic_through_value"}
-    scaling = {"waves", "goal_direction", "standardise", "value_scale"}
+    scaling = {"waves", "goal_direction", "step_units", "standardise", "value_scale"}
     training = {"batch", "learning_rate", "final_rate", "target_rate", "train", "eval"}
-    changed = {key.split(".")[0] for key in changes("paper", "cpu", GIANT)}
+    changed = {key.split(".")[0] for key in changes("paper", "cpu", task)}
     assert changed <= networks | scaling | training
-    assert not get_config("cpu-plus", GIANT).graph_search.enabled
+    assert not get_config("cpu-plus", task).graph_search.enabled
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,7 @@ def test_a_variant_that_does_not_apply_is_refused(preset):
 
 
 @pytest.mark.parametrize(("stored", "preset"), [("cpu-mlp", "cpu"), ("cpu-graph", "cpu-plus")])
-def test_a_giant_maze_run_of_format_2_may_keep_all_its_settings(stored, preset):
-    header = {"kind": "arl-train", "first_format": 2, "config": {"task": GIANT}}
-    assert changes(stored, preset, GIANT).keys() <= set(presets_changed_since(header))
+@pytest.mark.parametrize("task", MAZES)
+def test_a_giant_maze_run_of_format_2_may_keep_all_its_settings(stored, preset, task):
+    header = {"kind": "arl-train", "first_format": 2, "config": {"task": task}}
+    assert changes(stored, preset, task).keys() <= set(presets_changed_since(header))
