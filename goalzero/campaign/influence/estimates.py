@@ -50,39 +50,47 @@ def _some_of(mask: np.ndarray) -> np.ndarray:
 
 
 def _misfit(belief: Belief, labels: Labels) -> str | None:
-    """Sorts the trials in several ways, and names the class whose joiners are least credible.
+    """Names the class of trials whose number of joiners is least credible, if it is incredible.
 
     The test is Hoeffding's bound on a sum of independent trials, with Bonferroni's correction.
     """
-    seen, posterior = belief.exposures, belief.posterior
-    unprompted = posterior.expect(lambda parameters: as_chance(np.exp(parameters[UNPROMPTED])))
-
-    def of_trials(parameters: np.ndarray) -> np.ndarray:
-        hazards = np.bincount(seen.trial_of, belief.hazards(parameters[None], seen.ties)[:, 0])
-        return as_chance(hazards + np.exp(parameters[UNPROMPTED]))
-
-    trials = np.array([np.ones(seen.joined.size), seen.joined, posterior.expect(of_trials)])
-    senders, by_sender = np.unique(belief.model.tails[seen.ties], return_inverse=True)
-    names = [f"people whom {quoted(name)} tried to persuade" for name in labels.named(senders)]
-    totals = [np.bincount(by_sender, row[seen.trial_of]) for row in trials]
-    classes = dict(zip(names, np.transpose(totals), strict=True))
-    several = np.bincount(seen.trial_of) > 1
-    classes["people whom several contacts tried at once"] = trials[:, several].sum(axis=1)
-    untried = {"people and days on which a contact's try was already over": seen.after_a_try()}
-    for day, counts in enumerate(zip(seen.untried, seen.untried_joiners, strict=True)):
-        classes[f"people whom a contact tried on day {day + 1}"] = trials[:, seen.days == day].sum(
-            1
-        )
-        untried[f"people whom no contact tried on day {day + 1}"] = counts
-    classes |= {name: [count, won, count * unprompted] for name, (count, won) in untried.items()}
-
-    counts, joined, expected = np.transpose(list(classes.values()))
+    names, totals = zip(*_classes(belief, labels), strict=True)
+    counts, joined, expected = np.transpose(totals)
     share, chance = np.clip([joined, expected] / np.maximum(counts, 1), 1e-12, 1 - 1e-12)
     divergence = share * np.log(share / chance) + (1 - share) * np.log((1 - share) / (1 - chance))
     worst = int(np.argmax(counts * divergence))
-    if counts[worst] * divergence[worst] < np.log(2 * len(classes) / _FALSE_ALARMS):
+    if counts[worst] * divergence[worst] < np.log(2 * len(names) / _FALSE_ALARMS):
         return None
     return (
-        f"of {counts[worst]:,.0f} {list(classes)[worst]}, {joined[worst]:,.0f} joined, "
+        f"of {counts[worst]:,.0f} {names[worst]}, {joined[worst]:,.0f} joined, "
         f"where the best fit expects {expected[worst]:,.1f}"
     )
+
+
+def _classes(belief: Belief, labels: Labels) -> Iterator[tuple[str, np.ndarray]]:
+    """Yields each class in words, with its trials, its joiners, and the joiners expected."""
+    seen, posterior = belief.exposures, belief.posterior
+    unprompted = posterior.expect(lambda parameters: as_chance(np.exp(parameters[UNPROMPTED])))
+
+    def untried(count: int, joined: int) -> np.ndarray:
+        return np.array([count, joined, count * unprompted])
+
+    def chances(parameters: np.ndarray) -> np.ndarray:
+        hazards = np.bincount(seen.trial_of, belief.hazards(parameters[None], seen.ties)[:, 0])
+        return as_chance(hazards + np.exp(parameters[UNPROMPTED]))
+
+    trials = np.column_stack([np.ones(seen.joined.size), seen.joined, posterior.expect(chances)])
+    for day, counts in enumerate(zip(seen.untried, seen.untried_joiners, strict=True)):
+        yield f"people whom a contact tried on day {day + 1}", trials[seen.days == day].sum(axis=0)
+        yield f"people whom no contact tried on day {day + 1}", untried(*counts)
+    yield "people and days on which a contact's try was already over", untried(*seen.after_a_try())
+
+    # A contact who has several ties to one person counts once.
+    senders, trial_of = np.unique([belief.model.tails[seen.ties], seen.trial_of], axis=1)
+    several = np.bincount(trial_of) > 1
+    yield "people whom several contacts tried at once", trials[several].sum(axis=0)
+    senders, starts = np.unique(senders, return_index=True)
+    for name, totals in zip(
+        labels.named(senders), np.add.reduceat(trials[trial_of], starts), strict=True
+    ):
+        yield f"people whom {quoted(name)} tried to persuade", totals

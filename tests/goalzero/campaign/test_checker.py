@@ -8,7 +8,6 @@ import pytest
 
 from goalzero import Campaign
 from goalzero.campaign.influence.case import InfluenceCase
-from goalzero.campaign.routing import local_search
 from goalzero.campaign.routing.case import RoutingCase
 
 LINE = np.abs(np.arange(4.0)[:, None] - np.arange(4))
@@ -99,9 +98,8 @@ def test_invitations_that_fail_or_are_worse_give_way_too(monkeypatch, horizon, p
 @pytest.mark.parametrize(
     ("far", "best"), [([(0, 50.01)], 0), ([(49, 0)], 1), ([(49, 0), (48.9, 2.2)], 1)]
 )
-def test_the_planners_keep_small_prizes_beside_huge_ones(monkeypatch, planner, huge, far, best):
+def test_the_planners_keep_small_prizes_beside_huge_ones(planner, huge, far, best):
     """A huge prize is just out of reach, or in reach, or one of two that just do not both fit."""
-    monkeypatch.setattr(local_search, "_ROUNDS_PER_PLACE", 8)
     positions = np.array([(0, 0), (10, 0), (20, 0), (30, 0), *far])
     distances = np.linalg.norm(positions[:, None] - positions, axis=-1)
     profits = np.array([0, 1, 1, 1] + [huge] * len(far))

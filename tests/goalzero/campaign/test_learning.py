@@ -242,6 +242,9 @@ def test_outcomes_that_fit_no_model_are_named():
     late = invite(stars(), work0=0, club0=0)
     late.observe([], [f"{hub}.{n}" for hub in ("work0", "club0") for n in range(12)])
     assert "try was already over, 24 joined" in late.learned["misfit"]
+    advertised = invite(invite(stars(), work0=2), work1=2)
+    advertised.observe([], [f"club{hub}.{n}" for hub in range(8) for n in range(5)])
+    assert "whom no contact tried on day 3, 40 joined" in advertised.learned["misfit"]
     star = invite(stars(), work0=20, work1=0, work2=1, work3=0)
     assert "of 20 people whom 'work0' tried to persuade, 20 joined" in star.learned["misfit"]
     assert "The outcomes fit no model of ours: of 20" in text.as_text(star.report(2))

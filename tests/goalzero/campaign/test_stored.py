@@ -42,6 +42,13 @@ def test_stored_money_and_amendments_are_kept_and_can_be_taken_back():
     assert (club.day, club.money_left) == (2, 80)
 
 
+def test_a_stored_prior_and_amended_probability_give_the_same_estimates():
+    family, online, work, *_ = Campaign.load(FIXTURES / "village-3.json").learned["estimates"]
+    assert [row["tries"] for row in (family, online, work)] == [4, 0, 5]
+    estimates = [row["estimate"] for row in (family, online, work)]
+    assert estimates == pytest.approx([0.099, 0.0095, 0.31], rel=0.1)
+
+
 def test_format_1_is_found_to_follow_the_in_degree():
     club = Campaign.load(FIXTURES / "club-1.json")
     club.amend(ties=[("Wen", "Mo")])
