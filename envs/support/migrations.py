@@ -68,6 +68,7 @@ _PRESETS_CHANGED_SINCE_2 = (
     *("search.scale_q", "search.considered", "high.errors", "ws_option.own_target"),
     *("budget.apart", "budget.clip_prior", "budget.batch"),
     *("low.keep_subgoal", "low.copy_every", "low.torso.reach_last"),
+    *("twins_below", "shortcuts_above"),
 )
 _PRESETS_CHANGED_SINCE_1 = (
     *("budget.share", "low.sees_globals", "low.optimiser.learning_rate", "low.batch"),
@@ -183,6 +184,8 @@ def migrate_goalzero_config(config: Json) -> Json:
         values["search.kind"] = "gumbel"
     kept = re.compile(rf"(agent|{_FIELDS[agent]})(\..*)?")
     own = _nested((key, value) for key, value in values.items() if kept.fullmatch(key))
+    if agent in ("rollout-search", "even-patient"):
+        own |= {"twins_below": 0.0, "shortcuts_above": 0}  # These are off, as they did not exist.
     return own | {name: config[name] for name in ("env", "train_env", "eval") if name in config}
 
 
@@ -303,6 +306,8 @@ def migrate_result(result: Json) -> Json:
     if kind == "goalzero-train":
         config = migrate_goalzero_config(config)
         method = config["agent"]
+        if "twins_below" in config:  # At these values, neither acts on the tables' problems.
+            config |= {"twins_below": 0.5, "shortcuts_above": 100}
     versions = {name: number for name, number in result["versions"].items() if number != 1}
     cell = {"method": method, "versions": versions, "data": result["data"], "config": config}
     return {"format": 2, "name": result["name"], "cell": cell, "seeds": result["seeds"]}

@@ -76,9 +76,22 @@ def joint_dense(features: int, first: Array, *others: Array) -> Array:
 
 def pool(nodes: Array) -> Array:
     """[N, F] -> [2 F] The mean and the maximum over the nodes."""
-    # The gradient of `max` is NaN if XLA computes `nodes` twice, and rounds them differently.
-    most = jnp.take_along_axis(nodes, nodes.argmax(axis=0)[None], axis=0)
-    return jnp.append(nodes.mean(axis=0), most)
+    return jnp.append(nodes.mean(axis=0), _maximum(nodes))
+
+
+@jax.custom_jvp
+def _maximum(nodes: Array) -> Array:
+    """The gradient of `max` is NaN if XLA computes `nodes` twice, and rounds them differently.
+
+    So the gradient goes through `argmax`, which would double the time of a pass in play.
+    """
+    return nodes.max(axis=0)
+
+
+@_maximum.defjvp
+def _maximum_jvp(nodes: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    best = nodes[0].argmax(axis=0)[None]
+    return jnp.take_along_axis(nodes[0], best, 0)[0], jnp.take_along_axis(tangents[0], best, 0)[0]
 
 
 def to_unit_sphere(vector: Array) -> Array:

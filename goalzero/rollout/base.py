@@ -13,11 +13,13 @@ from goalzero.core.agent import Metrics, Search, Weights
 from goalzero.core.hierarchical import HierarchicalAgent
 from goalzero.core.layers import Params
 from goalzero.core.low_level import LowLevel
-from goalzero.core.replay import Decision, at
+from goalzero.core.replay import Decision, Game, at
+from goalzero.core.self_play import Worlds
 from goalzero.core.training import TrainState, weighted_sum
 from goalzero.rollout.config import RolloutConfig
 from goalzero.rollout.patience import patience_loss
 from goalzero.rollout.search import Rollouts, ValueNetwork
+from goalzero.rollout.twins import DIFFERENCE_WEIGHT, sample_twins
 
 ConfigT = TypeVar("ConfigT", bound=RolloutConfig)
 
@@ -72,6 +74,11 @@ class RolloutAgent(HierarchicalAgent[ConfigT]):
 
     # Learning.
 
+    def twin_worlds(self, source: Instances, key: Array) -> tuple[Worlds, Array]:
+        """Training worlds, each of which is played by two neighbouring games."""
+        worlds, play_key = super().training_worlds(source, key)
+        return at(worlds, jnp.arange(self.config.train.games) // 2), play_key
+
     def blank_decision(self, instance: Instance) -> Decision:
         zero = jnp.int32(0)
         return SearchTarget(zero, zero, zero, zero, self.env.reset(instance))
@@ -80,29 +87,51 @@ class RolloutAgent(HierarchicalAgent[ConfigT]):
     def high_target_rate(self) -> float:
         return self.config.high.target_rate
 
+    @property
+    def trains_on_twins(self) -> bool:
+        """Whether the value learns as `twins.py` describes."""
+        return False
+
     def high_loss(
         self, training: TrainState, source: Instances, weights: Params, targets: Params, key: Array
     ) -> tuple[Array, Metrics]:
-        config = self.config.high
+        config = self._settings("high")
 
-        def terms(key: Array) -> Metrics:
-            day_key, rollout_key = jax.random.split(key)
-            instance, game, day = training.replay.sample_day(day_key, source)
+        def judge(game: Game, day: Array, key: Array) -> tuple[Array, Array, Metrics]:
+            """The value of a day's state, its target, and the terms of the loss."""
+            instance = source.draw(game.instance_key)
             state, decision = at((game.states, game.decisions), day)
             online = self.rollouts(training.weights.replace(high=weights), instance)
             target = self.rollouts(training.weights.replace(high=targets), instance)
             # These rollouts are new, since those that chose the plan would overrate it.
-            keys = jax.random.split(rollout_key, config.target_rollouts)
+            keys = jax.random.split(key, config.target_rollouts)
             returns = jax.vmap(target.sampled_return, (None, 0))(decision.best_afterstate, keys)
             latent = online.encode(state)
-            value = online.network.value(latent)
-            return self.policy_terms(online, state, latent, decision) | {
-                "value": self.losses.value(value, returns.mean()),
-                "error/value": online.unit * jnp.abs(value - returns.mean()),
+            value, wanted = online.network.value(latent), returns.mean()
+            terms = self.policy_terms(online, state, latent, decision) | {
+                "value": self.losses.value(value, wanted),
+                "error/value": online.unit * jnp.abs(value - wanted),
             }
+            return value, wanted, terms
 
-        mean = jax.tree.map(jnp.mean, jax.vmap(terms)(jax.random.split(key, config.batch)))
-        return weighted_sum(mean, {"value": config.value_weight}), mean
+        def of_one_game(key: Array) -> Metrics:
+            day_key, rollout_key = jax.random.split(key)
+            _, game, day = training.replay.sample_day(day_key, source)
+            return judge(game, day, rollout_key)[2]
+
+        def of_twins(key: Array) -> Metrics:
+            day_key, rollout_key = jax.random.split(key)
+            games, day = sample_twins(training.replay, day_key)
+            values, wanted, terms = jax.vmap(judge, (0, None, None))(games, day, rollout_key)
+            difference = self.losses.value(values[0] - values[1], wanted[0] - wanted[1])
+            return terms | {"difference": difference}
+
+        if self.trains_on_twins:
+            terms = jax.vmap(of_twins)(jax.random.split(key, config.batch // 2))
+        else:
+            terms = jax.vmap(of_one_game)(jax.random.split(key, config.batch))
+        mean, weight = jax.tree.map(jnp.mean, terms), config.value_weight
+        return weighted_sum(mean, {"value": weight, "difference": DIFFERENCE_WEIGHT * weight}), mean
 
     def policy_terms(
         self, rollouts: Rollouts, state: State, latent: Array, target: SearchTarget
@@ -122,7 +151,9 @@ class RolloutAgent(HierarchicalAgent[ConfigT]):
             instance, game, day = training.replay.sample_day(keys[0], source)
             online = self.rollouts(target_weights.replace(low=weights), instance)
             target = self.rollouts(target_weights, instance)
-            return patience_loss(online, target, self.losses.pick, game, day, keys[1:])
+            return patience_loss(
+                online, target, self.losses.pick, game, day, keys[1:], not self.trains_on_twins
+            )
 
         mean = jax.vmap(loss)(jax.random.split(key, self.config.low.batch)).mean()
         return mean, {"pick": mean}

@@ -10,7 +10,7 @@ from jax import Array
 from envs.base import Instance, Instances, State
 from envs.support.batching import map_batch
 from goalzero.core.agent import Metrics, Phase, Weights
-from goalzero.core.replay import Decision, at
+from goalzero.core.replay import Decision
 from goalzero.core.self_play import Worlds
 from goalzero.core.training import EpochKeys, TrainState
 from goalzero.rollout.base import RolloutAgent, SearchTarget
@@ -66,9 +66,7 @@ class BudgetSchedule(RolloutAgent[BudgetScheduleConfig]):
         return prior / prior.sum()
 
     def training_worlds(self, source: Instances, key: Array) -> tuple[Worlds, Array]:
-        """Each world is played by a pair of games."""
-        worlds, play_key = super().training_worlds(source, key)
-        return at(worlds, jnp.arange(self.config.train.games) // 2), play_key
+        return self.twin_worlds(source, key)
 
     def explore(
         self, training: Any, key: Array, instances: Instance, states: State

@@ -104,6 +104,9 @@ class RolloutConfig(HierarchicalConfig):
 class RolloutSearchConfig(RolloutConfig):
     agent: str = "rollout-search"
     search: ExploringHalvingConfig = ExploringHalvingConfig()
+    # The value learns from twin games if picks change the rewards by less than this part.
+    twins_below: NonNegative = 0.5
+    shortcuts_above: Count = 100  # With more nodes than this, decisions save work. 0 is never.
 
 
 @settings

@@ -24,8 +24,13 @@ def patience_loss(
     game: Game,
     day: Array,
     keys: Array,
+    adds_rest_of_day: bool,
 ) -> Array:
-    """The error of every subgoal's values of a few promising nodes, at one moment of the day."""
+    """The error of every subgoal's values of a few promising nodes, at one moment of the day.
+
+    With `adds_rest_of_day`, a patient value also counts the day's later picks. It then finds picks
+    that only pay together, but values alike all those that are worth making today.
+    """
     env, instance, config = online.env, online.instance, online.config
     moment_key, candidate_key, rollout_key = keys
     state = _random_moment(online, game, day, moment_key)
@@ -45,9 +50,10 @@ def patience_loss(
         return _values(target, afterstate)[-1].max(where=env.legal(instance, afterstate), initial=0)
 
     # Dividing by an average pick's return keeps the targets near 1 in any problem's units.
-    pick_unit = env.return_scale(instance) / env.max_picks(instance)
+    pick_unit = target.return_scale / env.max_picks(instance)
     patient = (returns[:-1] - returns[-1]) / pick_unit
-    patient += jax.vmap(rest_of_day)(at(afterstates, slice(-1)))
+    if adds_rest_of_day:
+        patient += jax.vmap(rest_of_day)(at(afterstates, slice(-1)))
     patience = jnp.linspace(0, 1, config.high.subgoals)[:, None]
     targets = (1 - patience) * credits / pick_unit + patience * patient
     each_loss = jax.vmap(pick_loss, (0, 0, None, None))

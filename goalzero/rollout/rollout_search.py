@@ -1,22 +1,28 @@
 """The agent `rollout-search`, which `tuned` chooses for every problem but AIM and SOP."""
 
 import functools
+import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import jraph
 from jax import Array
 
-from envs.base import Instance, State
+from envs.base import Env, Instance, Instances, State
+from envs.derived import effect_of_picks
 from envs.support.batching import map_batch
 from goalzero.core.agent import Metrics, Weights
 from goalzero.core.encoder import BUDGET_FEATURES, budget_features
 from goalzero.core.layers import IMPOSSIBLE, unit_variance
 from goalzero.core.losses import entropy
+from goalzero.core.self_play import Worlds
 from goalzero.core.training import TrainState
 from goalzero.rollout.base import RolloutAgent, SearchTarget
 from goalzero.rollout.config import EvenPatientConfig, RolloutSearchConfig
 from goalzero.rollout.search import Rollouts, ValueNetwork
+from goalzero.rollout.shortcuts import CoarseRollouts
+from goalzero.rollout.twins import twin_budgets, with_more_updates
 
 
 class PolicyValueNetwork(ValueNetwork):
@@ -42,6 +48,14 @@ class RolloutSearch(RolloutAgent[RolloutSearchConfig]):
     def high_network(self) -> PolicyValueNetwork:
         return PolicyValueNetwork(self.config)
 
+    def rollouts(self, weights: Weights, instance: Instance) -> Rollouts:
+        env, limit = self.env, self.config.shortcuts_above
+        rollouts = super().rollouts(weights, instance)
+        nodes = jax.eval_shape(lambda: env.available(instance, env.reset(instance))).size
+        if not limit or nodes <= limit:
+            return rollouts
+        return CoarseRollouts(**vars(rollouts), coarseness=math.ceil(nodes / limit))
+
     def prior(self, weights: Weights, instance: Instance, state: State) -> Array:
         """The policy, mixed with a fixed prior that keeps every plan within reach."""
         rollouts, mix = self.rollouts(weights, instance), self.config.search.uniform_mix
@@ -58,11 +72,34 @@ class RolloutSearch(RolloutAgent[RolloutSearchConfig]):
         # A day without picks is the same under every subgoal, so only the last one offers it.
         return prior.at[:, 0].set(0).at[-1, 0].set(prior[:, 0].sum())
 
+    @property
+    def trains_on_twins(self) -> bool:
+        env, limit = self.env, self.config.twins_below
+        if not limit or type(env).instances is Env.instances:  # There is nothing to measure on.
+            return False
+        return effect_of_picks(env, env.greedy_scores, env.instances) < limit
+
+    @property
+    def first_epoch_to_keep(self) -> int:
+        """Where picks change little, luck would decide which epoch validates best."""
+        return self.config.train.epochs if self.trains_on_twins else 0
+
+    def training_worlds(self, source: Instances, key: Array) -> tuple[Worlds, Array]:
+        if self.trains_on_twins:
+            return self.twin_worlds(source, key)
+        return super().training_worlds(source, key)
+
     def explore(
         self, training: TrainState, key: Array, instances: Instance, states: State
     ) -> tuple[SearchTarget, Metrics]:
         one_game = functools.partial(self._explore_game, training.weights)
-        return map_batch(one_game, jax.random.split(key, len(states.day)), instances, states)
+        games = len(states.day)
+        targets, metrics = map_batch(one_game, jax.random.split(key, games), instances, states)
+        if self.trains_on_twins:
+            twin_key = jax.random.fold_in(key, games)  # No game's search has this key.
+            budgets = twin_budgets(self.env, twin_key, states, targets.budget)
+            targets = targets.replace(budget=budgets)
+        return targets, metrics
 
     def policy_terms(
         self, rollouts: Rollouts, state: State, latent: Array, target: SearchTarget
@@ -77,6 +114,11 @@ class RolloutSearch(RolloutAgent[RolloutSearchConfig]):
             "policy": subgoal_loss + budget_loss,
             "policy/entropy": entropy(subgoals) + entropy(budgets),
         }
+
+    def _settings(self, level: str) -> Any:
+        if level == "high" and self.trains_on_twins:
+            return with_more_updates(self.config.high)
+        return super()._settings(level)
 
     def _explore_game(
         self, weights: Weights, key: Array, instance: Instance, state: State

@@ -54,16 +54,22 @@ class Rollouts:
     instance: Instance
 
     @property
+    def return_scale(self) -> float:
+        return self.env.return_scale(self.instance)
+
+    @property
     def unit(self) -> float:
         """The return that the value head counts as 1."""
-        return self.config.high.reward_unit * self.env.return_scale(self.instance)
+        return self.config.high.reward_unit * self.return_scale
 
     def encode(self, state: State) -> Array:
         return self.network.encode(self.env.observe(self.instance, state))
 
+    def picks(self, state: State, subgoal: Array, budget: Array) -> Array:
+        return self.low_level.picks(self.instance, state, subgoal, budget)
+
     def afterstate(self, state: State, subgoal: Array, budget: Array) -> State:
-        picks = self.low_level.picks(self.instance, state, subgoal, budget)
-        return self.env.pick_all(self.instance, state, picks)
+        return self.env.pick_all(self.instance, state, self.picks(state, subgoal, budget))
 
     def sampled_return(self, afterstate: State, key: Array) -> Array:
         """One rollout: the day's reward plus the next state's value, in the value head's unit."""
@@ -95,7 +101,7 @@ class Rollouts:
         return Search(subgoals, prior.ravel()[plans], visits, values, budgets, order[0]), picks
 
     def _picks_of_each(self, state: State, subgoals: Array, budgets: Array) -> Array:
-        picks_of = functools.partial(self.low_level.picks, self.instance, state)
+        picks_of = functools.partial(self.picks, state)
         if self.config.low.sees_budget:
             return map_batch(picks_of, subgoals, budgets)
 
