@@ -72,7 +72,10 @@ class Dataset(struct.PyTreeNode):
         before, after = scaler(self.observations[rows]), scaler(self.observations[rows + 1])
         deviation = before.std(axis=0)
         step = jnp.maximum((after - before).std(axis=0), deviation / _MOST_STEPS + 1e-6)
-        return 1 / step / (deviation / step).max()
+        slowness = deviation / step
+        factors = 1 / step / slowness.max()
+        # An entry that hardly varies has tiny steps too, and must not be magnified for that.
+        return jnp.minimum(factors, factors[slowness.argmax()])
 
 
 class Rows(struct.PyTreeNode):

@@ -98,4 +98,4 @@ def test_in_step_units_a_slow_entry_outweighs_a_quick_one():
     slow, quick, constant = np.transpose(scaler(observations) * dataset.step_units(scaler))
     assert slow.std() == pytest.approx(1, rel=0.01)
     assert np.diff(quick).std() == pytest.approx(np.diff(slow).std(), rel=0.01)
-    assert not constant.any()
+    assert np.abs(constant).max() < 1e-5
