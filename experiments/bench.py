@@ -24,6 +24,8 @@ from experiments.benchmarks import campaigns, goalzero_agent, offline_agents, op
 from experiments.benchmarks.timing import Row, as_table, describe_machine, in_new_process, rows_of
 from experiments.cli.command import as_main, define_list, split_list
 
+_GIANT_MAZE = "pointmaze-giant-navigate-v0"
+
 BENCHMARKS: dict[str, Callable[..., Iterator[Row]]] = {
     "steps": goalzero_agent.steps,
     "decisions": goalzero_agent.decisions,
@@ -34,6 +36,8 @@ BENCHMARKS: dict[str, Callable[..., Iterator[Row]]] = {
     "nodes-25000": partial(goalzero_agent.episodes, 25_000),
     "three-epochs": goalzero_agent.three_epochs,
     "arl-cpu": partial(offline_agents.updates, "cpu", "pointmaze-medium-navigate-v0", "arli", 200),
+    "arl-giant": partial(offline_agents.updates, "cpu", _GIANT_MAZE, "arli", 200),
+    "arl-giant-plus": partial(offline_agents.updates, "cpu-plus", _GIANT_MAZE, "arli", 200),
     **{
         f"{agent}-paper": partial(offline_agents.updates, "paper", "puzzle-4x6-play-v0", agent, 1)
         for agent in typing.get_args(AgentName)
