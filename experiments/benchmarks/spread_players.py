@@ -48,7 +48,8 @@ def _simple(world: World, outbreak: Outbreak, seed: int) -> None:
     """Starts from 1 / in-degree, and then plans on one chance for each kind, found by EM."""
     campaign, graph = start(world.graph, seed, learn=False), world.graph
     kinds = sorted({kind for *_, kind in graph.edges(data="kind", default="")})
-    tries, joined = [], []
+    tries: list[np.ndarray] = []
+    joined: list[bool] = []
     while not campaign.finished:
         picks = campaign.suggest()
         invited = set(map(int, picks))

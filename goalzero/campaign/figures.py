@@ -24,7 +24,7 @@ def draw_report(figure: Figure, report: Json) -> None:
         draw(figure.subplots(), report)
         return
     figure.set_figheight(1.5 * figure.get_figheight())
-    above, below = figure.subfigures(2, height_ratios=(3, 2))
+    above, below = figure.subfigures(2, height_ratios=(3, 2), squeeze=False)[:, 0]
     _draw_spread(above.subplots(), report)
     panels = below.subplots(1, 3, width_ratios=(3, 2, 2))
     for axes, (label, shown) in zip(panels, _PANELS.items(), strict=True):
@@ -47,8 +47,7 @@ def _draw_estimates(axes: Axes, rows: list[Json]) -> None:
             (row, 0.12, "C0", "now"),
         ):
             if found:
-                ends, style = [found["low"], found["high"]], {"color": color, "linewidth": 2.5}
-                axes.plot(ends, [place + shift] * 2, **style)
+                axes.hlines(place + shift, found["low"], found["high"], color, linewidth=2.5)
                 axes.plot(found["estimate"], place + shift, "o", color=color, label=label)
     names = [row.get("kind") or row["of"].removesuffix("_dilution") for row in rows]
     axes.set_yticks(range(len(rows)), [name[:20] for name in names], parse_math=False)

@@ -72,8 +72,8 @@ def misfit_as_lines(report: Json) -> list[str]:
         return []
     return [
         f"The outcomes fit no model of ours: {misfit}.",
-        "Do not rely on the forecast or the intervals. Ties may be missing, or word may take more "
-        "or less than a day to pass.",
+        "Do not rely on the forecast or the intervals. Ties may be missing, people may differ more "
+        "than their ties show, or word may take more or less than a day to pass.",
     ]
 
 

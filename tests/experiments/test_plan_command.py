@@ -38,22 +38,21 @@ def test_the_tutorials_run(folder, capsys, monkeypatch):
     text = (ROOT / "docs/tutorials.md").read_text().replace("\\\n", "")
     for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).splitlines():
         line, _, file = line.partition(" > ")
-        command, *arguments = shlex.split(line)
+        command, *arguments = shlex.split(re.sub(r"--simulations=\d+", "--simulations=2", line))
         (folder / (file or "output")).write_text(output(COMMANDS[command], capsys, *arguments))
     club, sites = Campaign.load("club.json"), Campaign.load("sites.json")
     assert (club.day, club.money_spent + club.money_left, len(club.amendments)) == (2, 260, 1)
+    village = Campaign.load("next-year.json")
+    assert "goalzero" in village.reason  # `auto` tries the shipped agent on a small plain network
+    family, online, work, *_ = (row["estimate"] for row in village.learned["estimates"])
+    assert online < family < work
     assert (sites.day, sites.horizon, sites.policy) == (2, 2, "pyvrp")
-    assert {path.name for path in folder.glob("*.png")} == {"club.png", "sites.png"}
+    assert {path.name for path in folder.glob("*.png")} == {"village.png", "club.png", "sites.png"}
     assert all((folder / name).read_text() for name in ("today.csv", "week.gpx"))
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    ["club.csv --undirected --horizon=2 --budget=2", "markets.csv --horizon=2 --limit=60"],
-)
-def test_auto_tries_the_shipped_agent_on_a_small_plain_case(arguments, monkeypatch):
-    monkeypatch.setattr(InfluenceRules, "simulation_counts", lambda case: (2, 2))
-    plan.main(["start", *f"docs/examples/{arguments}".split()])
+def test_auto_tries_the_shipped_agent_on_a_small_plain_map():
+    plan.main(["start", "docs/examples/markets.csv", "--horizon=2", "--limit=60"])
     assert "goalzero" in Campaign.load("campaign.json").reason
 
 

@@ -61,7 +61,8 @@ class InfluenceCase(InfluenceRules):
     ) -> tuple[Self, Labels]:
         fields, options = self.fields(), dict(options)
         if "prior" in options:
-            fields |= self._prior_from(*options.pop("prior"), options, labels)
+            earlier, its_state = options.pop("prior")
+            fields |= self._prior_from(earlier, its_state, options, labels)
             if reading.constant is not None:  # as in an amendment, it replaces what was learned
                 options["probability"] = reading.constant
         fields, labels = apply_options(fields, labels, options, reading, state.day)
