@@ -15,6 +15,7 @@ from arl.config import AgentConfig
 from arl.flat import Flat
 from arl.hierarchical import Hierarchical
 from arl.model import Metrics, Model, Params, gradient_step
+from arl.rest_to_rest.models import Encoded, EncodedFlat, RestToRest
 from arl.sampling import Dataset, Rows, Scaler, SuccessRule, draw_rows, gather
 from envs.support.batching import plain_key
 from envs.support.precision import matmul_precision
@@ -47,7 +48,11 @@ def model_class(config: AgentConfig, variant: type[Model] | None = None) -> type
         raise InputError(
             f"{config.agent} is {stock.__name__}, but {variant.__name__} is {other.__name__}"
         )
-    return variant or stock
+    if not config.rests.enabled:
+        return variant or stock
+    if variant and not issubclass(variant, Encoded):
+        raise InputError(f"{variant.__name__} does not read rests; use the preset cpu or cpu-graph")
+    return variant or (EncodedFlat if config.agent == "iql" else RestToRest)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,9 +68,8 @@ class OfflineAgent:
     def init(self, key: Array, dataset: Dataset) -> TrainState:
         key, params_key = jax.random.split(plain_key(key))
         model = self._model(dataset)
-        params, scaler = model.init(params_key), dataset.scaler(self.config.standardise)
-        if self.config.step_units:
-            params["step_units"] = dataset.step_units(scaler)
+        scaler = dataset.scaler(self.config.standardise)
+        params = model.init(params_key) | model.measure(dataset, scaler)
         return TrainState(
             key=key,
             weights=Weights(params, scaler, self.model),
@@ -125,7 +129,14 @@ class OfflineAgent:
     def _optimiser(self) -> optax.GradientTransformation:
         rate, final = self.config.learning_rate, self.config.final_rate
         schedule = optax.cosine_decay_schedule(rate, float(self.total_updates), final)
+        if decay := self.config.weight_decay:
+            return optax.adamw(schedule, b2=_ADAM_B2, weight_decay=decay, mask=_are_kernels)
         return optax.adam(schedule, b2=_ADAM_B2)
+
+
+def _are_kernels(params: Params) -> Params:
+    kernel = jax.tree_util.DictKey("kernel")
+    return jax.tree.map_with_path(lambda path, _: path[-1] == kernel, params)
 
 
 def _next_key(key: Array, _: None) -> tuple[Array, Array]:

@@ -73,6 +73,22 @@ class WavesConfig:
 
 
 @settings
+class RestConfig:
+    """Waypoints where the entries that the success rule reads come to rest, and not n steps on."""
+
+    enabled: bool = False
+    steps: Size = 10  # A state is at rest if it reaches the state of so many steps before.
+    discount: OpenFraction = 0.9  # V_h's γ for a whole option.
+    modes: Size = 12  # The high-level policy is a mixture of so many Gaussians.
+    option_noise: Positive = (
+        0.3  # Their deviation. The low level trains on options with this noise.
+    )
+    state_noise: NonNegative = 0.3  # It trains on scaled states with this noise.
+    chunk: Size = 4  # It learns to predict so many actions, and plays the first.
+    gain: Positive = 1.3  # That action is multiplied by this.
+
+
+@settings
 class AgentConfig:
     agent: AgentName = "arli"
 
@@ -108,12 +124,19 @@ class AgentConfig:
     standardise: bool = False  # Observations are scaled by the dataset's mean and deviation.
     value_scale: Positive = 1.0  # The outputs of values and critics are multiplied by this.
     final_rate: Fraction = 1.0  # The learning rate falls on a cosine to this part of its start.
+    weight_decay: NonNegative = 0.0  # AdamW shrinks the dense layers' kernels by this.
     distance: DistanceConfig = DistanceConfig()  # It replaces the MLP of V_h, or of IQL's V.
     waves: WavesConfig = WavesConfig()
     step_units: bool = False  # Networks that see a goal measure each entry in its typical steps.
     goal_direction: bool = False  # φ and the actor that sees the goal also see its direction.
     critic_through_value: bool = False  # Q_h, or IQL's Q, is the value of a state that it predicts.
     one_value: bool = False  # Both advantages are differences of V_h, with no V_l and no critics.
+    rests: RestConfig = RestConfig()
+
+    @property
+    def high_discount(self) -> float:
+        """The discount of one backup of V_h."""
+        return self.rests.discount if self.rests.enabled and self.agent != "iql" else self.discount
 
     @property
     def low_discount(self) -> float:
@@ -128,7 +151,9 @@ class AgentConfig:
         """The fields and sections that have no effect on the chosen agent."""
         low_goals = ["low_value_goals", "low_goals_use_high_discount"]
         option = ["option_net", "option_size"]
-        unread = [] if self.distance.enabled else ["distance.net", "distance.size"]
+        unread = self._unread_by_rests()
+        if not self.distance.enabled:
+            unread += ["distance.net", "distance.size"]
         if self.waves.count == 0:
             unread.append("waves.frequency")
         if self.agent != "hiql1vr" or self.distance.enabled:
@@ -151,3 +176,12 @@ class AgentConfig:
         if one_value and self.high_actor.loss == "awr":
             unread.append("critic_through_value")
         return unread
+
+    def _unread_by_rests(self) -> list[str]:
+        own = [f"rests.{name}" for name in vars(self.rests) if name != "enabled"]
+        if not self.rests.enabled:
+            return own
+        unread = ["distance", "waves", "step_units", "goal_direction", "critic_through_value"]
+        unread += ["waypoint_steps", "value_steps", "lookahead", "jitter", "one_value"]
+        unread += ["low_value_goals", "low_goals_use_high_discount", "target_option"]
+        return unread + ["low_actor.loss", "high_actor.loss"] + (own if self.agent == "iql" else [])

@@ -167,7 +167,7 @@ class Hierarchical(Model):
         return ivl_loss(
             self.high_value(params, state, goal),
             self.high_value(target_params, state, goal),
-            backup(batch.value_success, self.config.discount, next_values),
+            backup(batch.value_success, self.config.high_discount, next_values),
             self.config.expectile,
         )
 

@@ -1,6 +1,7 @@
 """The paper's losses, over a batch [B]. Heads, where there are several, lie on a leading axis."""
 
 import chex
+import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.lax import stop_gradient
@@ -44,10 +45,21 @@ def negative_log_likelihood(mean: Array, action: Array) -> Array:
     return 0.5 * jnp.sum((mean - stop_gradient(action)) ** 2, axis=-1)
 
 
+def mixture_negative_log_likelihood(
+    log_weights: Array, means: Array, action: Array, deviation: float
+) -> Array:
+    """[B, K], [B, K, A], [B, A] -> [B] The same for a mixture of K Gaussians."""
+    squares = jnp.sum((means - stop_gradient(action)[:, None]) ** 2, axis=-1)
+    return -jax.nn.logsumexp(log_weights - 0.5 * squares / deviation**2, axis=-1)
+
+
+def awr_weight(advantage: Array, alpha: float) -> Array:
+    return jnp.minimum(jnp.exp(alpha * stop_gradient(advantage)), _MAX_AWR_WEIGHT)
+
+
 def awr_loss(mean: Array, action: Array, advantage: Array, alpha: float) -> Array:
     """Eqs. 4 and 6: advantage-weighted regression."""
-    weight = jnp.minimum(jnp.exp(alpha * stop_gradient(advantage)), _MAX_AWR_WEIGHT)
-    return jnp.mean(weight * negative_log_likelihood(mean, action))
+    return jnp.mean(awr_weight(advantage, alpha) * negative_log_likelihood(mean, action))
 
 
 def ddpgbc_loss(mean: Array, action: Array, value_of_mean: Array, alpha: float) -> Array:

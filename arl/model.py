@@ -22,7 +22,7 @@ from arl.networks import (
     bearing,
     length_normalise,
 )
-from arl.sampling import Batch
+from arl.sampling import Batch, Dataset, Scaler
 
 Params = dict[str, Any]  # The parameters of each network, by its name.
 Metrics = dict[str, Array]
@@ -72,7 +72,7 @@ class Model(abc.ABC):
 
         The lowest head counts, since one false shortcut would spoil a whole path.
         """
-        value, discount = self.high_value(params, state, goal).min(axis=0), self.config.discount
+        value, discount = self.high_value(params, state, goal).min(0), self.config.high_discount
         backups = jnp.log(jnp.clip(1 + (1 - discount) * value, 1e-6, 1)) / jnp.log(discount)
         return self.config.value_steps * backups
 
@@ -83,10 +83,16 @@ class Model(abc.ABC):
     def init(self, key: Array) -> Params:
         networks = self.networks()
         keys = jax.random.split(key, len(networks))
-        return {
+        params = {
             name: network.init(key, jnp.zeros(inputs))["params"]
             for key, (name, (network, inputs)) in zip(keys, networks.items(), strict=True)
         }
+        units = {"step_units": jnp.ones(self.observation_size)} if self.config.step_units else {}
+        return params | units
+
+    def measure(self, dataset: Dataset, scaler: Scaler) -> Params:
+        """The parameters that are measured on the data and not trained. They replace `init`'s."""
+        return {"step_units": dataset.step_units(scaler)} if self.config.step_units else {}
 
     def run(self, params: Params, name: str, *inputs: Array) -> Array:
         network, _ = self.networks()[name]

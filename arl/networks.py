@@ -53,6 +53,22 @@ def actor_mlp(config: MlpConfig, outputs: int) -> Mlp:
     return Mlp(config, outputs, layer_norm=False, init_scale=1e-2)
 
 
+class MixtureActor(nn.Module):
+    """[..., F] -> the log-weights [..., modes] and the means [..., modes, outputs] of a mixture."""
+
+    config: MlpConfig
+    modes: int
+    outputs: int
+
+    @nn.compact
+    def __call__(self, *inputs: Array) -> tuple[Array, Array]:
+        flat = actor_mlp(self.config, self.modes * (1 + self.outputs))(*inputs)
+        modes = flat.reshape(*flat.shape[:-1], self.modes, -1)
+        # Modes that began alike would stay alike.
+        centres = self.param("centres", nn.initializers.normal(1.0), (self.modes, self.outputs))
+        return nn.log_softmax(modes[..., 0]), centres + modes[..., 1:]
+
+
 class Values(nn.Module):
     """An ensemble of independent scalar heads: [..., F] -> [heads, ...]."""
 

@@ -10,6 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from arl.config import AgentConfig, GoalMix
+from arl.rest_to_rest.encoding import Encoding
 
 # (observations, goals), both [B, D] -> [B] whether the goal is reached.
 SuccessRule = Callable[[Array, Array], Array]
@@ -41,6 +42,9 @@ class Dataset(struct.PyTreeNode):
     actions: Array  # [rows, A]
     ends: Array  # [rows] the last row of each row's trajectory
     sources: Array  # the rows that have a successor
+    # `rest_to_rest.rests.with_rests` adds these two.
+    rests: Array | None = None  # [rows] each row's waypoint, if that is not n steps on
+    encoding: Encoding | None = None
 
     @classmethod
     def on_device(
@@ -89,6 +93,7 @@ class Rows(struct.PyTreeNode):
     actor_goal: Array
     high_waypoint: Array  # n steps on, or the actor's goal if that comes first
     lookahead: Array  # `lookahead` steps on, or the actor's goal if that comes first
+    key: Array  # for a loss that draws noise
 
 
 class Batch(struct.PyTreeNode):
@@ -108,6 +113,9 @@ class Batch(struct.PyTreeNode):
     lookahead: Array
     lookahead_steps: Array  # [B]
     jittered_state: Array  # The state, moved by as much as another row moves in `jitter` steps
+    next_actions: Array  # [B, `rests.chunk`, A] beginning with `action`
+    low_waypoint_steps: Array  # [B]
+    key: Array
 
 
 def draw_goals(
@@ -143,15 +151,19 @@ def draw_rows(config: AgentConfig, dataset: Dataset, key: Array) -> Rows:
         draw_goals(mixes[i], discounts[i], dataset, rows, uniforms[i], anywhere[i])
         for i in range(3)
     )
+    waypoint, value_next = rows + config.waypoint_steps, rows + config.value_steps
+    if dataset.rests is not None and config.agent != "iql":
+        waypoint = value_next = dataset.rests[rows]
     return Rows(
         state=rows,
         value_goal=value_goal,
-        value_next=jnp.minimum(rows + config.value_steps, value_limit),
+        value_next=jnp.minimum(value_next, value_limit),
         low_goal=low_goal,
-        low_waypoint=jnp.minimum(rows + config.waypoint_steps, dataset.ends[rows]),
+        low_waypoint=jnp.minimum(waypoint, dataset.ends[rows]),
         actor_goal=actor_goal,
-        high_waypoint=jnp.minimum(rows + config.waypoint_steps, actor_limit),
+        high_waypoint=jnp.minimum(waypoint, actor_limit),
         lookahead=jnp.minimum(rows + config.lookahead, actor_limit),
+        key=jax.random.fold_in(key, 2),
     )
 
 
@@ -189,4 +201,7 @@ def gather(
         lookahead=scaled(rows.lookahead),
         lookahead_steps=rows.lookahead - rows.state,
         jittered_state=scaled(rows.state) + jitter if config.jitter else scaled(rows.state),
+        next_actions=dataset.actions[rows.state[:, None] + jnp.arange(config.rests.chunk)],
+        low_waypoint_steps=rows.low_waypoint - rows.state,
+        key=rows.key,
     )

@@ -327,6 +327,9 @@ _ARL_FIELDS_SINCE_2 = {
     "goal_direction": False,
     "critic_through_value": False,
     "one_value": False,
+    "weight_decay": 0.0,
+    "rests": {"enabled": False, "steps": 10, "discount": 0.9, "modes": 12, "chunk": 4, "gain": 1.3}
+    | {"option_noise": 0.3, "state_noise": 0.3},
 }
 
 

@@ -14,6 +14,7 @@ from arl.agent import TrainState, model_class
 from arl.graph_search import add_landmarks
 from arl.option_search.agent import PlanAgent, PlanState, PlanWeights
 from arl.option_search.discovery import discover
+from arl.rest_to_rest.rests import with_rests
 from arl.sampling import SuccessRule
 from envs.ogbench.dataset import Transitions, read_dataset
 from envs.ogbench.evaluation import Evaluator
@@ -98,8 +99,9 @@ def _paper_training(
         like = {"params": state.weights.params, "scaler": state.weights.scaler}
         return agent.starting_from(state, **read(like))
 
+    dataset = Dataset.on_device(data.observations, data.actions, data.terminals)
     return {
-        "data": Dataset.on_device(data.observations, data.actions, data.terminals),
+        "data": with_rests(dataset, rule, config.rests.steps) if config.rests.enabled else dataset,
         "init": init,
         "phases": [functools.partial(agent.step, updates=config.train.updates)],
         "start_from": start_from,

@@ -101,6 +101,21 @@ _PLUS: Changes = {
 _ANT: Changes = {"actor_net.width": 128, "learning_rate": 3e-3}
 _ANT_PLUS: Changes = {"low_actor.alpha": 5.0, "waypoint_steps": 12}
 
+_RESTS: Changes = {
+    "rests.enabled": True,
+    "expectile": 0.8,
+    "low_actor.alpha": 4.0,
+    "value_net.width": 64,
+    "value_net.layers": 2,
+    "value_scale": 3.0,
+    "option_net.width": 32,
+    "option_net.layers": 2,
+    "learning_rate": 3e-3,
+    "final_rate": 0.02,
+    "weight_decay": 0.15,
+    "train.updates": 200,
+} | {f"{net}.relu": True for net in ("value_net", "actor_net", "option_net")}
+
 _GRAPH_SEARCH: Changes = {
     "value_steps": 5,
     # The graph spans long distances, so the value can spend all its precision on short ones.
@@ -162,7 +177,7 @@ def get_config(preset: str = "cpu", task: str = "") -> ConfigDict:
     known = find_task("cube-single-play-v0" if task == NO_TASK else task)
     paper = _table_6(known)
     cpu = mlps = paper | _small_mlps(known)
-    cpu_plus = mlps | _GRAPH_SEARCH
+    cpu_plus = mlps | (_GRAPH_SEARCH if known.is_maze or task == NO_TASK else _RESTS)
     if known.env_id in ("pointmaze-giant-v0", "antmaze-giant-v0"):
         cpu = paper | _SMALL | _DISTANCE
         # Stitch data stands still for half of the time, so progress needs more weight there.

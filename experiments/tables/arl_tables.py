@@ -1,6 +1,7 @@
 """The tables on OGBench: the ARL paper's, and our additions to them."""
 
 import functools
+from collections.abc import Callable
 
 from envs.ogbench.goals import TEST_GOALS
 from envs.ogbench.tasks import TASKS, Task
@@ -22,8 +23,11 @@ PAPERS_TASKS = {
 _MANIPULATION = {name: task for name, task in PAPERS_TASKS.items() if not task.is_maze}
 _SUCCESS = "Success in percent, with 95% bootstrap intervals over seeds."
 _NO_VALIDATION: Changes = {"eval.validation_episodes": 0}  # our tables show only the test
+_CURVE: Changes = {"eval.every": 15, "eval.validation_episodes": 10}
+_AT_THE_END: Changes = {"eval.every": 60, "eval.validation_episodes": 40}
 _COMPARED_SEEDS = 2
 _ANT_MAZES = ("antmaze-giant-navigate-v0", "antmaze-giant-stitch-v0")
+_BY_GOAL = {f"Goal {goal + 1}": ("success_by_goal", goal) for goal in range(TEST_GOALS)}
 
 _percentages = functools.partial(TableSpec, digits=0)
 
@@ -44,7 +48,7 @@ def arl_tables(tier: Tier) -> list[TableSpec]:
             "arl-1",
             "Table 1: success on each task",
             f"{_SUCCESS} With 4 seeds such an interval covers the truth far less often than 95% "
-            "of the time. The ant and humanoid mazes need the official data.",
+            "of the time. The humanoid mazes need the official data.",
             grid(PAPERS_TASKS, AGENTS, functools.partial(_entry, tier, "score")),
         ),
         _percentages("arl-2", "Table 2: each goal in the mazes", _SUCCESS, by_goal(True)),
@@ -63,13 +67,14 @@ def arl_additions(tier: Tier) -> list[TableSpec]:
         return grid({name.removesuffix("-v0"): TASKS[name] for name in tasks}, AGENTS, entry)
 
     def with_mlps(task: Task, agent: str) -> EntrySpec:
-        changes = {"agent": agent, **dict(tier.arl_changes)}
-        cell = tier.addition("cpu-mlp", task, changes, tier.arl_seeds)
+        cell = tier.addition("cpu-mlp", task, {"agent": agent} | _AT_THE_END, tier.arl_seeds)
         return EntrySpec(cell, "score", None, bootstrapped_mean)
 
     mazes = {name.removesuffix("-v0"): TASKS[name] for name in POINT_MAZES}
     return [
         _giant_mazes(tier),
+        _manipulation(tier),
+        *_comparison(tier),
         _percentages(
             "arl-mlp",
             "The giant point mazes with plain MLPs",
@@ -136,6 +141,59 @@ def _giant_mazes(tier: Tier) -> TableSpec:
     )
 
 
+def _with_curve(tier: Tier, preset: str, task: str, agent: str) -> Cell:
+    return tier.addition(preset, TASKS[f"{task}-v0"], {"agent": agent} | _CURVE, _COMPARED_SEEDS)
+
+
+def _manipulation(tier: Tier) -> TableSpec:
+    runs = (("ARLe", "cube-double-play"), ("ARLi", "puzzle-3x3-play"), ("ARLe", "puzzle-4x4-play"))
+    cells = {f"{a} on {task}": _with_curve(tier, "cpu-plus", task, AGENTS[a]) for a, task in runs}
+    columns: dict[str, tuple] = {"Success": ("score",), **_BY_GOAL}
+    columns |= {"CPU seconds a seed": ("cpu_seconds",), "Peak memory, MiB": ("peak_memory_mib",)}
+    return _percentages(
+        "arl-manipulation",
+        "Cubes and puzzles",
+        "Success in percent, with the `cpu-plus` preset and the data of `plan`. The times include "
+        "compiling, validating and testing.",
+        grid(cells, columns, lambda cell, measure: EntrySpec(cell, *measure)),
+        timed=True,
+    )
+
+
+def _comparison(tier: Tier) -> list[TableSpec]:
+    cells: dict[str, Callable[[str], Cell | None]] = {
+        "pointmaze-giant-navigate": lambda agent: tier.offline(agent, TASKS[POINT_MAZES[0]]),
+        "antmaze-giant-navigate": functools.partial(
+            _with_curve, tier, "cpu", "antmaze-giant-navigate"
+        ),
+    }
+    for task in ("cube-double-play", "puzzle-4x4-play"):
+        cells[task] = functools.partial(_with_curve, tier, "cpu-plus", task)
+
+    def of(measure: str) -> Grid:
+        def entry(cell_of: Callable[[str], Cell | None], agent: str) -> EntrySpec | None:
+            return EntrySpec(cell, measure) if (cell := cell_of(agent)) else None
+
+        return grid(cells, AGENTS, entry)
+
+    return [
+        _percentages(
+            "arl-comparison",
+            "The six agents compared",
+            "Success in percent. The mazes have the `cpu` preset, with the paper's losses. The "
+            "cube and the puzzle have `cpu-plus`, which changes them.",
+            of("score"),
+        ),
+        _percentages(
+            "arl-comparison-costs",
+            "What the six agents cost",
+            "CPU seconds to train and validate a seed. On a task, all make as many updates.",
+            of("training_seconds"),
+            timed=True,
+        ),
+    ]
+
+
 def _plan_tables(tier: Tier) -> list[TableSpec]:
     def by_task(columns: dict[str, tuple]) -> Grid:
         cells = {
@@ -147,8 +205,7 @@ def _plan_tables(tier: Tier) -> list[TableSpec]:
         seeds = _COMPARED_SEEDS if changes else 0
         return EntrySpec(tier.addition("plan", task, _NO_VALIDATION | changes, seeds))
 
-    outcomes: dict[str, tuple] = {"Success": ("score",)}
-    outcomes |= {f"Goal {goal + 1}": ("success_by_goal", goal) for goal in range(TEST_GOALS)}
+    outcomes: dict[str, tuple] = {"Success": ("score",), **_BY_GOAL}
     outcomes |= {f"Failed by the {cause}": ("failures", cause) for cause in CAUSES}
     costs: dict[str, tuple] = {"Training a seed": ("training_seconds",)}
     costs |= {f"The {k} decision": ("decision_seconds", k) for k in ("first", "mean", "longest")}

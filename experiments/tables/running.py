@@ -92,6 +92,8 @@ def _learn_offline(cell: Cell, seeds: tuple[int, ...], paths: RunPaths) -> list[
         record["peak_memory_mib"] = summary["peak_memory_mib"]
         if validations := _validations(own):
             record["random_goals"] = validations[-1][1]
+            seconds = {line["epoch"]: line["time/cpu_seconds"] / len(seeds) for line in own}
+            record["curve"] = [[seconds[epoch], score] for epoch, score in validations]
     return records
 
 
