@@ -9,6 +9,8 @@ from arl.model import Model
 from arl.option_search.config import PlanConfig
 from arl.option_search.policy import PlanPolicy
 from arl.policy import Policy
+from arl.rest_to_rest.models import RestToRest
+from arl.rest_to_rest.rests import with_rests
 from arl.sampling import Batch, Dataset
 
 __all__ = [
@@ -24,5 +26,7 @@ __all__ = [
     "PlanConfig",
     "PlanPolicy",
     "Policy",
+    "RestToRest",
     "Weights",
+    "with_rests",
 ]

@@ -26,6 +26,8 @@ class Encoded(Model):
         return super().init(key) | encoding
 
     def measure(self, dataset: Dataset, scaler: Scaler) -> Params:
+        if dataset.encoding is None:
+            raise ValueError("with rests.enabled, pass the dataset through arl.with_rests first")
         return {"scaler": scaler, "encoding": dataset.encoding}
 
     def gap(self, params: Params, state: Array, goal: Array) -> Array:

@@ -74,7 +74,7 @@ _PRESETS_CHANGED_SINCE_1 = (
     *("budget.share", "low.sees_globals", "low.optimiser.learning_rate", "low.batch"),
     *("eval.every", "eval.validation_episodes"),
 )
-_GIANT_MAZES_CHANGED_SINCE_2 = (
+_ARL_PRESETS_CHANGED_SINCE_2 = (
     *(f"{net}_net.{size}" for net in ("value", "actor", "option") for size in ("width", "layers")),
     *(f"{net}.relu" for net in ("value_net", "actor_net", "option_net", "distance.net")),
     *("batch", "learning_rate", "target_rate", "train.epochs", "train.updates", "eval.every"),
@@ -82,6 +82,7 @@ _GIANT_MAZES_CHANGED_SINCE_2 = (
     *("goal_direction", "critic_through_value", "one_value", "value_steps", "discount"),
     *("value_scale", "high_actor.alpha", "low_actor.alpha", "lookahead", "jitter"),
     *("actor_goals.trajectory", "actor_goals.random", "waypoint_steps", "option_size"),
+    *("rests.enabled", "expectile", "final_rate", "weight_decay"),
     *(f"graph_search.{name}" for name in ("enabled", "states", "edge_length", "reach")),
 )
 
@@ -91,8 +92,10 @@ def presets_changed_since(header: Json) -> tuple[str, ...]:
     if "first_format" not in header:
         return ()
     if header["kind"] == "arl-train":
-        is_changed = header["config"]["task"].startswith(("pointmaze-giant", "antmaze-giant"))
-        return _GIANT_MAZES_CHANGED_SINCE_2 if is_changed else ()
+        task, search = header["config"]["task"], header["config"].get("graph_search", {})
+        is_giant = task.startswith(("pointmaze-giant", "antmaze-giant"))
+        is_cpu_plus = "-play-" in task and search.get("enabled")
+        return _ARL_PRESETS_CHANGED_SINCE_2 if is_giant or is_cpu_plus else ()
     since_1 = _PRESETS_CHANGED_SINCE_1 if header["first_format"] == 1 else ()
     return _PRESETS_CHANGED_SINCE_2 + since_1
 

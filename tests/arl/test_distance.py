@@ -82,6 +82,7 @@ def test_each_loss_trains_its_own_network_and_the_waves_stay_fixed(agent, one_va
         **dict.fromkeys(("next_state", "value_next"), next_state),
         **dict.fromkeys(("value_success", "low_success"), jnp.arange(ROWS) == 0),
         **dict.fromkeys(goals, goal),
+        **dict.fromkeys(("next_actions", "low_waypoint_steps", "key")),
     )
     targets = {name: params[name] for name in model.target_networks()}
     for name, loss in model.losses().items():

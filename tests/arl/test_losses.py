@@ -24,6 +24,12 @@ def test_heads_regress_to_one_target_and_their_losses_add():
     assert losses.regression_loss(jnp.array([[1.0, 2], [3, 1]]), jnp.ones(2)) == (4 + 1) / 2
 
 
+def test_a_mixture_is_as_likely_as_its_nearer_mode_times_that_modes_weight():
+    log_weights, means = jnp.log(jnp.array([[0.25, 0.75]])), jnp.array([[[1.0], [90.0]]])
+    loss = losses.mixture_negative_log_likelihood(log_weights, means, jnp.zeros((1, 1)), 0.5)
+    assert loss[0] == approx(math.log(4) + 0.5 * 2**2)
+
+
 def test_ivl_takes_its_weight_from_the_target_network():
     heads, slow = jnp.array([[0.0, 0], [1, 1]]), jnp.array([[1.0, 0], [4, 2]])
     backups = jnp.array([[2.0, 2], [4, 4]])

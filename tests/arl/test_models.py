@@ -124,6 +124,7 @@ ONE_ROW = Batch(
         }.items()
     },
     lookahead_steps=jnp.array([6]),
+    **dict.fromkeys(("next_actions", "low_waypoint_steps", "key")),
     value_success=jnp.array([False]),
     low_success=jnp.array([False]),
 )

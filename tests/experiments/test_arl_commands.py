@@ -73,6 +73,14 @@ def test_ones_own_file_trains_alike_on_devices_and_hosts_and_its_policy_loads(tm
         )
 
 
+def test_a_policy_that_measures_its_inputs_in_steps_loads_with_those_units(tmp_path):
+    slow_and_quick = np.column_stack([np.arange(60.0), np.arange(60) % 2 * 30, np.zeros(60)])
+    dataset = save_own(tmp_path / "own.npz", observations=slow_and_quick)
+    train_arl.main([*OWN, dataset, "--config.step_units=true", f"--workdir={tmp_path / 'run'}"])
+    slow, quick, _ = load_arl(tmp_path / "run").weights.params["step_units"]
+    assert slow > 10 * quick
+
+
 def paper_config(name):
     return validate(RunConfig, load_config("arl:paper", {"task": name}, ["arl"]))
 

@@ -55,7 +55,7 @@ def test_a_variant_that_does_not_apply_is_refused(preset):
 
 
 @pytest.mark.parametrize(("stored", "preset"), [("cpu-mlp", "cpu"), ("cpu-graph", "cpu-plus")])
-@pytest.mark.parametrize("task", MAZES)
-def test_a_giant_maze_run_of_format_2_may_keep_all_its_settings(stored, preset, task):
-    header = {"kind": "arl-train", "first_format": 2, "config": {"task": task}}
+@pytest.mark.parametrize("task", [*MAZES, "cube-double-play-v0"])
+def test_a_run_of_format_2_may_keep_all_its_settings(stored, preset, task):
+    header = {"kind": "arl-train", "first_format": 2, "config": get_config(stored, task).to_dict()}
     assert changes(stored, preset, task).keys() <= set(presets_changed_since(header))
