@@ -1,7 +1,7 @@
 """Measures how well campaigns learn the spread, in made-up worlds. See docs/learning.md.
 
   python -m experiments.bench_learning
-  python -m experiments.bench_learning --only=held-out --campaigns=20
+  python -m experiments.bench_learning --only=uneven,bands --campaigns=20
 
 All the ways of planning meet the same networks, the same hidden chance and the same seeds.
 """
@@ -22,6 +22,7 @@ from experiments.benchmarks.spread_worlds import WORLDS, Outbreak, weak_to_stron
 from experiments.cli.command import as_main, define_list, split_list
 
 _NETWORKS, _FIRST_RUNS, _LATER_RUNS = 10, 200, 40  # for the bands: the simulations of a forecast
+_HELD_OUT = ["no-kinds", "uneven", "useless-hubs", "weak-friends"]
 _WORLD, _CHANCE = range(2)  # streams of randomness
 
 
@@ -68,9 +69,7 @@ def _bands(count: int) -> Iterator[Json]:
 
 CHECKS: dict[str, Callable[[int], Iterator[Json]]] = {
     "gap": _gap,
-    "held-out": functools.partial(
-        _against, "simple", "learned", ["no-kinds", "uneven", "useless-hubs", "weak-friends"]
-    ),
+    **{world: functools.partial(_against, "simple", "learned", [world]) for world in _HELD_OUT},
     "in-degree": functools.partial(_against, "fixed", "learned", ["in-degree"]),
     "bands": _bands,
     "own-numbers": functools.partial(_against, "told", "told-and-learned", ["strong", "weak"]),

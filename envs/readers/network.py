@@ -105,7 +105,9 @@ def make_network(edges: Edges, options: ReadOptions) -> Network:
     rows, kind_notes = np.concatenate([stated, mirrored]), []
     names, kinds = np.array([""]), np.zeros(1, int)
     if edges.kinds is not None and rows.size:
-        names, kinds = np.unique(edges.kinds[rows], return_inverse=True)
+        spellings, of_spelling = np.unique(edges.kinds[rows], return_inverse=True)
+        names, kinds = np.unique(list(map(folded, spellings.tolist())), return_inverse=True)
+        kinds = kinds[of_spelling]
         kind_notes.append(f"kinds of tie: {listed(map(quoted, names))}")
     ties: Json = {}
     if given is not None or kind_notes:

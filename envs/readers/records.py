@@ -76,7 +76,7 @@ def _take_attributes(edges: Edges, rows: list[Attributes], options: ReadOptions)
     elif weight := find("weight"):
         edges.take_weights(np.array(list(map(number, cells(weight)))), repr(weight))
     if kind := find("kind"):
-        edges.kinds = np.array([cell.casefold() for cell in cells(kind)])
+        edges.kinds = np.array(cells(kind))
     edges.notes += unused("edge attributes", (n for n in names if n not in (probability, kind)))
 
 

@@ -120,11 +120,13 @@ def _learned(report: Json) -> list[str]:
     if report["learned"] is None:
         return ["The probabilities are held fixed. To learn them from the outcomes: amend --learn"]
     lines = ["What is known so far, with intervals that hold the truth 8 times in 10:"]
-    for row in report["learned"]["estimates"]:
+    rows = report["learned"]["estimates"]
+    unnamed = "A tie of no kind" if any(row.get("kind") for row in rows) else "A tie"
+    for row in rows:
         scale = 1000 if row["of"] == "unprompted" else 1
         middle, low, high = (_cell(scale * row[name]) for name in ("estimate", "low", "high"))
         value = f"{middle}{' times' if 'dilution' in row['of'] else ''} ({low} to {high})"
-        ties = f"A tie of the kind {quoted(row['kind'])}" if row.get("kind") else "A tie"
+        ties = f"A tie of the kind {quoted(row['kind'])}" if row.get("kind") else unnamed
         evidence = f"; {row['tries']:,} tried so far" if "tries" in row else ""
         lines.append(f"  {_MEANINGS[row['of']].format(ties=ties, value=value)}{evidence}.")
     return [*lines, *misfit_as_lines(report), ""]

@@ -80,7 +80,8 @@ class InfluenceCase(InfluenceRules):
         fields = belief.model.as_prior(belief.posterior)
         labels.notes.append(f"prior: {plural(state.day, 'day')} of an earlier campaign")
         labels.notes.append("it sets the strength of each kind that --probability gives no number")
-        if (new := np.setdiff1d(_model_of(self).kinds, fields["prior_kinds"])).size:
+        model = _model_of(self)
+        if (new := np.unique(model.kinds[~model.known_from(fields["prior_kinds"])])).size:
             kinds = listed(quoted(kind) if kind else "no kind" for kind in new.tolist())
             labels.notes.append(f"it says nothing of the strength of ties of {kinds}")
         if belief.attendance and "attendance" not in options:

@@ -92,6 +92,14 @@ class SpreadModel:
         mean, covariance = posterior._replace(draws=draws).moments()
         return {"prior_kinds": kinds, "prior_mean": mean, "prior_covariance": covariance}
 
+    def known_from(self, prior_kinds: np.ndarray) -> np.ndarray:
+        """[G] The groups whose strength comes from an earlier campaign with these kinds.
+
+        One that knew no kinds still tells how strong ties are in general.
+        """
+        by_name = np.isin(self.kinds, prior_kinds) & (~self.given | self.given.all())
+        return by_name | (~self.given & (prior_kinds.tolist() == [""]))
+
     def _gaussian(self, if_given: float, if_assumed: float, if_amended: float = VAGUE) -> Gaussian:
         """One component of the prior, from the deviation of the strengths of each source.
 
@@ -119,16 +127,16 @@ class SpreadModel:
         case = self._case
         if case.prior_kinds is None or case.prior_mean is None or case.prior_covariance is None:
             return own
-        takes = np.isin(self.kinds, case.prior_kinds) & (~self.given | self.given.all())
-        theirs = np.searchsorted(case.prior_kinds, self.kinds[takes])
+        takes, named = self.known_from(case.prior_kinds), np.isin(self.kinds, case.prior_kinds)
+        theirs = np.where(named, np.searchsorted(case.prior_kinds, self.kinds), 0)[takes]
         centring = np.eye(case.prior_mean.size)[[*range(FIRST_KIND), *(FIRST_KIND + theirs)]]
         centring[FIRST_KIND:, SLOPES] = self._centres[takes]
         known = np.append(np.ones(FIRST_KIND, bool), takes)
         mean, covariance = own.mean.copy(), own.covariance * np.outer(~known, ~known)
         mean[known] = centring @ case.prior_mean
-        change = np.diag(np.square([*_SLOPES_DEVIATION / VAGUE, 1, *np.ones(theirs.size)]))
+        changes = [*_SLOPES_DEVIATION * FIRM / VAGUE, FIRM, *np.where(named, FIRM, VAGUE)[takes]]
         learned = centring @ case.prior_covariance @ centring.T
-        covariance[np.ix_(known, known)] = learned + FIRM**2 * change
+        covariance[np.ix_(known, known)] = learned + np.diag(np.square(changes))
         return Gaussian(mean, covariance)
 
     @functools.cached_property

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from envs.readers.cells import bounded, quoted
+from envs.readers.cells import bounded, folded, quoted
 from envs.readers.files import read_network
 from envs.readers.network import Network, chance_of_any
 from envs.readers.options import ReadOptions
@@ -36,14 +36,17 @@ def with_probability(fields: Json, labels: Labels, given: Any, day: int) -> Json
     named = np.zeros(ties.pairs.size, bool)
     if given == "in-degree":
         return _as_fields(ties._replace(given=named), True, fields, labels)
+    numbers = list(given.items()) if isinstance(given, Mapping) else [(None, given)]
     if isinstance(given, str) and "=" in given:
-        given = dict(part.rpartition("=")[::2] for part in given.split(","))
+        numbers = [part.rpartition("=")[::2] for part in given.split(",")]
     chances, kinds = ties.chances.astype(float), sorted({*ties.kinds.tolist()} - {""})
-    for kind, chance in given.items() if isinstance(given, Mapping) else [(None, given)]:
-        if kind is not None and (kind := str(kind).strip().casefold()) not in kinds:
+    for kind, chance in numbers:
+        if kind is not None and (kind := folded(str(kind))) not in kinds:
             no_kinds = InputError("the ties have no kinds, so give one probability for all")
             raise unknown("kind of tie", kind, kinds) if kinds else no_kinds
         rows = slice(None) if kind is None else ties.kinds == kind
+        if named[rows].any():
+            raise InputError(f"the kind {quoted(kind)} is given two probabilities; keep one")
         with naming_errors("the probability", " "):
             chances[rows], named[rows] = bounded(str(chance), 0, 1), True
     ties = Ties(

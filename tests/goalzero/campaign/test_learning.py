@@ -118,6 +118,7 @@ def test_the_users_numbers_are_firm_but_can_be_overruled_or_held_fixed():
     nearly = estimate(invite(stars(probability=0.3), work0=4), "work")
     assert nearly["estimate"] == pytest.approx(0.28, abs=0.025)
     assert estimate(taught(probability=0.5), "work")["estimate"] < 0.12
+    assert estimate(taught(probability=0.001), "club")["estimate"] > 0.3
     fixed = taught(probability=0.5, learn=False, budget=5, horizon=3)
     assert fixed.learned is None
     assert fixed.explain()["gain"] == pytest.approx(11, abs=0.2)
@@ -194,6 +195,36 @@ def test_a_campaign_starts_from_what_an_earlier_one_saw(tmp_path, earlier, later
     assert holds(estimate(campaign, "work"), 0.7)
 
 
+def test_a_prior_without_kinds_tells_how_strong_ties_are_in_general():
+    def after(joiners):
+        earlier = invite(stars(columns="kind="), work0=joiners, club0=joiners, club1=joiners)
+        return stars(prior=earlier)
+
+    weak, strong = after(0), after(14)
+    assert estimate(weak, "work")["estimate"] < 0.06 < 0.5 < estimate(strong, "work")["estimate"]
+    assert estimate(strong, "work")["low"] < 0.45  # one kind may still be far from the mean
+    assert not any("says nothing" in note for note in weak.notes)
+    weak.amend(probability=0.5)
+    assert holds(estimate(weak, "work"), 0.5)
+
+
+def test_the_spellings_of_a_kind_are_one_kind(tmp_path):
+    spellings = ["café", "Cafe\N{COMBINING ACUTE ACCENT}", "CAFÉ."]
+    rows = [f"a,b{n},{kind}" for n, kind in enumerate(spellings)]
+    (tmp_path / "t.csv").write_text("\n".join(["from,to,kind", *rows]), "utf-8")
+    options = {"probability": {spellings[1]: 0.6}, "policy": "value-per-cost"}
+    campaign = Campaign.start(tmp_path / "t.csv", **options)
+    campaign.observe(["a"], ["b0", "b1"])
+    assert estimate(campaign, "café")["tries"] == 3
+    assert holds(estimate(campaign, "café"), 0.6)
+
+
+def test_ties_without_a_kind_are_reported_apart():
+    graph = nx.DiGraph([("a", "b", {"kind": "kin"}), ("b", "c")])
+    report = Campaign.start(graph, policy="value-per-cost").report(2)
+    assert "A tie of no kind persuades" in text.as_text(report)
+
+
 @pytest.mark.parametrize("probability", [0.7, "work=0.7"])
 def test_a_number_that_is_given_beside_a_prior_wins(probability):
     assert holds(estimate(stars(prior=taught(), probability=probability), "work"), 0.7)
@@ -221,6 +252,7 @@ def test_a_prior_can_be_overruled_is_handed_on_and_names_what_it_lacks():
         ({"prior": FIXTURES / "missing.json"}, "cannot read the campaign"),
         ({"prior": FIXTURES / "club-2.json", "learn": False}, "give --prior or --nolearn"),
         ({"learn": "perhaps"}, "learn"),
+        ({"probability": "work=0.3,Work=0.4"}, "'work' is given two probabilities"),
     ],
 )
 def test_what_cannot_be_learned_from_is_refused(options, cause):
