@@ -13,6 +13,7 @@ as a file of one label a line, as in --activated_file=joined.txt.
 """
 
 import contextlib
+import gc
 import json
 import sys
 from collections.abc import Callable
@@ -213,6 +214,8 @@ def _routes(days: list[Json], campaign: Campaign) -> str | None:
     return (exports.as_gpx if FLAGS.gpx else exports.as_geojson)(days, coordinates)
 
 
+# These commands are short, and the collector would spend 15% of them on what was just imported.
+gc.freeze()
 main = as_main(_plan, FLAGS, __doc__)
 
 if __name__ == "__main__":
