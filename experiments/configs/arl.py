@@ -98,6 +98,8 @@ _PLUS: Changes = {
     "learning_rate": 5e-3,
 }
 
+# Without a lookahead, every local maximum of the value is a trap, and less noise leaves fewer.
+_POINT: Changes = {"batch": 256, "learning_rate": 3e-3, "waves.count": 96, "waves.frequency": 0.6}
 _ANT: Changes = {"actor_net.width": 128, "learning_rate": 3e-3}
 _ANT_PLUS: Changes = {"low_actor.alpha": 5.0, "waypoint_steps": 12}
 
@@ -184,6 +186,8 @@ def get_config(preset: str = "cpu", task: str = "") -> ConfigDict:
         cpu_plus = cpu | _PLUS | {"high_actor.alpha": 6.0 if known.style == "stitch" else 3.0}
         if known.family == "antmaze":
             cpu, cpu_plus = cpu | _ANT, cpu_plus | _ANT | _ANT_PLUS
+        else:
+            cpu |= _POINT
     presets = {
         "cpu": cpu,
         "cpu-plus": cpu_plus,
