@@ -27,6 +27,9 @@ _CURVE: Changes = {"eval.every": 15, "eval.validation_episodes": 10}
 _AT_THE_END: Changes = {"eval.every": 60, "eval.validation_episodes": 40}
 _COMPARED_SEEDS = 2
 _ANT_MAZES = ("antmaze-giant-navigate-v0", "antmaze-giant-stitch-v0")
+# Collecting is slow, so these tasks get less than the official amount of data.
+_EPISODES = dict(zip(_ANT_MAZES, (200, 2000), strict=True))
+_EPISODES |= {"puzzle-3x3-play-v0": 150, "puzzle-4x4-play-v0": 300}
 _BY_GOAL = {f"Goal {goal + 1}": ("success_by_goal", goal) for goal in range(TEST_GOALS)}
 
 _percentages = functools.partial(TableSpec, digits=0)
@@ -118,7 +121,7 @@ def _giant_mazes(tier: Tier) -> TableSpec:
     cells: dict[str, Cell | None] = {}
     for task in [*tasks, *(TASKS[name] for name in _ANT_MAZES)]:
         seeds = tier.arl_seeds if task in tasks else _COMPARED_SEEDS
-        plus = tier.addition("cpu-plus", task, _NO_VALIDATION, seeds)
+        plus = tier.addition("cpu-plus", task, _NO_VALIDATION, seeds, _EPISODES.get(task.name, 0))
         cells[f"ARLi `cpu-plus` on {task.family} {task.style}"] = plus
     for task in tasks:
         for label, agent in AGENTS.items():
@@ -142,18 +145,19 @@ def _giant_mazes(tier: Tier) -> TableSpec:
 
 
 def _with_curve(tier: Tier, preset: str, task: str, agent: str) -> Cell:
-    return tier.addition(preset, TASKS[f"{task}-v0"], {"agent": agent} | _CURVE, _COMPARED_SEEDS)
+    name, changes = f"{task}-v0", {"agent": agent} | _CURVE
+    return tier.addition(preset, TASKS[name], changes, _COMPARED_SEEDS, _EPISODES.get(name, 0))
 
 
 def _manipulation(tier: Tier) -> TableSpec:
-    runs = (("ARLe", "cube-double-play"), ("ARLi", "puzzle-3x3-play"), ("ARLe", "puzzle-4x4-play"))
+    runs = (("ARLe", "cube-double-play"), ("ARLi", "puzzle-3x3-play"))
     cells = {f"{a} on {task}": _with_curve(tier, "cpu-plus", task, AGENTS[a]) for a, task in runs}
     columns: dict[str, tuple] = {"Success": ("score",), **_BY_GOAL}
     columns |= {"CPU seconds a seed": ("cpu_seconds",), "Peak memory, MiB": ("peak_memory_mib",)}
     return _percentages(
         "arl-manipulation",
         "Cubes and puzzles",
-        "Success in percent, with the `cpu-plus` preset and the data of `plan`. The times include "
+        "Success in percent, with the `cpu-plus` preset. The times include "
         "compiling, validating and testing.",
         grid(cells, columns, lambda cell, measure: EntrySpec(cell, *measure)),
         timed=True,

@@ -123,9 +123,10 @@ def _real_env(cell: Cell, paths: RunPaths) -> Env:
 
 
 def _dataset(cell: Cell, paths: RunPaths) -> Path:
-    task, folder = cell.config.ogbench_task, paths.workdirs / "data"
+    task, episodes = cell.config.ogbench_task, cell.data.split()[-1]
+    folder = paths.workdirs / "data" / episodes  # Two cells may want different sizes of one task.
     folder.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(folder / f".{task.name}.turn"):  # so only one cell fetches the data
         if cell.data == OFFICIAL:
             return find_dataset(task, paths.data_dir, paths.download_url)
-        return collect_dataset(task, folder, int(cell.data.split()[1]), seed=0, workers=1)
+        return collect_dataset(task, folder, int(episodes), seed=0, workers=1)

@@ -21,7 +21,6 @@ TIMING = ("market", "repairs", "orchard")  # Timing decides these. They keep the
 
 _STANDARD_NODES = 500
 _EPISODES_FOR_ADDITIONS = {"cube": 100, "scene": 100, "puzzle": 50}
-_EPISODES_FOR_ADDITIONS |= {"antmaze-giant-navigate-v0": 200, "antmaze-giant-stitch-v0": 2000}
 _PROBLEM_OF_PLANNER = {"mean-field": "aim", "mean-field-halving": "aim", "rr-greedy": "aim"}
 _PROBLEM_OF_PLANNER |= {"average-score": "aim", "greedy": "sop", "beam": "sop"}
 POINT_MAZES = ("pointmaze-giant-navigate-v0", "pointmaze-giant-stitch-v0")
@@ -120,10 +119,11 @@ class Tier:
         changes = {"agent": agent, **dict(self.arl_changes)}
         return self._offline_cell(self.arl_preset, task, changes, self.arl_seeds, self.arl_episodes)
 
-    def addition(self, preset: str, task: Task, changes: Changes, seeds: int = 0) -> Cell:
+    def addition(
+        self, preset: str, task: Task, changes: Changes, seeds: int = 0, episodes: int = 0
+    ) -> Cell:
         """A cell of one of our own tables on OGBench. Its preset is the same in every real tier."""
-        sizes = _EPISODES_FOR_ADDITIONS
-        episodes = sizes.get(task.name, sizes.get(task.family, task.episodes))
+        episodes = episodes or _EPISODES_FOR_ADDITIONS.get(task.family, task.episodes)
         if self.is_toy:
             preset, episodes = "plan-smoke" if preset == "plan" else "smoke", self.arl_episodes
             changes = {k: v for k, v in changes.items() if not k.startswith(("train.", "eval."))}
