@@ -188,6 +188,7 @@ def get_config(preset: str = "cpu", task: str = "") -> ConfigDict:
             cpu, cpu_plus = cpu | _ANT, cpu_plus | _ANT | _ANT_PLUS
         else:
             cpu |= _POINT
+            cpu_plus |= {"batch": 512, "train.updates": 600} if known.style == "stitch" else {}
     presets = {
         "cpu": cpu,
         "cpu-plus": cpu_plus,
