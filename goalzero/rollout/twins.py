@@ -17,15 +17,15 @@ from goalzero.core.replay import Game, Replay, at
 from goalzero.rollout.config import ValueConfig
 
 DIFFERENCE_WEIGHT = 5.0  # The weight of the difference's loss, over that of the value's own.
-_UPDATES_PER_BATCH = 4
+_MORE_UPDATES, _SMALLER_BATCH = 8, 4
 
 
 def with_more_updates(config: ValueConfig) -> ValueConfig:
-    """The same samples in smaller batches, from which the value learns finer detail."""
+    """More updates on smaller batches, which the value needs to tell the nodes apart."""
     return dataclasses.replace(
         config,
-        updates=config.updates * _UPDATES_PER_BATCH,
-        batch=max(config.batch // _UPDATES_PER_BATCH, 2),
+        updates=config.updates * _MORE_UPDATES,
+        batch=max(config.batch // _SMALLER_BATCH, 2),
     )
 
 
