@@ -29,7 +29,7 @@ _CREDIT_SAMPLES = 8  # A greedy pick averages this many samples of `credit`.
 class Env(Rules[InstanceT, StateT]):
     """A problem. A subclass defines `observe`, `instances` and the abstract methods of `Rules`.
 
-    docs/extending.md has an example.
+    docs/own-problem.md has an example.
     """
 
     # What agents need. The defaults suit any problem, and a closed form can replace one for speed.

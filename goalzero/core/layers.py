@@ -83,7 +83,7 @@ def pool(nodes: Array) -> Array:
 def _maximum(nodes: Array) -> Array:
     """The gradient of `max` is NaN if XLA computes `nodes` twice, and rounds them differently.
 
-    So the gradient goes through `argmax`, which would double the time of a pass in play.
+    So the gradient goes through `argmax`, which is too slow to use for the passes in play.
     """
     return nodes.max(axis=0)
 

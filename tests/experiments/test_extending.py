@@ -38,7 +38,7 @@ def folder(tmp_path_factory, _always_crude):
     shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
     shutil.copy(ROOT / "envs/market.py", folder)
     text = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S))
-    text = text.replace("--config=tuned", " ".join(SMALL_TUNED)).replace("envs/market", "market")
+    text = text.replace("--config=tuned", " ".join(SMALL_TUNED))
     text = re.sub(r"(--config=(arl:)?)(paper-small|cpu)", r"\1smoke", text)
     text = text.replace("arl:plan", "arl:plan-smoke")
     with pytest.MonkeyPatch.context() as patch:

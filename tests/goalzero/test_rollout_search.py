@@ -8,11 +8,15 @@ import numpy as np
 import pytest
 
 from envs import NO_PICK, SopConfig, play, play_world
+from envs.bandit import Bandit
 from envs.market import Market
 from envs.support.compiling import quick_jit
 from experiments.configs import any_problem, sop
 from goalzero import RolloutSearch, explain_decision, make_agent, make_policy
 from goalzero.core.low_level import LowLevel
+from goalzero.core.replay import Decision, Replay, repeat
+from goalzero.core.self_play import blank_game
+from goalzero.rollout.twins import sample_twins, twin_budgets
 from tests.goalzero.training import configure, noisy_weights
 
 MARKET = Market(num_nodes=5, budget=5, horizon=4, crowding=0.05)
@@ -85,3 +89,27 @@ def test_the_control_opens_with_the_best_pick():
     values = agent.low_level(weights).values(instance, state, jnp.int32(0), jnp.int32(2))
     best = jnp.where(env.legal(instance, state), values, -jnp.inf).argmax()
     assert control(KEY, instance, state)[0] == best
+
+
+def test_only_a_problem_in_which_picks_change_little_trains_on_twins():
+    few_calls, many_calls = (Bandit(num_nodes=8, horizon=3, budget=calls) for calls in (2, 24))
+    assert RolloutSearch(few_calls, tuned()).trains_on_twins
+    assert not RolloutSearch(few_calls, tuned(twins_below=0.0)).trains_on_twins
+    assert not RolloutSearch(many_calls, tuned()).trains_on_twins
+    assert not RolloutSearch(MARKET, tuned()).trains_on_twins
+
+
+def test_the_second_of_two_twins_plays_any_budget_up_to_twice_the_even_one():
+    states = repeat(MARKET.reset(jnp.ones(5)), 200)  # The even budget is 2.
+    budgets = twin_budgets(MARKET, KEY, states, jnp.full(200, 5))
+    assert set(budgets[::2].tolist()) == {5}
+    assert set(budgets[1::2].tolist()) == {0, 1, 2, 3, 4}
+
+
+def test_twins_are_sampled_together_from_the_games_that_are_held():
+    game = jax.jit(lambda: blank_game(MARKET, jnp.int32(0), jnp.ones(5), Decision(0, 0)))()
+    games = repeat(game, 4).replace(instance_key=jnp.array([7, 7, 9, 9]))
+    replay = Replay.empty(game, 8).add(games)
+    sampled, days = jax.jit(jax.vmap(sample_twins, (None, 0)))(replay, jax.random.split(KEY, 50))
+    assert set(map(tuple, sampled.instance_key.tolist())) == {(7, 7), (9, 9)}
+    assert set(days.tolist()) == {0, 1, 2, 3}
