@@ -7,7 +7,6 @@ each rollout. Before the first decision, the default scale of returns takes N² 
 import dataclasses
 import math
 
-import jax.numpy as jnp
 from jax import Array
 
 from envs import derived
@@ -17,7 +16,6 @@ from goalzero.rollout.lots import pick_in_lots
 from goalzero.rollout.search import Rollouts
 
 _LOT_PER_COARSENESS = 8
-_STRIDES_IN_A_DAY = 10  # The budgets that are compared lie this part of an even day's apart.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,28 +42,20 @@ class CoarseRollouts(Rollouts):
     def search(
         self, key: Array, state: State, prior: Array, explore: bool = False
     ) -> tuple[Search, Array]:
-        """In play, fewer rollouts compare budgets that lie further apart.
+        """In play, fewer rollouts compare half as many plans.
 
         Self-play keeps all its rollouts, since the networks learn from their result.
         """
         if explore:
             return super().search(key, state, prior, explore)
-        stride = max(math.ceil(self.env.budget / self.env.horizon / _STRIDES_IN_A_DAY), 1)
         full = self.config.search
-        plans = min(full.considered, full.simulations)
+        plans = math.ceil(full.considered / 2)
+        fewest = min(2 * plans, full.simulations)
+        simulations = max(full.simulations // (2 * self.coarseness), fewest)
         # Each rollout counts for more, so that the prior does not outweigh them all.
+        value_nats = full.value_nats * full.simulations / simulations
         coarse = dataclasses.replace(
-            full,
-            simulations=max(full.simulations // self.coarseness, plans),
-            value_nats=full.value_nats * self.coarseness * stride,
+            full, considered=plans, simulations=simulations, value_nats=value_nats
         )
         fewer = dataclasses.replace(self, config=dataclasses.replace(self.config, search=coarse))
-        return Rollouts.search(fewer, key, state, _thinned(prior, stride))
-
-
-def _thinned(prior: Array, stride: int) -> Array:
-    """Keeps both extreme budgets, and those that lie whole strides from the likeliest."""
-    by_budget, budgets = prior.max(axis=0), jnp.arange(prior.shape[1])
-    largest = budgets.max(where=by_budget > 0, initial=0)
-    on_stride = (budgets - by_budget.argmax()) % stride == 0
-    return jnp.where(on_stride | (budgets == 0) | (budgets == largest), prior, 0)
+        return Rollouts.search(fewer, key, state, prior)

@@ -2,7 +2,6 @@
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import pytest
 
 from envs import NO_PICK, derived, pick_greedily
@@ -55,14 +54,12 @@ def test_a_lot_ends_with_the_legal_nodes():
     assert set(picks[5:]) == {NO_PICK}
 
 
-def test_fewer_rollouts_compare_budgets_that_lie_apart():
+def test_fewer_rollouts_compare_half_as_many_plans():
     config = configure("tuned", {"shortcuts_above": 15}, presets=any_problem)
     weights = noisy_weights(ENV, config)
     search = jax.jit(lambda: explain_decision(ENV, config, weights, KEY, PEOPLE, MORNING))()
-    assert search.visits.sum() == 64 // 4
-    inner = np.setdiff1d(search.budgets, [0, 50])
-    assert inner.size > 1
-    assert not (np.diff(inner) % 3).any()  # A tenth of 25 picks a day, rounded up.
+    assert search.visits.shape == (4,)
+    assert search.visits.sum() == 64 // (2 * 4)
 
 
 def test_the_rough_scale_of_returns_is_near_the_exact_one():
