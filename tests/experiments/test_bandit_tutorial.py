@@ -15,7 +15,7 @@ from experiments import evaluate, train_goalzero
 from tests.experiments.helpers import ROOT, metrics, summary
 
 SMALL = {
-    "goalzero-train": ["--config=smoke", "--config.agent=rollout-search", "--seeds=0"],
+    "goalzero-train": ["--config.agent=rollout-search"],
     "goalzero-evaluate": ["--episodes=4", "--json"],
 }
 
@@ -25,8 +25,9 @@ def test_the_tutorials_commands_train_on_twins_and_print_the_bound(tmp_path, mon
     shutil.copy(ROOT / "envs/bandit.py", tmp_path)
     monkeypatch.chdir(tmp_path)
     text = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/own-problem.md").read_text(), re.S))
+    text = text.replace("--config=tuned --seeds=0,1,2", "--config=smoke").replace("envs/", "")
     outputs = []
-    for command, *arguments in map(shlex.split, text.replace("envs/", "").splitlines()):
+    for command, *arguments in map(shlex.split, text.splitlines()):
         module = train_goalzero if command == "goalzero-train" else evaluate
         module.main(arguments + SMALL[command])
         outputs.append(capsys.readouterr().out)
