@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from envs.base import NO_PICK, Env, Instance, State, select
+from envs.base import NO_PICK, Env, Instance, State
 
 
 class _Day(NamedTuple):
@@ -24,7 +24,7 @@ class _Day(NamedTuple):
 
 class _Pass(NamedTuple):
     day: _Day
-    count: Array  # [] The number of passes so far.
+    passes: Array  # [] The number of passes so far.
     lot: Array  # [] The size of the latest lot.
     runners_up: Array  # [largest_lot] The nodes that ranked next after that lot.
 
@@ -42,7 +42,7 @@ def pick_in_lots(
 
     def unfinished(latest: _Pass) -> Array:
         # Counting the passes ends the day even if NaN values keep ranking an illegal node first.
-        has_budget = (latest.day.made < budget) & (latest.count < budget)
+        has_budget = (latest.day.made < budget) & (latest.passes < budget)
         return has_budget & env.legal(instance, latest.day.state).any()
 
     def one_pass(latest: _Pass) -> _Pass:
@@ -54,13 +54,13 @@ def pick_in_lots(
 
         def pick(rank: Array, day: _Day) -> _Day:
             node = ranking[rank]
-            picks = day.picks.at[day.made].set(node)
-            after = _Day(env.pick(instance, day.state, node), picks, day.made + 1)
             # An earlier pick of the lot may have ruled this one out.
-            return select(env.legal(instance, day.state)[node], after, day)
+            allowed = env.legal(instance, day.state)[node]
+            picks = day.picks.at[day.made].set(jnp.where(allowed, node, NO_PICK))
+            return _Day(env.pick(instance, day.state, node), picks, day.made + allowed)
 
         day = jax.lax.fori_loop(0, jnp.minimum(lot, budget - latest.day.made), pick, latest.day)
-        return _Pass(day, latest.count + 1, lot, ranking[lot + slots])
+        return _Pass(day, latest.passes + 1, lot, ranking[lot + slots])
 
     slots, zero = jnp.arange(largest_lot), jnp.int32(0)
     morning = _Day(state, jnp.full(env.max_picks(instance), NO_PICK), zero)
