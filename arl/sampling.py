@@ -10,7 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from arl.config import AgentConfig, GoalMix
-from arl.rest_to_rest.encoding import Encoding
+from arl.encoding import Encoding
 
 # (observations, goals), both [B, D] -> [B] whether the goal is reached.
 SuccessRule = Callable[[Array, Array], Array]

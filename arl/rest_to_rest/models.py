@@ -6,12 +6,12 @@ import jax.numpy as jnp
 from jax import Array
 from jax.lax import stop_gradient
 
+from arl.encoding import Encoding
 from arl.flat import Flat
 from arl.hierarchical import Hierarchical
 from arl.losses import awr_weight, mixture_negative_log_likelihood
 from arl.model import Model, Params
 from arl.networks import MixtureActor, Mlp, length_normalise, soft_normalise
-from arl.rest_to_rest.encoding import Encoding
 from arl.sampling import Batch, Dataset, Scaler
 
 _LARGEST_LOG_WEIGHT = 1.5

@@ -3,8 +3,8 @@
 import jax
 import numpy as np
 
+from arl.encoding import fit_encoding
 from arl.option_search.tolerances import find_tolerances
-from arl.rest_to_rest.encoding import fit_encoding
 from arl.sampling import Dataset, SuccessRule
 from envs.support.validation import InputError
 

@@ -8,7 +8,7 @@ import pytest
 from arl import AgentConfig, Dataset, OfflineAgent, with_rests
 from arl.agent import model_class
 from arl.config import MlpConfig, RestConfig
-from arl.rest_to_rest.encoding import fit_encoding
+from arl.encoding import fit_encoding
 from arl.rest_to_rest.rests import next_rests
 from arl.sampling import draw_rows, gather
 from envs import InputError

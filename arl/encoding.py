@@ -1,4 +1,4 @@
-"""What the networks see of a state and a goal. It is fitted to the data, and knows no task."""
+"""What the networks of `rest_to_rest` see of a state and a goal. It is fitted to the data."""
 
 import jax.numpy as jnp
 import numpy as np
