@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from statistics import fmean
 
 from envs.ogbench.goals import TEST_GOALS
 from envs.ogbench.tasks import TASKS, Task
@@ -9,7 +10,7 @@ from experiments.arl_runs.scoring import CAUSES
 from experiments.configs.presets import Changes
 from experiments.tables.cells import Cell
 from experiments.tables.specs import EntrySpec, Grid, TableSpec, grid
-from experiments.tables.statistics import bootstrapped_mean
+from experiments.tables.statistics import Summary, bootstrapped_mean
 from experiments.tables.tiers import POINT_MAZES, Tier
 
 AGENTS = {name: name.lower() for name in ("IQL", "HIQL1vr", "HIQL2v", "HIQL2vr", "ARLi", "ARLe")}
@@ -116,6 +117,15 @@ def _entry(
     return EntrySpec(cell, measure, goal, bootstrapped_mean) if cell else None
 
 
+def _measured(cell: Cell | None, measure: tuple) -> EntrySpec | None:
+    if cell is None:
+        return None
+    if measure[0] in ("cpu_seconds", "training_seconds", "peak_memory_mib"):
+        # Seeds share one process, so they share one measurement, which has no error of its own.
+        return EntrySpec(cell, measure[0], statistic=lambda values: Summary(fmean(values)))
+    return EntrySpec(cell, *measure)
+
+
 def _giant_mazes(tier: Tier) -> TableSpec:
     tasks = [TASKS[name] for name in POINT_MAZES]
     cells: dict[str, Cell | None] = {}
@@ -139,7 +149,8 @@ def _giant_mazes(tier: Tier) -> TableSpec:
         "The giant mazes",
         "Success and the diagnosis of each part of an agent, in percent. "
         "`cpu-plus` changes the paper's losses. The times include compiling and testing.",
-        grid(cells, columns, lambda cell, measure: EntrySpec(cell, *measure) if cell else None),
+        grid(cells, columns, _measured),
+        digits=1,
         timed=True,
     )
 
@@ -159,7 +170,7 @@ def _manipulation(tier: Tier) -> TableSpec:
         "Cubes and puzzles",
         "Success in percent, with the `cpu-plus` preset. The times include "
         "compiling, validating and testing.",
-        grid(cells, columns, lambda cell, measure: EntrySpec(cell, *measure)),
+        grid(cells, columns, _measured),
         timed=True,
     )
 
@@ -175,10 +186,7 @@ def _comparison(tier: Tier) -> list[TableSpec]:
         cells[task] = functools.partial(_with_curve, tier, "cpu-plus", task)
 
     def of(measure: str) -> Grid:
-        def entry(cell_of: Callable[[str], Cell | None], agent: str) -> EntrySpec | None:
-            return EntrySpec(cell, measure) if (cell := cell_of(agent)) else None
-
-        return grid(cells, AGENTS, entry)
+        return grid(cells, AGENTS, lambda cell_of, agent: _measured(cell_of(agent), (measure,)))
 
     return [
         _percentages(
