@@ -117,7 +117,7 @@ class RestToRest(Encoded, Hierarchical):
 
     def high_modes(self, params: Params, state: Array, goal: Array) -> tuple[Array, Array]:
         inputs = _goal_entries(params, state), self.gap(params, state, goal)
-        return self.networks()["high_actor"][0].apply({"params": params["high_actor"]}, *inputs)
+        return self.networks()["high_actor"][0].bind({"params": params["high_actor"]})(*inputs)
 
     def high_advantage(self, params: Params, state: Array, waypoint: Array, goal: Array) -> Array:
         """The fall in the number of options left, which is alike for near and far goals."""

@@ -1,6 +1,7 @@
 """Waypoints at the rows where the entries that a goal is about come to rest."""
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from arl.encoding import fit_encoding
@@ -29,11 +30,11 @@ def next_rests(
 
     A state is at rest if, by the success rule, it still reaches the state of `steps` rows before.
     """
-    rows = np.arange(len(ends))
-    is_still = np.asarray(rule(observations, observations[np.maximum(rows - steps, 0)]))
+    rows, states = np.arange(len(ends)), jnp.asarray(observations)
+    is_still = np.asarray(rule(states, states[np.maximum(rows - steps, 0)]))
     begins = np.flatnonzero(is_still[1:] & ~is_still[:-1]) + 1
     begins = np.append(begins, [rows[-1], rows[-1]])
     following = np.searchsorted(begins[:-2], rows, side="right")
     # A row just before a rest has already reached it, and so heads for the one after.
-    following += np.asarray(rule(observations, observations[begins[following]]))
+    following += np.asarray(rule(states, states[begins[following]]))
     return np.minimum(begins[following], ends).astype(np.int32)
