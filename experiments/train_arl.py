@@ -95,7 +95,8 @@ def _train(overrides: Overrides) -> None:
     if config.eval.validation_episodes and not workdir.curve.exists():
         draw_learning_curve(workdir, title, "success on random goals, %", {})
     if isinstance(config, PlanRunConfig):
-        _draw_plans(workdir, Evaluator(environment, config.eval.max_steps), title)
+        noise = summary["data"].get("sensor_noise")
+        _draw_plans(workdir, Evaluator(environment, config.eval.max_steps, noise), title)
     elif task and task.is_maze:
         _draw_maze(workdir, task, variant, title)
     if "maze" in summary:

@@ -66,6 +66,7 @@ class PlanAgent:
     ) -> tuple[PlanState, Metrics]:
         """Updates the low level `updates` times, and the model once for every `model.every`."""
         config, weights = self.config, state.weights
+        data = data.replace(structure=weights.structure)  # A resumed run keeps what it found.
         key, low_key, model_key = jax.random.split(state.key, 3)
         network = LowLevel(config, data.actions.shape[1])
         low_optimiser, model_optimiser = self._optimisers()

@@ -10,9 +10,22 @@ class OptionConfig:
     """Where one option ends and the next begins."""
 
     rest_steps: Size = 4  # An option ends once the goal's entries have been still for this long.
-    still: Positive = 0.02  # A smaller move in one step counts as standing still.
+    still: Positive = 0.02  # A slower move, in a step, counts as standing still.
+    fast: Positive = 0.1  # A faster move shows that the body is working on the object.
+    significance: NonNegative = 4.0  # A difference is real beyond so many deviations of its noise.
     fixed_steps: Count = 0  # If this is not 0, options end after so many steps and not at rests.
     relative: bool = True  # The low level sees what is left to do, and not the absolute target.
+
+
+@settings
+class DiscoveryConfig:
+    """What counts as an object, the body, its frame and an angle. None of it depends on noise."""
+
+    together: Positive = 0.7  # Two entries are one object if more of their changes coincide.
+    sweep: Positive = 0.2  # An entry moves in an option if it sweeps this part of its deviation.
+    body_share: Positive = 0.8  # An entry that moves in more of the options belongs to the body.
+    frame_error: Positive = 0.15  # The frame's entries follow the objects to within this deviation.
+    agreement: Positive = 0.5  # An object turns with the body if their turns agree better.
 
 
 @settings
@@ -48,6 +61,7 @@ class SearchConfig:
 class PlanConfig:
     agent: Literal["plan"] = "plan"
     options: OptionConfig = OptionConfig()
+    discovery: DiscoveryConfig = DiscoveryConfig()
     low_level: LowLevelConfig = LowLevelConfig()
     model: OptionModelConfig = OptionModelConfig()
     search: SearchConfig = SearchConfig()

@@ -7,23 +7,34 @@ A grasp also depends on the angle between body and object, which is found here t
 
 import numpy as np
 
+from arl.option_search.config import PlanConfig
+from arl.option_search.noise import estimate_noise, margin_of
+
 _RIDGE = 0.01
 _INLIERS = 0.9  # In the other rows the object falls, or is pushed by another.
-_LARGEST_ERROR = 0.15  # An entry of the body that is fitted worse, in deviations, is left out.
 _WIDEST_FRAME = 6
 _ROWS_FOR_ANGLES = 500
-_ON_CIRCLE = 1e-3
-_LEAST_CORRELATION = 0.5
+_ROWS_FOR_RADIUS = 5000
+_FEWEST_TURNS = 8
+_ROUNDING = 1e-3  # A cosine and a sine may be this far off even without noise.
+_NEAR_CIRCLE = 0.25  # Pairs that are further off on average are not worth testing.
 
 
 def fit_contacts(
-    scenes: np.ndarray, bodies: np.ndarray, kind_of: np.ndarray, continuous: np.ndarray
+    scenes: np.ndarray,
+    bodies: np.ndarray,
+    kind_of: np.ndarray,
+    continuous: np.ndarray,
+    largest_error: float,
+    narrowest: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns the frame [F], with its slopes [K, G, F] and offsets [K, F].
 
     Args:
       scenes, bodies, kind_of: taken at the rows in which something moves.
       continuous: [K, G] the continuous entries of each kind.
+      largest_error: an entry of the body that is fitted worse, in deviations, is left out.
+      narrowest: so many entries are kept anyway. Poor play fits worse, but still needs a frame.
     """
     fits = [
         _fit(scenes[kind_of == kind] * entries, bodies[kind_of == kind])
@@ -31,7 +42,7 @@ def fit_contacts(
     ]
     slopes, offsets, errors = map(np.stack, zip(*fits, strict=True))
     error = np.average(errors, axis=0, weights=np.bincount(kind_of, minlength=len(fits)) + 1)
-    frame = np.argsort(error)[: min(np.sum(error < _LARGEST_ERROR), _WIDEST_FRAME)]
+    frame = np.argsort(error)[: min(max(np.sum(error < largest_error), narrowest), _WIDEST_FRAME)]
     return frame, slopes[..., frame], offsets[..., frame]
 
 
@@ -54,33 +65,53 @@ def _fit(scenes: np.ndarray, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def find_angles(
-    observations: np.ndarray, body: np.ndarray, rows: np.ndarray, kind_of: np.ndarray, kinds: int
+    config: PlanConfig,
+    observations: np.ndarray,
+    body: np.ndarray,
+    moves: np.ndarray,
+    kind_of: np.ndarray,
+    kinds: int,
 ) -> np.ndarray:
     """[K, 2, 2] For each kind, the (x, y) entries of a body's angle and of one that turns with it.
 
-    They are -1 for a kind that has none. `rows` are those in which an option of the kind
-    `kind_of` moves something.
+    They are -1 for a kind that has none. `moves` [2, N] are the first and last rows of short
+    stretches in which an option of the kind `kind_of` moves something.
     """
-    pairs = _pairs_on_circle(observations)
+    pairs, margins = _pairs_on_circle(observations, config.options.significance)
     of_body = np.isin(pairs, body).all(axis=1)
-    x, y = (observations[:, entries] for entries in pairs.T)
-    turns = np.angle((x[rows + 1] + 1j * y[rows + 1]) * (x[rows] - 1j * y[rows]))
+    # Exchanging x and y in both angles only mirrors them, so one order will do for the body.
+    candidates = np.outer(of_body & np.less(*pairs.T), ~of_body)
+    early, late = (observations[rows][:, pairs] @ np.array([1, 1j]) for rows in moves)
+    turns = np.angle(late * early.conj())
     found = np.full((kinds, 2, 2), -1)
     for kind in range(kinds):
-        own = np.sign(turns[kind_of == kind]) * (np.abs(turns[kind_of == kind]) > _ON_CIRCLE)
-        agreement = (own.T @ own / max(len(own), 1)) * np.outer(of_body, ~of_body)
-        if agreement.size and agreement.max() > _LEAST_CORRELATION:
+        own = turns[kind_of == kind]
+        signs, is_real = np.sign(own) * (np.abs(own) > _ROUNDING), np.abs(own) >= margins
+        # Only the body's real turns count, since noise alone would seem like disagreement.
+        counts = np.maximum(is_real.sum(axis=0), _FEWEST_TURNS)
+        agreement = (signs * is_real / counts).T @ signs * candidates
+        if agreement.size and agreement.max() > config.discovery.agreement:
             found[kind] = pairs[list(np.unravel_index(agreement.argmax(), agreement.shape))]
     return found
 
 
-def _pairs_on_circle(observations: np.ndarray) -> np.ndarray:
-    """[pairs, 2] Entries that could be an angle's cosine and sine, in both orders."""
+def _pairs_on_circle(
+    observations: np.ndarray, significance: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """[pairs, 2] Entries that could be an angle's cosine and sine, in both orders.
+
+    Their squares sum to 1 but for noise. Also returns the margin of each angle.
+    """
     squares = observations[:: len(observations) // _ROWS_FOR_ANGLES + 1] ** 2
-    varies = np.flatnonzero((squares.max(axis=0) < 1 + _ON_CIRCLE) & (squares.std(axis=0) > 0))
-    pairs = [
-        (x, y)
-        for x in varies
-        for y in varies[np.abs(squares[:, [x]] + squares[:, varies] - 1).max(axis=0) < _ON_CIRCLE]
-    ]
-    return np.array(pairs, int).reshape(-1, 2)
+    varies = np.flatnonzero(squares.std(axis=0) > 0)
+    pairs, margins = [], []
+    for x in varies:
+        misses = np.abs(squares[:, [x]] + squares - 1)
+        for y in varies[misses.mean(axis=0)[varies] < _NEAR_CIRCLE]:
+            # The radius never moves, so it shows the noise even of an angle that always does.
+            radius = np.hypot(*observations[:_ROWS_FOR_RADIUS, [x, y]].T)
+            margin = margin_of(estimate_noise(radius), significance)
+            if misses[:, y].max() < _ROUNDING + 2 * margin:
+                pairs.append((x, y))
+                margins.append(margin)
+    return np.array(pairs, int).reshape(-1, 2), np.array(margins)

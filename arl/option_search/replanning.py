@@ -9,9 +9,10 @@ import numpy as np
 
 from arl.option_search.candidates import PREDICTED, CandidateOptions
 from arl.option_search.config import PlanConfig
+from arl.option_search.noise import margin_of, steady_reading
 from arl.option_search.plans import Plan, SearchProblem, simulate
 from arl.option_search.search import greedy_plan, search
-from arl.option_search.segmentation import CHANGE, has_ended
+from arl.option_search.segmentation import CHANGE, has_changed, has_ended, rest_steps
 
 Outcome = Literal["running", "as planned", "missed", "surprised"]
 Cause = Literal["low level", "model", "search"]
@@ -38,6 +39,8 @@ class Replanner:
     def __init__(self, config: PlanConfig, candidates: CandidateOptions, goal: np.ndarray) -> None:
         self._config, self._candidates, self._goal = config, candidates, goal
         self._structure = jax.device_get(candidates.weights.structure)
+        noise = (self._structure.noise / self._structure.unit)[self._structure.goal_entries]
+        self._margins = margin_of(noise, config.options.significance)
         self._kinds, self._modes = np.asarray(candidates.kinds), np.asarray(candidates.modes)
         self._retry_risks = np.zeros(len(self._kinds))
         self.scenes: list[np.ndarray] = []
@@ -48,7 +51,7 @@ class Replanner:
         self.scenes.append(scene)
         if not self.attempts or self._conclude(self.attempts[-1]):
             began = time.process_time()
-            plan = self._decide(scene)
+            plan = self._decide(self._steady_scene())
             self.attempts.append(Attempt(plan, len(self.scenes) - 1, time.process_time() - began))
         plan = self.attempts[-1].plan
         return self._kinds[plan.options[0]], plan.scenes[1]
@@ -58,23 +61,29 @@ class Replanner:
         *earlier, last = (attempt for attempt in self.attempts if attempt.step < step)
         return [*earlier, dataclasses.replace(last, outcome="running")]
 
+    def _steady_scene(self) -> np.ndarray:
+        """The scene now, with less noise than its latest reading has."""
+        steps = rest_steps(self._config.options, self._margins)
+        return steady_reading(np.array(self.scenes[-steps - 1 :]), self._margins)
+
     def _conclude(self, attempt: Attempt) -> bool:
         """Says whether the option is over, and if so records its outcome."""
         structure, option = self._structure, attempt.plan.options[0]
         scenes, kind = np.array(self.scenes[attempt.step :]), self._kinds[option]
         is_overdue = len(scenes) > self._config.search.patience * structure.lengths[kind]
         # An object that is still on its way is not dropped for being late.
-        is_stuck = is_overdue and np.ptp(scenes[-_IDLE_STEPS:], axis=0).max() < CHANGE
-        if not (is_stuck or has_ended(self._config.options, scenes)):
+        is_stuck = is_overdue and not has_changed(scenes[-_IDLE_STEPS:], self._margins).any()
+        if not (is_stuck or has_ended(self._config.options, scenes, self._margins)):
             return False
-        changed = (np.ptp(scenes, axis=0) > CHANGE) @ structure.objects.T @ structure.objects
-        if structure.distances(scenes[-1], attempt.plan.scenes[1]).max() <= 1 and changed.any():
+        changed = has_changed(scenes, self._margins) @ structure.objects.T @ structure.objects
+        now = self._steady_scene()
+        if structure.distances(now, attempt.plan.scenes[1]).max() <= 1 and changed.any():
             attempt.outcome = "as planned"
         elif self._modes[option] == PREDICTED and np.array_equal(changed, structure.kinds[kind]):
             attempt.outcome = "surprised"
         else:
             attempt.outcome = "missed"
-        if structure.distances(scenes[-1], scenes[0]).max() > CHANGE:
+        if structure.distances(now, attempt.plan.scenes[0]).max() > CHANGE:
             self._retry_risks[:] = 0
         else:
             self._retry_risks[option] += _RETRY_RISK

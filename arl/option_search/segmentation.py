@@ -1,12 +1,12 @@
 """Cutting play into options: each ends when the goal's entries have changed and come to rest.
 
-A *scene* is the goal's entries of an observation, in units of their tolerances.
+A *scene* is the goal's entries of an observation, in units of their tolerances. `margins` [G] says
+by how much two readings of each may differ through noise alone.
 """
 
 import dataclasses
 
 import numpy as np
-import scipy
 
 from arl.option_search.config import OptionConfig
 
@@ -25,39 +25,70 @@ class Segments:
         return Segments(self.first[chosen], self.last[chosen], self.changed[chosen])
 
 
-def speeds(scenes: np.ndarray) -> np.ndarray:
-    """[rows] The largest move of an entry since the row before."""
-    return np.abs(np.diff(scenes, axis=0, prepend=scenes[:1])).max(axis=1)
+def span_of(config: OptionConfig, margins: np.ndarray) -> int:
+    """In so many steps, a fast move stands out from the noise of a typical entry."""
+    return 1 + int(np.median(margins) / config.fast)
 
 
-def segment(config: OptionConfig, scenes: np.ndarray, terminals: np.ndarray) -> Segments:
+def rest_steps(config: OptionConfig, margins: np.ndarray) -> int:
+    """A rest takes longer to confirm where a move takes longer to see."""
+    return config.rest_steps + span_of(config, margins) - 1
+
+
+def is_restless(
+    config: OptionConfig, scenes: np.ndarray, margins: np.ndarray, ages: np.ndarray
+) -> np.ndarray:
+    """[rows, G] Whether an entry moved faster than `still` between any two of the latest rows.
+
+    `ages` counts each row's steps since its episode began. Rows that lie further apart show a
+    slower move, since the noise between them is no larger.
+    """
+    restless = np.zeros(scenes.shape, bool)
+    for lag in range(1, rest_steps(config, margins) + 1):
+        restless[1:] |= restless[:-1].copy()
+        moved = np.abs(scenes[lag:] - scenes[:-lag]) > lag * config.still + margins
+        restless[lag:] |= moved & (ages[lag:, None] >= lag)
+    return restless
+
+
+def ages_of(terminals: np.ndarray) -> np.ndarray:
+    """[rows] The number of steps since each row's episode began."""
+    rows = np.arange(len(terminals))
+    return rows - np.maximum.accumulate(np.where(np.roll(terminals, 1), rows, 0))
+
+
+def segment(
+    config: OptionConfig, scenes: np.ndarray, margins: np.ndarray, ages: np.ndarray
+) -> Segments:
     """A stretch in which nothing changes becomes the beginning of the option after it."""
-    rows, begins = np.arange(len(scenes)), np.roll(terminals, 1)
-    beginning = np.maximum.accumulate(np.where(begins, rows, 0))  # of each row's episode
+    begins = ages == 0
     if config.fixed_steps:
-        may_end = (rows - beginning) % config.fixed_steps == 0
+        may_end = ages % config.fixed_steps == 0
     else:
-        moved, rest = (speeds(scenes) > config.still) & ~begins, config.rest_steps
-        lately = scipy.ndimage.maximum_filter1d(
-            moved, rest, mode="constant", origin=(rest - 1) // 2
-        )
+        lately = is_restless(config, scenes, margins, ages).any(axis=1)
         may_end = np.roll(lately, 1) & ~lately
     cuts = np.flatnonzero(may_end | begins)
     highest, lowest = (
         extreme(extreme.reduceat(scenes, cuts)[:-1], scenes[cuts[1:]])
         for extreme in (np.maximum, np.minimum)
     )
-    changed = highest - lowest > CHANGE
+    changed = highest - lowest > CHANGE + margins
     ends_option = changed.any(axis=1) & ~begins[cuts[1:]]
     last = cuts[1:][ends_option]
-    first = np.maximum(np.append(0, last)[:-1], beginning[last])
+    first = np.maximum(np.append(0, last)[:-1], last - ages[last])
     return Segments(first, last, changed[ends_option])
 
 
-def has_ended(config: OptionConfig, scenes: np.ndarray) -> bool:
+def has_changed(scenes: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    """[G] Which entries have changed within these rows."""
+    return np.ptp(scenes, axis=0) > CHANGE + margins
+
+
+def has_ended(config: OptionConfig, scenes: np.ndarray, margins: np.ndarray) -> bool:
     """Applies the rule of `segment` while acting, to the scenes since the option began."""
-    if not (np.ptp(scenes, axis=0) > CHANGE).any():
+    if not has_changed(scenes, margins).any():
         return False
     if config.fixed_steps:
         return (len(scenes) - 1) % config.fixed_steps == 0
-    return bool(speeds(scenes[-config.rest_steps - 1 :]).max() <= config.still)
+    latest = scenes[-rest_steps(config, margins) - 1 :]
+    return not is_restless(config, latest, margins, np.arange(len(latest)))[-1].any()

@@ -18,6 +18,7 @@ class OptionStructure(struct.PyTreeNode):
     body_entries: Array  # [B] likewise
     centre: Array  # [D]
     unit: Array  # [D] a goal entry's tolerance, and any other's deviation
+    noise: Array  # [D] the deviation of the sensor's noise
     spread: Array  # [G] the deviation of a scene's entries
     levels: Array  # [G, L] a discrete entry's values; points over the range of any other
     is_discrete: Array  # [G]

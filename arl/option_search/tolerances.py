@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 
+from arl.option_search.noise import find_levels
 from arl.sampling import SuccessRule
 from envs.support.validation import InputError
 
@@ -11,7 +12,7 @@ _HALVINGS = 24
 _FARTHEST = 4.0  # times an entry's range in the data
 
 
-def find_tolerances(rule: SuccessRule, observations: np.ndarray) -> np.ndarray:
+def find_tolerances(rule: SuccessRule, observations: np.ndarray, margins: np.ndarray) -> np.ndarray:
     """[D] How far each entry alone may be from the goal's. Infinite if the rule ignores it."""
     size = observations.shape[1]
     goals = observations[np.linspace(0, len(observations) - 1, _STATES).astype(int)]
@@ -35,11 +36,14 @@ def find_tolerances(rule: SuccessRule, observations: np.ndarray) -> np.ndarray:
         middle = (near + far) / 2
         inside = passes(middle)
         near, far = np.where(inside, middle, near), np.where(inside, far, middle)
-    return np.where(ignored, np.inf, _usable(far.min(axis=0), observations)).astype(np.float32)
-
-
-def _usable(tolerances: np.ndarray, observations: np.ndarray) -> np.ndarray:
-    """A rule that asks for equality gets half of the smallest change between two rows."""
+    tolerances = np.where(ignored, np.inf, far.min(axis=0))
+    # A rule that asks for equality gets half of the smallest step between two levels.
     for entry in np.flatnonzero(tolerances < 1e-4 * np.ptp(observations, axis=0)):
-        tolerances[entry] = np.diff(np.unique(observations[:, entry])).min() / 2
-    return tolerances
+        levels, _ = find_levels(observations[:, entry], margins[entry])
+        if len(levels) == 1:
+            raise InputError(
+                f"the success rule asks entry {entry} to equal the goal's, but its noise hides its "
+                "values; give the rule a tolerance"
+            )
+        tolerances[entry] = np.diff(levels).min() / 2
+    return tolerances.astype(np.float32)

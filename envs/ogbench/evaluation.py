@@ -1,7 +1,7 @@
 """Rolling a goal-conditioned policy out in the real environments, many episodes side by side."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from envs.episodes import Split
 from envs.ogbench import simulator
 from envs.ogbench.goals import TEST_GOALS, random_goal
+from envs.ogbench.sensor import Sensor
 from envs.ogbench.simulator import Simulator
 from envs.ogbench.tasks import Task
 from envs.support.progress import progress_bar
@@ -61,11 +62,35 @@ class _OgbenchEnv:
         return observation, ended or timed_out, bool(info["success"])
 
 
+class _NoisyEnv:
+    """Observations and goals pass through a sensor. Success is judged on the true state."""
+
+    def __init__(self, exact: GoalEnv, noise: np.ndarray) -> None:
+        self._exact, self._noise, self.copies = exact, noise, exact.copies
+        self._sensors: dict[int, Sensor] = {}  # by the identity of each copy
+
+    def make(self) -> Simulator:
+        return self._exact.make()
+
+    def reset(self, env: Simulator, seed: int, goal_number: int) -> tuple[np.ndarray, np.ndarray]:
+        sensor = self._sensors[id(env)] = Sensor.of_episode(self._noise, seed)
+        observation, goal = self._exact.reset(env, seed, goal_number)
+        return sensor.read(observation), sensor.read(goal)
+
+    def step(self, env: Simulator, action: np.ndarray, steps: int) -> tuple[np.ndarray, bool, bool]:
+        observation, over, success = self._exact.step(env, action, steps)
+        return self._sensors[id(env)].read(observation), over, success
+
+
 class Evaluator:
     """The episodes depend only on their split and number, so every policy meets the same ones."""
 
-    def __init__(self, task: Task | GoalEnv, max_steps: int = 0) -> None:
-        self._goal_env = _OgbenchEnv(task) if isinstance(task, Task) else task
+    def __init__(
+        self, task: Task | GoalEnv, max_steps: int = 0, noise: Sequence[float] | None = None
+    ) -> None:
+        """`noise` is the deviation of the sensor's noise in each entry."""
+        exact = _OgbenchEnv(task) if isinstance(task, Task) else task
+        self._goal_env = _NoisyEnv(exact, np.array(noise, np.float32)) if noise else exact
         self._max_steps = max_steps
         self._envs: list[Simulator] = []
 

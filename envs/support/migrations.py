@@ -90,6 +90,8 @@ def presets_changed_since(header: Json) -> tuple[str, ...]:
     """The settings in which some preset has changed since the release that began this run."""
     if "first_format" not in header:
         return ()
+    if header["config"].get("agent") == "plan":
+        return ("options.significance",)
     if header["kind"] == "arl-train":
         is_changed = header["config"]["task"].startswith(("pointmaze-giant", "antmaze-giant"))
         return _GIANT_MAZES_CHANGED_SINCE_2 if is_changed else ()
@@ -285,6 +287,8 @@ def _arl_weights(config: Json, weights: Json) -> Json:
     migrated = _renamed(weights, {"repertoire": "structure"})
     if not config.get("graph_search", {}).get("enabled"):
         migrated.pop("landmarks", None)
+    if structure := migrated.get("structure"):  # Until format 3, `plan` took data to be exact.
+        migrated["structure"] = structure | {"noise": np.zeros_like(structure["unit"])}
     return migrated
 
 
@@ -305,6 +309,8 @@ def migrate_result(result: Json) -> Json:
         defaults = {"env": _released_defaults()["problems"][problem]}
         defaults |= _released_defaults()["goalzero"] if kind == "goalzero-train" else {}
     config = _nested([*flatten(defaults), *result["settings"].items()])
+    if method == "plan":  # The tables' play data has no noise, so this does not act on it.
+        config["options"]["significance"] = 4.0
     if kind == "goalzero-train":
         config = migrate_goalzero_config(config)
         method = config["agent"]
@@ -328,12 +334,25 @@ _ARL_FIELDS_SINCE_2 = {
     "critic_through_value": False,
     "one_value": False,
 }
+_PLAN_FIELDS_SINCE_2 = {
+    "options": {"fast": 0.1, "significance": 0.0},
+    "discovery": {
+        "together": 0.7,
+        "sweep": 0.2,
+        "body_share": 0.8,
+        "frame_error": 0.15,
+        "agreement": 0.5,
+    },
+    "sensor_noise": 0.0,
+}
 
 
 @functools.cache
 def _released_defaults() -> Json:
     defaults = json.loads(Path(__file__).with_name("released_defaults.json").read_bytes())
-    return defaults | {"arl": _nested([*flatten(defaults["arl"]), *flatten(_ARL_FIELDS_SINCE_2)])}
+    for family, gained in (("arl", _ARL_FIELDS_SINCE_2), ("plan", _PLAN_FIELDS_SINCE_2)):
+        defaults[family] = _nested([*flatten(defaults[family]), *flatten(gained)])
+    return defaults
 
 
 def _with_released_defaults(family: str, config: Json) -> Json:

@@ -3,7 +3,7 @@
 from arl import AgentConfig, GraphSearchConfig, PlanConfig
 from envs.ogbench.tasks import Task, find_task
 from envs.support.stored_run import StoredRun
-from envs.support.validation import Count, InputError, Json, Size, settings
+from envs.support.validation import Count, InputError, Json, NonNegative, Size, settings
 
 KIND = "arl-train"
 NO_TASK = "none"
@@ -53,6 +53,8 @@ class PlanRunConfig(_TaskConfig, PlanConfig):
     task: str = "cube-double-play-v0"
     train: TrainConfig = TrainConfig(epochs=30)
     eval: EvalConfig = EvalConfig(every=15)
+    # Adds noise to the data, the observations and the goals, as a share of each entry's deviation.
+    sensor_noise: NonNegative = 0.0
 
 
 def config_class(values: Json) -> type[RunConfig] | type[PlanRunConfig]:

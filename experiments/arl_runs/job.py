@@ -13,10 +13,12 @@ from arl import Dataset, Model, OfflineAgent
 from arl.agent import TrainState, model_class
 from arl.graph_search import add_landmarks
 from arl.option_search.agent import PlanAgent, PlanState, PlanWeights
+from arl.option_search.description import describe
 from arl.option_search.discovery import discover
 from arl.sampling import SuccessRule
 from envs.ogbench.dataset import Transitions, read_dataset
 from envs.ogbench.evaluation import Evaluator
+from envs.ogbench.sensor import with_noise
 from envs.ogbench.success import reached
 from envs.ogbench.users_env import UsersEnv
 from envs.support.batching import plain_key
@@ -39,6 +41,9 @@ def make_job(
 ) -> Job:
     task, rule = config.ogbench_task, users_env.reached if users_env else None
     data, provenance = read_dataset(dataset_path, task)
+    if isinstance(config, PlanRunConfig) and config.sensor_noise:
+        data, deviations = with_noise(data, config.sensor_noise)
+        provenance["sensor_noise"] = [float(f"{own:.4g}") for own in deviations]
     if task:
         radius = config.reward.maze_radius if isinstance(config, RunConfig) else 0.0
         rule = functools.partial(reached, task.family, maze_radius=radius)
@@ -51,8 +56,8 @@ def make_job(
     else:
         training = _plan_training(config, data, rule)
 
-    environment = task or users_env
-    evaluator = Evaluator(environment, config.eval.max_steps) if environment else None
+    environment, noise = task or users_env, provenance.get("sensor_noise")
+    evaluator = Evaluator(environment, config.eval.max_steps, noise) if environment else None
     policy_of = functools.partial(make_policy, config, action_size=provenance["action_size"])
 
     def validate(evaluator: Evaluator, weights: PyTree) -> dict[str, float]:
@@ -116,10 +121,7 @@ def _plan_training(
             "give --env=FILE.py with a function reached(observations, goals)"
         )
     options = discover(config, rule, data.observations, data.actions, data.terminals)
-    note(
-        f"The data holds {len(options.kinds):,} options of {len(options.structure.kinds)} kinds, "
-        f"which move {len(options.structure.objects)} objects."
-    )
+    note(describe(options))
     agent = PlanAgent(config, config.train.epochs * config.train.updates)
 
     def start_from(state: PlanState, read: Callable[[dict], dict]) -> PlanState:

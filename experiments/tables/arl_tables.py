@@ -7,7 +7,8 @@ from envs.ogbench.tasks import TASKS, Task
 from experiments.arl_runs.scoring import CAUSES
 from experiments.configs.presets import Changes
 from experiments.tables.cells import Cell
-from experiments.tables.specs import EntrySpec, Grid, TableSpec, grid
+from experiments.tables.noise_tables import noise_tables
+from experiments.tables.specs import EntrySpec, Grid, Spec, TableSpec, grid
 from experiments.tables.statistics import bootstrapped_mean
 from experiments.tables.tiers import POINT_MAZES, Tier
 
@@ -52,7 +53,7 @@ def arl_tables(tier: Tier) -> list[TableSpec]:
     ]
 
 
-def arl_additions(tier: Tier) -> list[TableSpec]:
+def arl_additions(tier: Tier) -> list[Spec]:
     def compared(preset: str, tasks: tuple[str, ...]) -> Grid:
         def entry(task: Task, agent: str) -> EntrySpec:
             changes = {"agent": agent, "train.epochs": 20} | _NO_VALIDATION
@@ -77,6 +78,7 @@ def arl_additions(tier: Tier) -> list[TableSpec]:
             grid(mazes, AGENTS, with_mlps),
         ),
         *_plan_tables(tier),
+        *noise_tables(tier),
         _percentages(
             "arl-graph-search",
             "Graph search",

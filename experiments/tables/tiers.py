@@ -119,9 +119,11 @@ class Tier:
         changes = {"agent": agent, **dict(self.arl_changes)}
         return self._offline_cell(self.arl_preset, task, changes, self.arl_seeds, self.arl_episodes)
 
-    def addition(self, preset: str, task: Task, changes: Changes, seeds: int = 0) -> Cell:
+    def addition(
+        self, preset: str, task: Task, changes: Changes, seeds: int = 0, episodes: int = 0
+    ) -> Cell:
         """A cell of one of our own tables on OGBench. Its preset is the same in every real tier."""
-        episodes = _EPISODES_FOR_ADDITIONS.get(task.family, task.episodes)
+        episodes = episodes or _EPISODES_FOR_ADDITIONS.get(task.family, task.episodes)
         if self.is_toy:
             preset, episodes = "plan-smoke" if preset == "plan" else "smoke", self.arl_episodes
             changes = {k: v for k, v in changes.items() if not k.startswith(("train.", "eval."))}
@@ -134,7 +136,8 @@ class Tier:
         self, preset: str, task: Task, changes: Changes, seeds: int, episodes: int
     ) -> Cell:
         config = _offline_config(preset, task.name, *changes.items())
-        variant = [f"{k}={v}" for k, v in changes.items() if k.startswith(("search.", "options."))]
+        named = ("search.", "options.", "sensor_noise")
+        variant = [f"{k}={v}" for k, v in changes.items() if k.startswith(named)]
         name = " ".join([*dict.fromkeys([config.agent, preset]), *variant, "on", task.name])
         data = f"collected {episodes or task.episodes}" if self.arl_tasks else OFFICIAL
         cost = cells.offline_seconds(preset, seeds)
