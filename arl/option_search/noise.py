@@ -12,6 +12,7 @@ _ROWS = 200_000  # More rows would not improve an estimate.
 _CALM_STEPS = 3
 _CALM_SHARE = 0.25
 _QUARTILE = scipy.stats.norm.ppf(0.75)  # This is the median size of a standard normal number.
+_SAMPLING_ERROR = 12  # By chance, a random walk seldom has a nugget above this times γ(1)/√n.
 _OUTLIERS = 1e-3
 
 
@@ -30,7 +31,8 @@ def estimate_noise(readings: np.ndarray) -> float:
     lately = np.abs(windows[:, _CALM_STEPS] - windows[:, 0])
     now, *later = windows[lately <= np.quantile(lately, _CALM_SHARE), -3:].T
     one, two = ((np.median(np.abs(own - now)) / _QUARTILE) ** 2 / 2 for own in later)
-    return float(np.sqrt(max(2 * one - two, 0)))
+    nugget = 2 * one - two
+    return float(np.sqrt(nugget)) if nugget > _SAMPLING_ERROR * one / len(now) ** 0.5 else 0.0
 
 
 def margin_of(noise: np.ndarray | float, significance: float) -> np.ndarray:

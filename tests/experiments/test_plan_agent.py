@@ -1,8 +1,12 @@
 """`arl-train --config=arl:plan`, end to end on the manual's example."""
 
+import re
+
 import numpy as np
 import pytest
 
+from envs.ogbench.evaluation import Evaluator
+from envs.ogbench.users_env import UsersEnv
 from experiments import train_arl
 from tests.arl.option_search.worlds import lamps
 from tests.experiments.helpers import ROOT, metrics, refusal, summary
@@ -31,6 +35,29 @@ def test_a_run_scores_diagnoses_and_draws(workdir):
         assert score + sum(failures.values()) == pytest.approx(100)
     assert result["decision_seconds"][0]["longest"] > 0
     assert {path.stem for path in workdir.glob("*.png")} == {"curve", "plans", "goals"}
+
+
+def test_a_noisy_sensor_is_found_in_the_data_and_recorded(dataset, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(train_arl, "_draw_plans", lambda *_: None)
+    run = (*TINY, f"--env={LAMPS}", dataset, f"--workdir={tmp_path}", "--config.sensor_noise=0.02")
+    train_arl.main([*run, "--config.eval.validation_episodes=0"])
+    listed = capsys.readouterr().err
+    assert "of 7 kinds, which move 7 objects" in listed
+    assert float(re.search(r" 8=([\d.]+)", listed)[1]) == pytest.approx(0.01, rel=0.25)
+    assert summary(tmp_path)["data"]["sensor_noise"][2:] == pytest.approx([0.01] * 7, rel=0.05)
+
+
+def test_a_noisy_sensor_blurs_observations_and_goals_alike_in_every_run():
+    def episodes(noise):
+        evaluator = Evaluator(UsersEnv(str(LAMPS), limited=True), 50, noise)
+        rollouts = evaluator.validation(lambda _: lambda rows: np.zeros((len(rows), 2)), 4)
+        return np.array([[own.goal, *own.observations] for own in rollouts])
+
+    noise = [0.0] + [0.1] * 8
+    errors = episodes(noise) - episodes(None)
+    assert errors.std(axis=(0, 1)) == pytest.approx(noise, rel=0.2, abs=1e-6)
+    assert (errors[:, 0, 1:] != 0).all()
+    np.testing.assert_array_equal(episodes(noise), episodes(noise))
 
 
 def test_init_from_needs_the_same_options(workdir, dataset, tmp_path, capsys):

@@ -107,6 +107,28 @@ def test_an_option_that_keeps_failing_is_put_off(yard_candidates):
     assert len(kinds) > 1
 
 
+def test_under_noise_an_option_ends_after_its_change_and_is_judged_on_several_readings(
+    yard_candidates,
+):
+    structure = yard_candidates.weights.structure
+    weights = yard_candidates.weights.replace(
+        structure=structure.replace(noise=0.25 * structure.unit)
+    )
+    candidates = yard_candidates.replace(weights=weights)
+    move = task(candidates, yard(0, 1), yard(2, 1))
+    wobble = 0.3 * (-1) ** np.arange(60)[:, None] * np.eye(6)[0]
+    # Every other reading at the goal is more than a tolerance away from it.
+    arrived = move.goal + 0.8 * np.eye(6)[0] + wobble
+    for parity in (0, 1):
+        replanner = Replanner(SMALL, candidates, move.goal)
+        for scene in [move.scene, *(move.scene + wobble[:8])]:
+            replanner.current_option(np.float32(scene))
+        assert len(replanner.attempts) == 1
+        for scene in arrived[parity:20]:
+            replanner.current_option(np.float32(scene))
+        assert replanner.attempts[0].outcome == "as planned"
+
+
 @pytest.mark.parametrize(
     ("reaches_goal", "chance", "outcome", "cause"),
     [

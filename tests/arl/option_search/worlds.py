@@ -72,6 +72,12 @@ def yard_play(options=800):
     }
 
 
+def through_sensor(play, share):
+    exact = play["observations"]
+    noise = np.random.default_rng(0).normal(size=exact.shape)
+    return play | {"observations": exact + share * exact.std(axis=0) * noise}
+
+
 def experience(rule, play, config=SMALL):
     arrays = (np.float32(play["observations"]), np.float32(play["actions"]), play["terminals"])
     return discover(config, rule, *arrays)
