@@ -110,6 +110,10 @@ def _descend(
 
     def update(carry: tuple, key: Array) -> tuple[tuple, Metrics]:
         params, state, terms = gradient_step(functools.partial(losses, key), optimiser, *carry)
+        if "critic" in params:
+            params = params | {
+                "target": optax.incremental_update(params["critic"], carry[0]["target"], 0.02)
+            }
         return (params, state), terms
 
     end, terms = jax.lax.scan(update, start, keys)

@@ -35,6 +35,7 @@ class LowLevelConfig:
     batch: Size = 256
     chunk: Size = 4  # So many actions are predicted at once.
     haste: NonNegative = 8.0  # AWR's α. The advantage is how much sooner an option ended.
+    critic_alpha: NonNegative = 0.0  # If this is not 0, ARL's Eq. 2 to 4 weigh the actions.
     gain: Positive = 1.3  # The action that is played is multiplied by this.
     learning_rate: Positive = 3e-3
     weight_decay: NonNegative = 0.1

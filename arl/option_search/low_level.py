@@ -8,11 +8,21 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from arl.losses import expectile_loss
 from arl.option_search.config import PlanConfig
 from arl.option_search.discovery import OptionDataset
 from arl.option_search.structure import OptionStructure, at_three_scales
 
 _LARGEST_LOG_WEIGHT = 1.5
+_EXPECTILE, _DISCOUNT, _VALUE_SCALE = 0.7, 0.99, 30.0
+
+
+class _Value(nn.Module):
+    @nn.compact
+    def __call__(self, inputs: Array) -> Array:
+        for _ in range(2):
+            inputs = nn.relu(nn.LayerNorm()(nn.Dense(128)(inputs)))
+        return _VALUE_SCALE * (nn.Dense(1, kernel_init=nn.initializers.zeros)(inputs)[0] - 1)
 
 
 class LowLevel(nn.Module):
@@ -30,6 +40,10 @@ class LowLevel(nn.Module):
     ) -> tuple[Array, Array]:
         config, zeros = self.config.low_level, nn.initializers.zeros
         hidden = nn.Dense(config.width)(self._inputs(structure, observation, kind, target))
+        if self.is_initializing() and config.critic_alpha:
+            self.values(
+                structure, observation, kind, target, jnp.zeros((config.chunk, self.action_size))
+            )
         # Flax cannot look a scalar up in a table of one row, so the kind goes in as a batch.
         hidden += nn.Embed(len(structure.kinds), config.width, embedding_init=zeros)(kind[None])[0]
         for _ in range(config.blocks):
@@ -38,6 +52,22 @@ class LowLevel(nn.Module):
         last = nn.Dense(config.chunk * self.action_size + 1, kernel_init=zeros)
         outputs = last(nn.relu(nn.LayerNorm()(hidden)))
         return outputs[1:].reshape(config.chunk, self.action_size), outputs[0]
+
+    def setup_values(self) -> list[nn.Module]:
+        return [_Value(name=name) for name in ("value", "critic", "target")]
+
+    def values(
+        self,
+        structure: OptionStructure,
+        observation: Array,
+        kind: Array,
+        target: Array,
+        actions: Array,
+    ) -> list[Array]:
+        state = self._inputs(structure, observation, kind, target)
+        state = jnp.append(state, nn.one_hot(kind, len(structure.kinds)))
+        both = jnp.append(state, actions)
+        return [net(x) for net, x in zip(self.setup_values(), (state, both, both), strict=True)]
 
     def _inputs(
         self, structure: OptionStructure, observation: Array, kind: Array, target: Array
@@ -66,6 +96,30 @@ def cloning_loss(network: LowLevel, params: dict, data: OptionDataset, key: Arra
     actions, expected = predict(data.observations[rows], kinds, targets)
     errors = jnp.abs(actions - data.actions[ahead]).mean(axis=-1)
     errors = errors.mean(axis=1, where=ahead < last[:, None])
+    if config.critic_alpha:
+
+        def state(rows: Array) -> Array:
+            inputs = jax.vmap(functools.partial(network._inputs, structure))(
+                data.observations[rows], kinds, targets
+            )
+            return jnp.column_stack([inputs, nn.one_hot(kinds, len(structure.kinds))])
+
+        def estimate(name: str, inputs: Array) -> Array:
+            return jax.vmap(_Value().apply, (None, 0))({"params": params[name]}, inputs)
+
+        now, later = state(rows), jnp.minimum(rows + config.chunk, last)
+        both = jnp.column_stack([now, data.actions[ahead].reshape(config.batch, -1)])
+        value, critic = estimate("value", now), estimate("critic", both)
+        slow, following = jax.lax.stop_gradient(
+            (estimate("target", both), estimate("value", state(later)))
+        )
+        discount = _DISCOUNT ** (later - rows)
+        backup = (discount - 1) / (1 - _DISCOUNT) + discount * following * (later < last)
+        losses = expectile_loss(value, slow, _EXPECTILE) + jnp.mean((critic - backup) ** 2)
+        log_weights = jnp.minimum(
+            config.critic_alpha * jax.lax.stop_gradient(slow - value), _LARGEST_LOG_WEIGHT
+        )
+        return errors @ nn.softmax(log_weights) + losses / _VALUE_SCALE**2
     advantage = expected - (last - rows) / structure.lengths[kinds]
     log_weights = jnp.minimum(config.haste * jax.lax.stop_gradient(advantage), _LARGEST_LOG_WEIGHT)
     return errors @ nn.softmax(log_weights) + jnp.mean(advantage**2)
