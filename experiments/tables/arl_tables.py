@@ -8,8 +8,7 @@ from envs.ogbench.tasks import TASKS, Task
 from experiments.arl_runs.scoring import CAUSES
 from experiments.configs.presets import Changes
 from experiments.tables.cells import Cell
-from experiments.tables.noise_tables import noise_tables
-from experiments.tables.specs import EntrySpec, Grid, Spec, TableSpec, grid
+from experiments.tables.specs import EntrySpec, Grid, TableSpec, grid
 from experiments.tables.statistics import bootstrapped_mean
 from experiments.tables.tiers import POINT_MAZES, Tier
 
@@ -57,7 +56,7 @@ def arl_tables(tier: Tier) -> list[TableSpec]:
     ]
 
 
-def arl_additions(tier: Tier) -> list[Spec]:
+def arl_additions(tier: Tier) -> list[TableSpec]:
     def compared(preset: str, tasks: tuple[str, ...]) -> Grid:
         def entry(task: Task, agent: str) -> EntrySpec:
             changes = {"agent": agent, "train.epochs": 20} | _NO_VALIDATION
@@ -83,7 +82,6 @@ def arl_additions(tier: Tier) -> list[Spec]:
             grid(mazes, AGENTS, with_mlps),
         ),
         *_plan_tables(tier),
-        *noise_tables(tier),
         _percentages(
             "arl-graph-search",
             "Graph search",

@@ -10,6 +10,7 @@ from experiments.tables.goalzero_additions import goalzero_additions
 from experiments.tables.goalzero_figures import goalzero_figures
 from experiments.tables.goalzero_tables import goalzero_tables
 from experiments.tables.model_tables import model_tables
+from experiments.tables.noise_tables import noise_tables
 from experiments.tables.specs import Spec, TableSpec
 from experiments.tables.tiers import Tier
 
@@ -24,7 +25,7 @@ class Catalogue:
             "goalzero": [*goalzero_tables(tier, real_graph), *goalzero_figures(tier, real_graph)],
             "arl": [*offline, *arl_figures(offline[0])],
             "goalzero_additions": [*goalzero_additions(tier, real_graph), *model_tables(tier)],
-            "arl_additions": [*additions, comparison_figure(comparison)],
+            "arl_additions": [*additions, comparison_figure(comparison), *noise_tables(tier)],
         }
         self.specs = {spec.name: spec for section in self.sections.values() for spec in section}
         self.tables = {name: s for name, s in self.specs.items() if isinstance(s, TableSpec)}
