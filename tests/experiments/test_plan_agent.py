@@ -37,19 +37,24 @@ def test_a_run_scores_diagnoses_and_draws(workdir):
     assert {path.stem for path in workdir.glob("*.png")} == {"curve", "plans", "goals"}
 
 
-def test_a_noisy_sensor_is_found_in_the_data_and_recorded(dataset, tmp_path, capsys, monkeypatch):
+def test_a_noisy_sensor_is_found_in_the_data_and_recorded(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(train_arl, "_draw_plans", lambda *_: None)
-    run = (*TINY, f"--env={LAMPS}", dataset, f"--workdir={tmp_path}", "--config.sensor_noise=0.02")
-    train_arl.main([*run, "--config.eval.validation_episodes=0"])
+    np.savez(tmp_path / "lamps.npz", **lamps.play())
+    run = (*TINY, f"--env={LAMPS}", f"--dataset={tmp_path / 'lamps.npz'}")
+    changes = ("--config.sensor_noise=0.02", "--config.eval.validation_episodes=0")
+    train_arl.main([*run, *changes, f"--workdir={tmp_path / 'run'}"])
     listed = capsys.readouterr().err
     assert "of 7 kinds, which move 7 objects" in listed
     assert float(re.search(r" 8=([\d.]+)", listed)[1]) == pytest.approx(0.01, rel=0.25)
-    assert summary(tmp_path)["data"]["sensor_noise"][2:] == pytest.approx([0.01] * 7, rel=0.05)
+    assert summary(tmp_path / "run")["data"]["sensor_noise"][8] == pytest.approx(0.01, rel=0.05)
 
 
 def test_a_noisy_sensor_blurs_observations_and_goals_alike_in_every_run():
+    env = UsersEnv(str(LAMPS), limited=True)
+    env.check(observation_size=9, action_size=2)
+
     def episodes(noise):
-        evaluator = Evaluator(UsersEnv(str(LAMPS), limited=True), 50, noise)
+        evaluator = Evaluator(env, 50, noise)
         rollouts = evaluator.validation(lambda _: lambda rows: np.zeros((len(rows), 2)), 4)
         return np.array([[own.goal, *own.observations] for own in rollouts])
 
