@@ -18,7 +18,7 @@ _SEEDS = 2
 _POOR_PLAY = {"cube-double": 100, "cube-triple": 50, "puzzle-4x5": 30, "scene": 50}
 _NOISY_SENSOR = {"cube-double": 100, "puzzle-4x4": 50, "scene": 50}
 _USUAL_NOISE = 0.01
-_MORE_NOISE = (0.05, 0.1, 0.15)
+_MORE_NOISE = (0.05, 0.1)
 _FEWER_EPISODES = 5  # for each goal, since episodes that fail take long
 
 
@@ -28,11 +28,11 @@ def noise_tables(tier: Tier) -> list[Spec]:
         return tier.addition("plan", TASKS[f"{task}-v0"], changes, _SEEDS, episodes)
 
     rows = {
-        f"{task}-noisy, {episodes} episodes": cell(f"{task}-noisy", episodes, {})
+        f"{task}-noisy ({episodes} episodes)": cell(f"{task}-noisy", episodes, {})
         for task, episodes in _POOR_PLAY.items()
     }
     for task, episodes in _NOISY_SENSOR.items():
-        row = f"{task}-play, {episodes} episodes, {_USUAL_NOISE:.0%} sensor noise"
+        row = f"{task}-play with {_USUAL_NOISE:.0%} sensor noise ({episodes} episodes)"
         rows[row] = cell(f"{task}-play", episodes, {"sensor_noise": _USUAL_NOISE})
     columns: dict[str, tuple] = {"Success": ("score",)}
     columns |= {f"Failed by the {cause}": ("failures", cause) for cause in CAUSES}
@@ -43,6 +43,7 @@ def noise_tables(tier: Tier) -> list[Spec]:
     for noise in _MORE_NOISE:
         by_noise[noise] = cubes({"sensor_noise": noise, "eval.episodes_per_goal": _FEWER_EPISODES})
     curve = {noise: EntrySpec(own) for noise, own in by_noise.items()}
+    misses = {noise: EntrySpec(own, "failures", "low level") for noise, own in by_noise.items()}
     return [
         TableSpec(
             "arl-noise",
@@ -60,7 +61,10 @@ def noise_tables(tier: Tier) -> list[Spec]:
             f"Each dot is a seed. Above {_USUAL_NOISE:.0%}, a seed plays {_FEWER_EPISODES} "
             "episodes of each test goal.",
             list(curve.values()),
-            {"cube-double-play": functools.partial(_draw_curve, curve)},
+            {
+                "Success on cube-double-play": functools.partial(_draw_curve, curve),
+                "Failed by the low level": functools.partial(_draw_curve, misses),
+            },
             columns=2,
         ),
     ]
@@ -74,4 +78,4 @@ def _draw_curve(curve: dict[float, EntrySpec], axes: Axes, results: Results) -> 
     for noise, own in scores.items():
         axes.plot([noise] * len(own), own, "o", color="C0", alpha=0.6, clip_on=False)
     axes.set(xlabel="the sensor's noise, % of each entry's deviation", xticks=list(scores))
-    axes.set(ylabel="success, %", ylim=(0, 104))
+    axes.set(ylabel="test episodes, %", ylim=(0, 104))
