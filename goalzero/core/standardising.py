@@ -31,7 +31,7 @@ class Standardised(nn.Module):
 
     def deviations(self) -> tuple[Array, Array]:
         """What the nodes' inputs and the global ones are divided by."""
-        scales = jax.lax.stop_gradient(self.get_variable("params", _SCALES))
+        scales: Params = jax.lax.stop_gradient(self.get_variable("params", _SCALES))
         return scales["nodes"][1], scales["globals"][1]
 
 
