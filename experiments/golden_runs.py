@@ -45,6 +45,7 @@ _PRESETS = {
     "goalzero": "aim:paper-small",
     "even-learned": "aim:tuned",
     **dict.fromkeys(["budget-schedule", "ws-option"], "sop:tuned"),
+    "model-search": "market:learned-model",
     **dict.fromkeys(["rollout-search", "even-patient"], "market:tuned"),
     **dict.fromkeys(
         ["subgoal-dqn", "flat-dqn", "flat-muzero", "director", "ga"], "sop:paper-small"

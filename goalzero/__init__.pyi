@@ -12,6 +12,7 @@ from .core.agent import Weights as Weights
 from .core.losses import Losses as Losses
 from .core.low_level import PickValues as PickValues
 from .model_search.agent import ModelSearch as ModelSearch
+from .model_search.model import ModelNetwork as ModelNetwork
 from .paper.agent import GoalZero as GoalZero
 from .paper.world_model import WorldModel as WorldModel
 from .policies.table import make_planners as make_planners

@@ -10,6 +10,7 @@ from envs.support.validation import flatten, unknown
 from experiments.configs.presets import Changes, build
 from experiments.configs.variants import VARIANTS, variant_agent
 from experiments.goalzero_runs.config import run_config_type
+from goalzero.agents import AGENTS
 
 _OUR_AGENTS = ("model-search", "rollout-search", "budget-schedule", "even-patient")
 
@@ -126,7 +127,7 @@ TUNED = Preset(
         },
         "director": _DIRECTOR,
     },
-    refused=("goalzero", "subgoal-dqn"),
+    refused=("goalzero", "subgoal-dqn", "model-search"),
 )
 
 # What our agents add to `TUNED` on AIM and SOP.
@@ -178,6 +179,7 @@ LEARNED_MODEL = Preset(
         "eval.every": 50,
         "eval.validation_episodes": 128,
     },
+    refused=tuple(agent for agent in AGENTS if agent != "model-search"),
 )
 
 SMOKE = Preset(

@@ -65,6 +65,9 @@ def test_every_change_in_a_preset_is_some_agents_field(module):
         ("aim:tuned+C", {}, "the agent here is budget-schedule; try paper-small\\+C"),
         ("aim:paper+F+C", {}, "the variant C changes nothing in the agent subgoal-dqn"),
         ("aim:tuned", {"agent": "goalzero"}, "use paper or paper-small or smoke"),
+        ("market:learned-model", {"agent": "ga"}, "learned-model is not for the agent ga"),
+        ("market:tuned", {"agent": "model-search"}, "use learned-model or smoke"),
+        ("market:learned-model", {"low.target": "credit"}, "come from the learned model"),
         ("aim:tuned", {"agent": "golzero"}, "did you mean 'goalzero'"),
     ],
 )
