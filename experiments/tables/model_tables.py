@@ -6,7 +6,9 @@ from experiments.tables.specs import EntrySpec, TableSpec, grid
 from experiments.tables.tiers import TIMING, Method, Setting, Tier
 
 _AGENT, _PRESET = "model-search", "learned-model"
+# The beginnings of the names of those fields of the preset that the paper's agent can also take.
 _NETWORKS = ("high.encoder.", "high.hidden", "low.torso.")
+_TRAINING = ("high.optimiser.", "high.batch", "low.optimiser.", "low.updates", "train.discount")
 
 
 def model_tables(tier: Tier) -> list[TableSpec]:
@@ -42,10 +44,14 @@ def _steps(tier: Tier) -> TableSpec:
         fewer_games = {} if tier.is_toy else {"train.epochs": 50, "train.games": 16}
         return Method(_AGENT, preset=_PRESET, changes=tuple((fewer_games | changes).items()))
 
-    networks = tuple(each for each in LEARNED_MODEL.shared.items() if each[0].startswith(_NETWORKS))
+    def papers(*fields: str) -> Method:
+        changes = tuple(each for each in LEARNED_MODEL.shared.items() if each[0].startswith(fields))
+        return Method(preset="paper-small", changes=changes)
+
     rows = {
-        "`paper-small`": Method(preset="paper-small"),
-        "+ our networks, on standardised inputs": Method(preset="paper-small", changes=networks),
+        "`paper-small`": papers(),
+        "+ our networks, on standardised inputs": papers(*_NETWORKS),
+        "+ our optimisers, and no discount": papers(*_NETWORKS, *_TRAINING),
         "+ a model of observations, and budgets chosen by search": ours(
             {"model.codes": 1, "high.subgoals": 1}
         ),

@@ -15,7 +15,7 @@ from envs.market import Market
 from envs.support.compiling import quick_jit
 from experiments.analysis import search_figure
 from experiments.configs import any_problem
-from goalzero import ModelSearch, explain_decision, make_policy
+from goalzero import ModelSearch, explain_decision, make_agent, make_policy
 from goalzero.core.replay import at
 from goalzero.model_search.config import TreeConfig
 from goalzero.model_search.dynamics import RESOLUTION, Change, Night
@@ -115,6 +115,18 @@ def test_play_calls_no_rule_but_its_own_picks_and_the_search_not_even_those():
     explain = functools.partial(explain_decision, OnlyObservations(), CONFIG)
     search = jax.eval_shape(explain, weights, KEY, ITEMS, state)
     assert (picks.shape, search.values.shape) == ((5,), (CONFIG.search.considered,))
+
+
+def test_the_same_guard_stops_tuned_which_plays_by_the_rules():
+    config = configure("tuned", {}, presets=any_problem)
+    weights = jax.eval_shape(make_agent(MARKET, config).init_weights, KEY, ITEMS)
+    with pytest.raises(AssertionError, match="called the problem's rules"):
+        jax.eval_shape(
+            lambda weights: make_policy(OnlyPicks(), config, weights)(
+                KEY, ITEMS, MARKET.reset(ITEMS)
+            ),
+            weights,
+        )
 
 
 @pytest.fixture(scope="module")
