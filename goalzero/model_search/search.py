@@ -65,7 +65,7 @@ def tree_search(
     def each_root(function: Callable[..., Any], *batches: Any) -> Any:
         return jax.vmap(lambda graph, *own: function(model_of(graph), *own))(graphs, *batches)
 
-    logits = each_root(Model.plan_logits, roots)
+    logits = each_root(lambda model, root: model.plan_logits(root), roots)
     batch, actions = logits.shape
     ranked = _noisy_logits(plan_key, logits, config.uniform_mix) if explore else logits
     plans = jax.lax.top_k(ranked, min(config.considered, simulations, actions))[1]
@@ -85,7 +85,7 @@ def tree_search(
         rng_key=search_key,
         root=mctx.RootFnOutput(
             prior_logits=logits,
-            value=each_root(Model.value, roots),
+            value=each_root(lambda model, root: model.value(root), roots),
             embedding=DecisionNode(roots, night_keys),
         ),
         decision_recurrent_fn=decision_fn,
