@@ -21,7 +21,7 @@ OFFICIAL = "official"
 # is printed before a run, and the balance of shards.
 # By preset: the seconds to compile, and the seconds for each seed.
 _LEARNERS = {"smoke": (18, 1), "paper-small": (40, 26), "tuned": (45, 60), "paper": (80, 400)}
-_LEARNERS["learned-model"] = (40, 45)
+_LEARNERS["learned-model"] = (60, 60)
 _OFFLINE = {"cpu": (25, 70), "cpu-plus": (25, 60), "paper": (60, 5_000_000), "plan": (40, 170)}
 _OFFLINE |= dict.fromkeys(["cpu-mlp", "cpu-graph"], (25, 215))
 _OFFLINE_SMOKE = (15, 1)

@@ -68,7 +68,8 @@ def _steps(tier: Tier) -> TableSpec:
         "goalzero-model-steps",
         f"From the paper's agent to `{_AGENT}`",
         "Test returns in percent of the optimum, for seed 0 alone. Each row keeps the changes of "
-        "the rows above it.",
+        "the rows above it. The model of observations cannot come alone: it also brings the low "
+        "level's imagined targets, and drops the paper's losses on latent distance.",
         grid(rows, {"market": Setting("market")}, entry),
         digits=1,
     )
