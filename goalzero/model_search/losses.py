@@ -25,8 +25,8 @@ def replay_picks(env: Env, instance: Instance, game: Game) -> tuple[Array, State
         after = env.pick(instance, before, node)
         return jax.tree.map(lambda old, new: old.at[day].set(new), latest, after), (before, after)
 
-    afterstates, (before, after) = jax.lax.scan(pick, game.states, (days, game.picks))
-    return days, before, after, afterstates
+    afterstates, pairs = jax.lax.scan(pick, game.states, (days, game.picks))
+    return days, *pairs, afterstates
 
 
 def dynamics_terms(env: Env, instance: Instance, model: Model, game: Game, unit: float) -> Metrics:
