@@ -58,6 +58,9 @@ def _steps(tier: Tier) -> TableSpec:
         "+ chance in the model": ours({"high.subgoals": 1}),
         "+ the patient subgoal": ours({}),
         f"+ 3,200 games in place of 800: `{_PRESET}`": Method(_AGENT, preset=_PRESET),
+        "the same, without chance in the model": Method(
+            _AGENT, preset=_PRESET, changes=(("model.codes", 1),)
+        ),
     }
 
     def entry(method: Method, setting: Setting) -> EntrySpec:
@@ -67,8 +70,8 @@ def _steps(tier: Tier) -> TableSpec:
     return TableSpec(
         "goalzero-model-steps",
         f"From the paper's agent to `{_AGENT}`",
-        "Test returns in percent of the optimum, for seed 0 alone. Each row keeps the changes of "
-        "the rows above it. The model of observations cannot come alone: it also brings the low "
+        "Test returns in percent of the optimum, for seed 0 alone. A row with + keeps the changes "
+        "above it. The model of observations cannot come alone: it also brings the low "
         "level's imagined targets, and drops the paper's losses on latent distance.",
         grid(rows, {"market": Setting("market")}, entry),
         digits=1,
