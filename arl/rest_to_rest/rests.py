@@ -18,7 +18,8 @@ def with_rests(dataset: Dataset, rule: SuccessRule | None, steps: int) -> Datase
     sources = np.flatnonzero(rests < ends).astype(np.int32)
     if not len(sources):
         raise InputError(f"nothing in the data moves and then rests for {steps} steps")
-    encoding = fit_encoding(observations, ends, find_tolerances(rule, observations))
+    tolerances = find_tolerances(rule, observations, margins=np.zeros(observations.shape[1]))
+    encoding = fit_encoding(observations, ends, tolerances)
     return jax.device_put(dataset.replace(sources=sources, rests=rests, encoding=encoding))
 
 
