@@ -37,8 +37,9 @@ def test_the_page_and_the_readme_are_those_of_the_committed_results(results):
     readme, page = ((ROOT / name).read_text("utf-8") for name in ("README.md", "docs/tables.md"))
     cells, stored = CPU.cells(), set(committed.keys.values())
     assert stored <= cells.keys(), "migrate the stale results, or remove them"
-    # Only cells of the giant mazes and of the six agents are still to run, and the page says which.
-    assert cells.keys() - stored <= CPU.cells(["arl-giant-mazes", "arl-comparison"]).keys()
+    # Only these tables have cells that are still to run, and the page says which.
+    unfinished = ["arl-giant-mazes", "arl-comparison", "arl-noise"]
+    assert cells.keys() - stored <= CPU.cells(unfinished).keys()
     assert page == report.page(CPU, committed), "run make tables"
     assert readme == report.with_results(readme, CPU, committed), "run make tables"
     without = report.with_results(readme, CPU, results)
