@@ -124,8 +124,11 @@ def _render(catalogue: Catalogue, results: Results, out: Path) -> None:
     report.write(catalogue, results, out)
     docs = Path(FLAGS.docs or out).expanduser()
     if docs.resolve() != out.resolve():
-        shutil.copytree(out / "figures", docs / "figures", dirs_exist_ok=True)
-        write_atomically(docs / report.PAGE, (out / report.PAGE).read_bytes())
+        page = (out / report.PAGE).read_bytes()
+        empty = (png.name for png in out.glob("figures/*") if png.name.encode() not in page)
+        ignore = shutil.ignore_patterns(*empty)
+        shutil.copytree(out / "figures", docs / "figures", ignore=ignore, dirs_exist_ok=True)
+        write_atomically(docs / report.PAGE, page)
     if FLAGS.docs and (readme := docs.parent / "README.md").is_file():
         renewed = report.with_results(readme.read_text("utf-8"), catalogue, results)
         write_atomically(readme, renewed.encode())
