@@ -6,7 +6,9 @@ from experiments.tables.specs import EntrySpec, TableSpec, grid
 from experiments.tables.tiers import TIMING, Method, Setting, Tier
 
 _AGENT, _PRESET = "model-search", "learned-model"
+# The beginnings of the names of those fields of the preset that the paper's agent can also take.
 _NETWORKS = ("high.encoder.", "high.hidden", "low.torso.")
+_TRAINING = ("high.optimiser.", "high.batch", "low.optimiser.", "low.updates", "train.discount")
 
 
 def model_tables(tier: Tier) -> list[TableSpec]:
@@ -42,16 +44,23 @@ def _steps(tier: Tier) -> TableSpec:
         fewer_games = {} if tier.is_toy else {"train.epochs": 50, "train.games": 16}
         return Method(_AGENT, preset=_PRESET, changes=tuple((fewer_games | changes).items()))
 
-    networks = tuple(each for each in LEARNED_MODEL.shared.items() if each[0].startswith(_NETWORKS))
+    def papers(*fields: str) -> Method:
+        changes = tuple(each for each in LEARNED_MODEL.shared.items() if each[0].startswith(fields))
+        return Method(preset="paper-small", changes=changes)
+
     rows = {
-        "`paper-small`": Method(preset="paper-small"),
-        "+ our networks, on standardised inputs": Method(preset="paper-small", changes=networks),
+        "`paper-small`": papers(),
+        "+ our networks, on standardised inputs": papers(*_NETWORKS),
+        "+ our optimisers, and no discount": papers(*_NETWORKS, *_TRAINING),
         "+ a model of observations, and budgets chosen by search": ours(
             {"model.codes": 1, "high.subgoals": 1}
         ),
         "+ chance in the model": ours({"high.subgoals": 1}),
         "+ the patient subgoal": ours({}),
         f"+ 3,200 games in place of 800: `{_PRESET}`": Method(_AGENT, preset=_PRESET),
+        "the same, without chance in the model": Method(
+            _AGENT, preset=_PRESET, changes=(("model.codes", 1),)
+        ),
     }
 
     def entry(method: Method, setting: Setting) -> EntrySpec:
@@ -61,8 +70,9 @@ def _steps(tier: Tier) -> TableSpec:
     return TableSpec(
         "goalzero-model-steps",
         f"From the paper's agent to `{_AGENT}`",
-        "Test returns in percent of the optimum, for seed 0 alone. Each row keeps the changes of "
-        "the rows above it.",
+        "Test returns in percent of the optimum, for seed 0 alone. A row with + keeps the changes "
+        "above it. The model of observations cannot come alone: it also brings the low "
+        "level's imagined targets, and drops the paper's losses on latent distance.",
         grid(rows, {"market": Setting("market")}, entry),
         digits=1,
     )
