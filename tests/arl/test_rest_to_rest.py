@@ -82,7 +82,7 @@ def test_arli_learns_from_random_presses_which_switch_to_head_for(tmp_path):
     np.savez(tmp_path / "lamps.npz", **lamps.play())
     settings = (
         "rests.enabled=true rests.steps=3 rests.state_noise=0.05 batch=64 learning_rate=5e-3 "
-        "weight_decay=0.1 standardise=true target_rate=0.1 train.updates=500 eval.max_steps=2 "
+        "weight_decay=0.1 standardise=true target_rate=0.1 train.updates=2500 eval.max_steps=2 "
         "actor_net.width=32 actor_net.layers=2 value_net.width=32 option_net.width=16"
     )
     train_arl.main(

@@ -28,7 +28,7 @@ def test_goals_and_waypoints_lie_ahead_on_their_own_trajectory(mix):
     mixes = dict.fromkeys(["value_goals", "low_value_goals", "actor_goals"], mix)
     _, rows = draw(dataset, value_steps=5, lookahead=30, **mixes)
     for name, later in vars(rows).items():
-        if name != "state":
+        if name not in ("state", "key"):
             assert (trajectory[later] == trajectory[rows.state]).all()
             assert (later > rows.state).all()
     assert set(rows.state) == set(np.flatnonzero(np.diff(trajectory, append=-1) == 0))

@@ -19,7 +19,7 @@ SMOKE = Catalogue(TIERS["smoke"], real_graph=False)
 
 
 def test_it_goes_on_past_a_failed_cell_and_then_resumes_with_that_one(tmp_path, capsys):
-    only = "--only=^(ga|greedy) .*sop N=500 T=10 K=50|^iql .*navigate"
+    only = "--only=^(ga|greedy) .*sop N=500 T=10 K=50|^iql .*pointmaze.*navigate"
     arguments = ["--tier=smoke", only, f"--results={tmp_path}/results", f"--workdirs={tmp_path}"]
     genetic = SMOKE.tables["goalzero-2"].grid["GA"]["T=10, K=70"]
     in_the_way = RunPaths(tmp_path).workdir(genetic.cell, (0, 1))
@@ -90,9 +90,11 @@ def test_a_dry_run_of_the_paper_tier_lists_the_full_protocols(tmp_path, capsys, 
     output = capsys.readouterr()
     lines = output.out.splitlines()
     assert sum("4 seeds of 1,000,000 updates" in line for line in lines) == 15 * 6
-    assert all("10 seeds" in line for line in lines if "epochs" in line)
+    # The steps from the paper's agent to `model-search` are ours, and have one seed in every tier.
+    full = [line for line in lines if "epochs" in line and "on market: 1 seeds" not in line]
+    assert all("10 seeds" in line for line in full)
     assert any(line.startswith("goalzero paper on aim N=100 T=10 K=60") for line in lines)
-    assert "135 of them cannot run without the official data" in output.err
+    assert "166 of them cannot run without the official data" in output.err
     assert not list(tmp_path.iterdir())
 
 
