@@ -46,7 +46,9 @@ def test_it_goes_on_past_a_failed_cell_and_then_resumes_with_that_one(tmp_path, 
     )
     assert "GoalZero,generated power-law," in (report / "goalzero-16.csv").read_text("utf-8")
     for name in SMOKE.specs:
-        wanted = [f"figures/{name}.png"] if "figure" in name else [f"{name}.tex", f"{name}.csv"]
+        wanted = (
+            [f"figures/{name}.png"] if name not in SMOKE.tables else [f"{name}.tex", f"{name}.csv"]
+        )
         assert all((report / file).stat().st_size for file in wanted)
 
 
