@@ -25,7 +25,7 @@ quickstart: .venv/installed
 
 quickstart-arl: .venv/installed
 	$(BIN)/arl-dataset --task=$(MAZE) --data_dir=data
-	$(BIN)/arl-train --config=arl:cpu-plus --config.task=$(MAZE) --data_dir=data --workdir=runs/quickstart-maze
+	$(BIN)/arl-train --config=arl:cpu-plus --config.task=$(MAZE) --config.batch=512 --config.train.updates=600 --data_dir=data --workdir=runs/quickstart-maze
 
 reproduce-tables: .venv/installed
 	$(BIN)/goalzero-tables --tier=$(TIER) $(if $(TABLES),--tables=$(TABLES)) $(if $(POWER2500),--power2500="$(POWER2500)") $(ARGS)
