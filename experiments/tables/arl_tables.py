@@ -23,7 +23,7 @@ PAPERS_TASKS = {
 
 _MANIPULATION = {name: task for name, task in PAPERS_TASKS.items() if not task.is_maze}
 _SUCCESS = "Success in percent, with 95% bootstrap intervals over seeds."
-_NO_VALIDATION: Changes = {"eval.validation_episodes": 0}  # our tables show only the test
+NO_VALIDATION: Changes = {"eval.validation_episodes": 0}  # our tables show only the test
 _CURVE: Changes = {"eval.every": 15, "eval.validation_episodes": 10}
 _AT_THE_END: Changes = {"eval.every": 60, "eval.validation_episodes": 40}
 _COMPARED_SEEDS = 2
@@ -63,7 +63,7 @@ def arl_tables(tier: Tier) -> list[TableSpec]:
 def arl_additions(tier: Tier) -> list[TableSpec]:
     def compared(preset: str, tasks: tuple[str, ...]) -> Grid:
         def entry(task: Task, agent: str) -> EntrySpec:
-            changes = {"agent": agent, "train.epochs": 20} | _NO_VALIDATION
+            changes = {"agent": agent, "train.epochs": 20} | NO_VALIDATION
             if agent == "iql":
                 changes["value_steps"] = 1
             return EntrySpec(tier.addition(preset, task, changes, _COMPARED_SEEDS))
@@ -117,7 +117,7 @@ def _entry(
     return EntrySpec(cell, measure, goal, bootstrapped_mean) if cell else None
 
 
-def _measured(cell: Cell | None, measure: tuple) -> EntrySpec | None:
+def measured(cell: Cell | None, measure: tuple) -> EntrySpec | None:
     if cell is None:
         return None
     if measure[0] in ("cpu_seconds", "training_seconds", "peak_memory_mib"):
@@ -131,7 +131,7 @@ def _giant_mazes(tier: Tier) -> TableSpec:
     cells: dict[str, Cell | None] = {}
     for task in [*tasks, *(TASKS[name] for name in _ANT_MAZES)]:
         seeds = tier.arl_seeds if task in tasks else _COMPARED_SEEDS
-        plus = tier.addition("cpu-plus", task, _NO_VALIDATION, seeds, _EPISODES.get(task.name, 0))
+        plus = tier.addition("cpu-plus", task, NO_VALIDATION, seeds, _EPISODES.get(task.name, 0))
         cells[f"ARLi `cpu-plus` on {task.family} {task.style}"] = plus
     for task in tasks:
         for label, agent in AGENTS.items():
@@ -149,7 +149,7 @@ def _giant_mazes(tier: Tier) -> TableSpec:
         "The giant mazes",
         "Success and the diagnosis of each part of an agent, in percent. "
         "`cpu-plus` changes the paper's losses. The times include compiling and testing.",
-        grid(cells, columns, _measured),
+        grid(cells, columns, measured),
         digits=1,
         timed=True,
     )
@@ -170,7 +170,7 @@ def _manipulation(tier: Tier) -> TableSpec:
         "Cubes and puzzles",
         "Success in percent, with the `cpu-plus` preset. The times include "
         "compiling, validating and testing.",
-        grid(cells, columns, _measured),
+        grid(cells, columns, measured),
         timed=True,
     )
 
@@ -186,7 +186,7 @@ def _comparison(tier: Tier) -> list[TableSpec]:
         cells[task] = functools.partial(_with_curve, tier, "cpu-plus", task)
 
     def of(measure: str) -> Grid:
-        return grid(cells, AGENTS, lambda cell_of, agent: _measured(cell_of(agent), (measure,)))
+        return grid(cells, AGENTS, lambda cell_of, agent: measured(cell_of(agent), (measure,)))
 
     return [
         _percentages(
@@ -208,14 +208,12 @@ def _comparison(tier: Tier) -> list[TableSpec]:
 
 def _plan_tables(tier: Tier) -> list[TableSpec]:
     def by_task(columns: dict[str, tuple]) -> Grid:
-        cells = {
-            k: tier.addition("plan", task, _NO_VALIDATION) for k, task in _MANIPULATION.items()
-        }
-        return grid(cells, columns, lambda cell, measure: EntrySpec(cell, *measure))
+        cells = {k: tier.addition("plan", task, NO_VALIDATION) for k, task in _MANIPULATION.items()}
+        return grid(cells, columns, measured)
 
     def ablated(changes: Changes, task: Task) -> EntrySpec:
         seeds = _COMPARED_SEEDS if changes else 0
-        return EntrySpec(tier.addition("plan", task, _NO_VALIDATION | changes, seeds))
+        return EntrySpec(tier.addition("plan", task, NO_VALIDATION | changes, seeds))
 
     outcomes: dict[str, tuple] = {"Success": ("score",), **_BY_GOAL}
     outcomes |= {f"Failed by the {cause}": ("failures", cause) for cause in CAUSES}

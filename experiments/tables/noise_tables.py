@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from envs.ogbench.tasks import TASKS
 from experiments.arl_runs.scoring import CAUSES
 from experiments.configs.presets import Changes
+from experiments.tables.arl_tables import NO_VALIDATION, measured
 from experiments.tables.cells import Cell
 from experiments.tables.results import Results
 from experiments.tables.specs import EntrySpec, FigureSpec, Spec, TableSpec, grid
@@ -24,7 +25,7 @@ _FEWER_EPISODES = 5  # for each goal, since episodes that fail take long
 
 def noise_tables(tier: Tier) -> list[Spec]:
     def cell(task: str, episodes: int, changes: Changes) -> Cell:
-        changes = {"eval.validation_episodes": 0} | changes
+        changes = NO_VALIDATION | changes
         return tier.addition("plan", TASKS[f"{task}-v0"], changes, _SEEDS, episodes)
 
     rows = {
@@ -51,7 +52,7 @@ def noise_tables(tier: Tier) -> list[Spec]:
             "In percent of test episodes. The `noisy` datasets come from a poor expert. The "
             "sensor's noise is a share of each entry's deviation, and is on the data, the "
             "observations and the goal. The times include compiling and testing.",
-            grid(rows, columns, lambda own, measure: EntrySpec(own, *measure)),
+            grid(rows, columns, measured),
             digits=0,
             timed=True,
         ),
