@@ -1,6 +1,5 @@
-"""The ARL paper's Figures 2 and 6, which are drawn from its Table 1, and our learning curves."""
+"""The ARL paper's Figures 2 and 6, which are drawn from its Table 1."""
 
-import dataclasses
 import functools
 from collections.abc import Iterable
 
@@ -9,7 +8,7 @@ from matplotlib.axes import Axes
 
 from experiments.tables.arl_tables import AGENTS, PAPERS_TASKS, RELATIVE
 from experiments.tables.results import Results
-from experiments.tables.specs import EntrySpec, FigureSpec, TableSpec
+from experiments.tables.specs import FigureSpec, TableSpec
 from experiments.tables.statistics import Summary, bootstrapped_mean
 
 # By task and agent, each seed's success.
@@ -46,26 +45,6 @@ def arl_figures(table: TableSpec) -> list[FigureSpec]:
             share_y=True,
         ),
     ]
-
-
-def comparison_figure(table: TableSpec) -> FigureSpec:
-    return FigureSpec(
-        "arl-comparison-curves",
-        "The six agents' success against CPU time",
-        "The mean over seeds, on validation goals. Each point rests on 10 to 20 episodes a seed.",
-        table.entries,
-        {task: functools.partial(_draw_curves, row) for task, row in table.grid.items()},
-        columns=4,
-        share_y=True,
-    )
-
-
-def _draw_curves(entries: dict[str, EntrySpec | None], axes: Axes, results: Results) -> None:
-    for index, (agent, entry) in enumerate(entries.items()):
-        if entry and (curves := dataclasses.replace(entry, measure="curve").values(results)):
-            axes.plot(*np.mean(curves, axis=0).T, ".-", color=f"C{index}", label=agent)
-    axes.set(xlabel="CPU seconds a seed", ylabel="success, %", ylim=(-3, 103))
-    axes.grid(alpha=0.3)
 
 
 def complete_scores(table: TableSpec, results: Results) -> Scores:

@@ -1,7 +1,6 @@
 """The tables on OGBench: the ARL paper's, and our additions to them."""
 
 import functools
-from collections.abc import Callable
 from statistics import fmean
 
 from envs.ogbench.goals import TEST_GOALS
@@ -32,6 +31,12 @@ _ANT_MAZES = ("antmaze-giant-navigate-v0", "antmaze-giant-stitch-v0")
 _EPISODES = dict(zip(_ANT_MAZES, (200, 2000), strict=True))
 _EPISODES |= {"puzzle-3x3-play-v0": 150, "puzzle-4x4-play-v0": 300}
 _BY_GOAL = {f"Goal {goal + 1}": ("success_by_goal", goal) for goal in range(TEST_GOALS)}
+MAZE_DIAGNOSIS: dict[str, tuple] = {
+    "Success": ("score",),
+    "The value leads to the goal": ("maze", "value_leads_to_goal"),
+    "The advantage has the right sign": ("maze", "advantage_sign"),
+    "The low level succeeds": ("maze", "low_level_success"),
+}
 
 _percentages = functools.partial(TableSpec, digits=0)
 
@@ -78,7 +83,6 @@ def arl_additions(tier: Tier) -> list[TableSpec]:
     return [
         _giant_mazes(tier),
         _manipulation(tier),
-        *_comparison(tier),
         _percentages(
             "arl-mlp",
             "The giant point mazes with plain MLPs",
@@ -137,13 +141,7 @@ def _giant_mazes(tier: Tier) -> TableSpec:
         for label, agent in AGENTS.items():
             row = f"{label} `{tier.arl_preset}` on {task.family} {task.style}"
             cells[row] = tier.offline(agent, task)
-    columns = {
-        "Success": ("score",),
-        "The value leads to the goal": ("maze", "value_leads_to_goal"),
-        "The advantage has the right sign": ("maze", "advantage_sign"),
-        "The low level succeeds": ("maze", "low_level_success"),
-        "CPU seconds a seed": ("cpu_seconds",),
-    }
+    columns = MAZE_DIAGNOSIS | {"CPU seconds a seed": ("cpu_seconds",)}
     return _percentages(
         "arl-giant-mazes",
         "The giant mazes",
@@ -155,14 +153,18 @@ def _giant_mazes(tier: Tier) -> TableSpec:
     )
 
 
-def _with_curve(tier: Tier, preset: str, task: str, agent: str) -> Cell:
-    name, changes = f"{task}-v0", {"agent": agent} | _CURVE
+def with_curve(tier: Tier, preset: str, task: str, changes: Changes) -> Cell:
+    """A cell that also validates as it trains."""
+    name, changes = f"{task}-v0", _CURVE | changes
     return tier.addition(preset, TASKS[name], changes, _COMPARED_SEEDS, _EPISODES.get(name, 0))
 
 
 def _manipulation(tier: Tier) -> TableSpec:
     runs = (("ARLe", "cube-double-play"), ("ARLi", "puzzle-3x3-play"))
-    cells = {f"{a} on {task}": _with_curve(tier, "cpu-plus", task, AGENTS[a]) for a, task in runs}
+    cells = {
+        f"{label} on {task}": with_curve(tier, "cpu-plus", task, {"agent": AGENTS[label]})
+        for label, task in runs
+    }
     columns: dict[str, tuple] = {"Success": ("score",), **_BY_GOAL}
     columns |= {"CPU seconds a seed": ("cpu_seconds",), "Peak memory, MiB": ("peak_memory_mib",)}
     return _percentages(
@@ -173,37 +175,6 @@ def _manipulation(tier: Tier) -> TableSpec:
         grid(cells, columns, measured),
         timed=True,
     )
-
-
-def _comparison(tier: Tier) -> list[TableSpec]:
-    cells: dict[str, Callable[[str], Cell | None]] = {
-        "pointmaze-giant-navigate": lambda agent: tier.offline(agent, TASKS[POINT_MAZES[0]]),
-        "antmaze-giant-navigate": functools.partial(
-            _with_curve, tier, "cpu", "antmaze-giant-navigate"
-        ),
-    }
-    for task in ("cube-double-play", "puzzle-4x4-play"):
-        cells[task] = functools.partial(_with_curve, tier, "cpu-plus", task)
-
-    def of(measure: str) -> Grid:
-        return grid(cells, AGENTS, lambda cell_of, agent: measured(cell_of(agent), (measure,)))
-
-    return [
-        _percentages(
-            "arl-comparison",
-            "The six agents compared",
-            "Success in percent. The mazes have the `cpu` preset, with the paper's losses. The "
-            "cube and the puzzle have `cpu-plus`, which changes them.",
-            of("score"),
-        ),
-        _percentages(
-            "arl-comparison-costs",
-            "What the six agents cost",
-            "CPU seconds to train and validate a seed. On a task, all make as many updates.",
-            of("training_seconds"),
-            timed=True,
-        ),
-    ]
 
 
 def _plan_tables(tier: Tier) -> list[TableSpec]:

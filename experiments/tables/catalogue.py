@@ -3,7 +3,8 @@
 import dataclasses
 
 from envs.support.validation import unknown
-from experiments.tables.arl_figures import arl_figures, comparison_figure
+from experiments.tables.arl_comparison import arl_comparison
+from experiments.tables.arl_figures import arl_figures
 from experiments.tables.arl_tables import arl_additions, arl_tables
 from experiments.tables.cells import Cell
 from experiments.tables.goalzero_additions import goalzero_additions
@@ -18,14 +19,13 @@ from experiments.tables.tiers import Tier
 class Catalogue:
     def __init__(self, tier: Tier, real_graph: bool) -> None:
         """Without `real_graph`, a generated graph stands in for Power-2500."""
-        offline, additions = arl_tables(tier), arl_additions(tier)
-        comparison = next(table for table in additions if table.name == "arl-comparison")
+        offline = arl_tables(tier)
         self.tier = tier
         self.sections: dict[str, list[Spec]] = {
             "goalzero": [*goalzero_tables(tier, real_graph), *goalzero_figures(tier, real_graph)],
             "arl": [*offline, *arl_figures(offline[0])],
             "goalzero_additions": [*goalzero_additions(tier, real_graph), *model_tables(tier)],
-            "arl_additions": [*additions, comparison_figure(comparison), *noise_tables(tier)],
+            "arl_additions": [*arl_comparison(tier), *arl_additions(tier), *noise_tables(tier)],
         }
         self.specs = {spec.name: spec for section in self.sections.values() for spec in section}
         self.tables = {name: s for name, s in self.specs.items() if isinstance(s, TableSpec)}

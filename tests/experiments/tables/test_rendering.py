@@ -38,7 +38,7 @@ def test_the_page_and_the_readme_are_those_of_the_committed_results(results):
     cells, stored = CPU.cells(), set(committed.keys.values())
     assert stored <= cells.keys(), "migrate the stale results, or remove them"
     # Only these tables have cells that are still to run, and the page says which.
-    unfinished = ["arl-giant-mazes", "arl-comparison", "arl-noise"]
+    unfinished = ["arl-giant-mazes", "arl-comparison", "arl-departures", "arl-noise"]
     assert cells.keys() - stored <= CPU.cells(unfinished).keys()
     assert page == report.page(CPU, committed), "run make tables"
     assert readme == report.with_results(readme, CPU, committed), "run make tables"
