@@ -11,7 +11,15 @@ from jax import Array
 from arl.option_search.config import DiscoveryConfig, OptionConfig, PlanConfig
 from arl.option_search.frame import find_angles, fit_contacts
 from arl.option_search.noise import estimate_noise, find_levels, margin_of
-from arl.option_search.segmentation import Segments, ages_of, is_restless, segment, span_of
+from arl.option_search.segmentation import (
+    FEWEST_EXAMPLES,
+    Segments,
+    ages_of,
+    is_restless,
+    segment,
+    span_of,
+    without_knocks,
+)
 from arl.option_search.structure import OptionStructure
 from arl.option_search.tolerances import find_tolerances
 from arl.sampling import SuccessRule
@@ -19,7 +27,6 @@ from envs.support.precision import matmul_precision
 from envs.support.validation import InputError
 
 _LEVELS = 8  # An entry with at most so many values is discrete.
-_FEWEST_EXAMPLES = 8
 _MOST_KINDS = 256
 _LEAST_COVERED = 0.2  # The options must cover this part of the data's rows.
 _LONGEST = 1.3  # Rows earlier than this times an option's usual length aimed at something else.
@@ -60,6 +67,8 @@ def discover(
     margins, ages = (all_margins / unit)[is_goal], ages_of(terminals)
     segments = segment(config.options, scenes, margins, ages)
     objects = _objects(segments.changed, config.discovery.together)
+    if not config.options.fixed_steps:
+        segments = without_knocks(config.options, scenes, margins, segments, objects)
     kinds, segments, kind_of = _kinds(segments, objects)
     if (segments.last - segments.first).sum() < _LEAST_COVERED * len(scenes):
         raise _too_few_options(config.options, scenes, margins, ages, np.flatnonzero(is_goal))
@@ -129,7 +138,7 @@ def _kinds(segments: Segments, objects: np.ndarray) -> tuple[np.ndarray, Segment
     kinds, kind_of, counts = np.unique(
         segments.changed @ objects.T @ objects, axis=0, return_inverse=True, return_counts=True
     )
-    kept = counts >= _FEWEST_EXAMPLES
+    kept = counts >= FEWEST_EXAMPLES
     if kept.sum() > _MOST_KINDS:
         raise InputError(
             f"the data has {kept.sum()} kinds of option, and the most is {_MOST_KINDS}; "

@@ -11,6 +11,7 @@ import numpy as np
 from arl.option_search.config import OptionConfig
 
 CHANGE = 0.5  # An entry has changed if it has moved by more tolerances than this.
+FEWEST_EXAMPLES = 8  # A rarer kind of option is not learned.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,6 +78,30 @@ def segment(
     last = cuts[1:][ends_option]
     first = np.maximum(np.append(0, last)[:-1], last - ages[last])
     return Segments(first, last, changed[ends_option])
+
+
+def without_knocks(
+    config: OptionConfig,
+    scenes: np.ndarray,
+    margins: np.ndarray,
+    segments: Segments,
+    objects: np.ndarray,
+) -> Segments:
+    """Leaves out the accidents that would hide a coupling between some of the `objects` [J, G].
+
+    Coupled objects, such as a drawer and a cube in it, often get halfway at the same time. If the
+    same objects move one after the other, or go back, the player has knocked one of them.
+    """
+    changes, at_once = segments.changed @ objects.T, np.ones(len(segments.first), bool)
+    for option in np.flatnonzero(changes.sum(axis=1) > 1):
+        own = scenes[segments.first[option] : segments.last[option] + 1]
+        distances = np.sqrt((own - own[0]) ** 2 @ objects[changes[option]].T)
+        is_halfway = distances > distances.max(axis=0) / 2
+        lag = np.ptp(is_halfway.argmax(axis=0))
+        at_once[option] = is_halfway[-1].all() and lag <= rest_steps(config, margins)
+    _, kind_of = np.unique(changes, axis=0, return_inverse=True)
+    is_coupled = np.bincount(kind_of, at_once) >= FEWEST_EXAMPLES
+    return segments.take(at_once | ~is_coupled[kind_of])
 
 
 def has_changed(scenes: np.ndarray, margins: np.ndarray) -> np.ndarray:

@@ -129,10 +129,11 @@ def _plan_training(
     def start_from(state: PlanState, read: Callable[[dict], dict]) -> PlanState:
         """Weights mean nothing under other objects, kinds and units, so those must agree."""
         weights = PlanWeights(**read(vars(state.weights)))
+        theirs, ours = vars(weights.structure), vars(options.structure)
+        if not all(np.allclose(theirs[k], ours[k]) for k in ("objects", "kinds", "centre", "unit")):
+            raise InputError("--init_from needs a run on the same data, cut into the same options")
         # No weight depends on the noise, and a run of an earlier release has not measured it.
         structure = weights.structure.replace(noise=options.structure.noise)
-        if not jax.tree.all(jax.tree.map(np.allclose, structure, options.structure)):
-            raise InputError("--init_from needs a run on the same data, cut into the same options")
         return state.replace(weights=weights.replace(structure=structure))
 
     return {

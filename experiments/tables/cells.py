@@ -12,7 +12,7 @@ from experiments.runner.job import Settings
 
 # After a change that alters results, raise a version here, and the cells that depend on it run
 # again. A name is an agent, a planner, a problem or a kind of cell. Unlisted names have version 1.
-VERSIONS: dict[str, int] = {}
+VERSIONS: dict[str, int] = {"plan": 2}
 
 POWER_2500 = "power2500"
 OFFICIAL = "official"

@@ -16,8 +16,8 @@ from experiments.tables.tiers import Tier
 
 _SEEDS = 2
 # By task, the number of episodes to collect.
-_POOR_PLAY = {"cube-double": 100, "cube-triple": 50, "puzzle-4x5": 30, "scene": 50}
-_NOISY_SENSOR = {"cube-double": 100, "puzzle-4x4": 50, "scene": 50}
+_POOR_PLAY = {"cube-double": 100, "cube-triple": 100, "puzzle-4x5": 30, "scene": 300}
+_NOISY_SENSOR = {"cube-double": 100, "puzzle-4x4": 50, "scene": 100}
 _USUAL_NOISE = 0.01
 _MORE_NOISE = (0.05, 0.1)
 _FEWER_EPISODES = 5  # for each goal, since episodes that fail take long

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from arl.option_search.agent import PlanAgent
-from arl.option_search.config import OptionConfig
+from arl.option_search.config import DiscoveryConfig, OptionConfig
 from arl.option_search.description import describe
 from arl.option_search.noise import estimate_noise, steady_reading
 from arl.option_search.segmentation import ages_of, has_ended, segment
@@ -96,6 +96,31 @@ def test_objects_frame_and_angles_are_found_in_any_order_and_under_noise(seed, n
             assert list(map(named, angles)) == [HAND_ANGLE, PUCK_ANGLE]
         else:
             assert (angles == -1).all()
+
+
+def _two_sliders(lags):
+    """Play in which both sliders cross in each option, the second so many steps after the first."""
+    steps, rows = np.arange(30), []
+    for option, lag in enumerate(lags):
+        crossed = np.clip((steps[:, None] - [2, 2 + lag]) / 5, 0, 1)
+        rows.append(4 * (1 - crossed if option % 2 else crossed))
+    hand = np.sin(np.arange(30 * len(lags)))
+    observations = np.column_stack([np.vstack(rows), hand])
+    terminals = np.arange(len(hand)) == len(hand) - 1
+    return {"observations": observations, "actions": hand[:, None], "terminals": terminals}
+
+
+@pytest.mark.parametrize(
+    ("lags", "kept"), [([0, 7] * 10, range(0, 20, 2)), ([0] * 4 + [7] * 16, range(20))]
+)
+def test_a_knock_is_left_out_only_where_the_same_objects_often_move_at_once(lags, kept):
+    def rule(observations, goals):
+        return (abs(observations - goals)[..., :2] < 0.5).all(axis=-1)
+
+    apart = dataclasses.replace(worlds.SMALL, discovery=DiscoveryConfig(together=1.0))
+    data = worlds.experience(rule, _two_sliders(lags), apart)
+    assert data.structure.kinds.tolist() == [[True, True]]
+    assert (data.last // 30).tolist() == list(kept)
 
 
 def test_data_without_rests_is_refused_unless_it_is_cut_at_fixed_steps():
