@@ -11,7 +11,7 @@ import jax
 import numpy as np
 from flax import serialization
 
-from envs.support import migrations
+from envs.support.migrations.workdirs import migrate_header, migrate_weights
 from envs.support.progress import note
 from envs.support.user_code import Origin, has_changed, is_same_code, show_origin
 from envs.support.validation import InputError, Json, flatten, validate
@@ -39,7 +39,7 @@ class StoredRun:
         if not self.config_file.is_file():
             raise InputError(f"{self.path} is not a workdir: it has no {self.config_file.name}")
         header = _read_json(self.config_file, kind=str, seeds=list, config=dict, data=dict)
-        return header if header["format"] == FORMAT else migrations.migrate_header(header)
+        return header if header["format"] == FORMAT else migrate_header(header)
 
     def read_settings(self, kind: str) -> Json:
         header = self.read_header()
@@ -99,7 +99,7 @@ class StoredRun:
             )
         if version == FORMAT:
             return per_seed
-        return [migrations.migrate_weights(header, weights) for weights in per_seed]
+        return [migrate_weights(header, weights) for weights in per_seed]
 
     def warn_if_unfinished(self) -> None:
         if not self.summary_file.exists():

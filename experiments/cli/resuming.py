@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from envs.support.migrations import presets_changed_since
+from envs.support.migrations.presets import presets_changed_since
 from envs.support.progress import note
 from envs.support.stored_run import StoredRun
 from envs.support.validation import flatten

@@ -13,7 +13,7 @@ from flax import serialization
 from tqdm import tqdm
 
 from envs.support.estimates import Estimate
-from envs.support.migrations import migrate_checkpoint
+from envs.support.migrations.workdirs import migrate_checkpoint
 from envs.support.progress import progress_bar
 from envs.support.stored_run import Record
 from experiments.runner import hosts, machine

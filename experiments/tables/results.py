@@ -6,7 +6,7 @@ from pathlib import Path
 import pydantic
 
 from envs.support.files import write_atomically
-from envs.support.migrations import migrate_result
+from envs.support.migrations.results import migrate_result
 from envs.support.validation import InputError, Json
 from experiments.tables.cells import Cell, key_of
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from envs.support.files import write_atomically
-from envs.support.migrations import migrate_campaign
+from envs.support.migrations.campaigns import migrate_campaign
 from envs.support.validation import InputError, Json, naming_bad_setting
 from goalzero.campaign.case import Case, CaseState, Outcome
 from goalzero.campaign.cases import CASES

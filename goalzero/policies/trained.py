@@ -12,7 +12,7 @@ from flax import serialization
 
 from envs import Env, InputError, Policy
 from envs.problems import PROBLEMS, is_built_in, parse_problem, problem_name, problem_origin
-from envs.support.migrations import migrate_agent
+from envs.support.migrations.workdirs import migrate_agent
 from envs.support.stored_run import StoredRun
 from envs.support.user_code import is_same_code, origin_of, show_origin
 from envs.support.validation import naming_bad_setting, validate

@@ -5,7 +5,7 @@ import dataclasses
 import pytest
 
 from envs import InputError
-from envs.support.migrations import presets_changed_since
+from envs.support.migrations.presets import presets_changed_since
 from envs.support.validation import flatten, validate
 from experiments.arl_runs.config import RunConfig
 from experiments.configs.arl import get_config
