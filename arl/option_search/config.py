@@ -35,6 +35,7 @@ class LowLevelConfig:
     batch: Size = 256
     chunk: Size = 4  # So many actions are predicted at once.
     haste: NonNegative = 8.0  # AWR's α. The advantage is how much sooner an option ended.
+    harmonics: Count = 4  # It sees so many multiples of an angle, to know a square's symmetry.
     gain: Positive = 1.3  # The action that is played is multiplied by this.
     learning_rate: Positive = 3e-3
     weight_decay: NonNegative = 0.1
@@ -44,6 +45,7 @@ class LowLevelConfig:
 class OptionModelConfig:
     width: Size = 64
     batch: Size = 64
+    bystanders: bool = True  # Negative examples also move another object away, or into the way.
     every: Size = 4  # The model is updated once for so many updates of the low level.
     learning_rate: Positive = 3e-3
     weight_decay: NonNegative = 0.2

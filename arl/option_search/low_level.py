@@ -46,7 +46,7 @@ class LowLevel(nn.Module):
         start, end = structure.contact(scene, kind), structure.contact(target, kind)
         # What the frame follows is already in `start` and `end`, and alike for all objects.
         shown = (structure.kinds[kind] & ~structure.is_carried) / structure.spread
-        state = [body, structure.relative_angle(observation, kind)]
+        state = [body, structure.relative_angle(observation, kind, self.config.low_level.harmonics)]
         if not self.config.options.relative:
             return jnp.concatenate([*state, start, end, shown * scene, shown * target])
         gaps = at_three_scales(jnp.stack([start - body[structure.frame], end - start])).ravel()

@@ -1,5 +1,6 @@
 """The learned model of options, with its losses: what an option does, and when it is possible."""
 
+import functools
 from collections.abc import Callable
 
 import flax.linen as nn
@@ -125,9 +126,8 @@ def model_losses(
     fit = jnp.where((seen % _HELD_OUT_EVERY == 0)[:, None], jnp.abs(jnp.log(ratios)), misses)
     couplings = _EFFECT_GAIN * jnp.abs(params["effects"]["couplings"][kinds]).sum(axis=-1)
 
-    scenes, targets = jax.vmap(_examples, (None, 0, 0, 0, 0), 1)(
-        structure, scenes, kinds, after, jax.random.split(negative_key, config.batch)
-    )
+    examples = jax.vmap(functools.partial(_examples, config, structure), out_axes=1)
+    scenes, targets = examples(scenes, kinds, after, jax.random.split(negative_key, config.batch))
     jitter = _JITTER * ~structure.is_discrete * jax.random.normal(jitter_key, (2, *scenes.shape))
     scenes += jitter[0]
     targets = jnp.where(own & is_free(errors)[:, None], targets + jitter[1], scenes)
@@ -145,9 +145,14 @@ def model_losses(
 
 
 def _examples(
-    structure: OptionStructure, scenes: Array, kind: Array, end: Array, key: Array
+    config: OptionModelConfig,
+    structure: OptionStructure,
+    scenes: Array,
+    kind: Array,
+    end: Array,
+    key: Array,
 ) -> tuple[Array, Array]:
-    """Scenes and targets, each [5, G]: the data's option in `scenes[0]`, then four negatives."""
+    """Scenes and targets, each [examples, G]: the option in `scenes[0]`, and then negatives."""
     scene, others = scenes[0], scenes[1:]
     is_bystander = ~(structure.objects @ structure.kinds[kind])
     bystander = jnp.argmax(is_bystander * jax.random.uniform(key, is_bystander.shape))
@@ -157,7 +162,8 @@ def _examples(
         (scene, end),
         (others[0], end),
         (others[1], others[2]),  # to a place where its objects once lay, as a goal may ask
-        (jnp.where(structure.objects[bystander], others[3], scene), end),  # without its support
-        (jnp.where(structure.objects[bystander], nearest, scene), end),  # with something in its way
     ]
+    if config.bystanders:  # The option then lacks its support, or has something in its way.
+        moved = structure.objects[bystander]
+        pairs += [(jnp.where(moved, other, scene), end) for other in (others[3], nearest)]
     return tuple(map(jnp.stack, zip(*pairs, strict=True)))  # type: ignore[return-value]

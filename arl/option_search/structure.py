@@ -53,10 +53,10 @@ class OptionStructure(struct.PyTreeNode):
         """[J, F] Where each object is, in the frame's coordinates."""
         return jax.vmap(self.contact, (None, 0))(scene, self.usual_kind)
 
-    def relative_angle(self, observation: Array, kind: Array) -> Array:
-        """[8] The angle between body and object, with the multiples that a symmetry may need."""
+    def relative_angle(self, observation: Array, kind: Array, harmonics: int) -> Array:
+        """[2 × harmonics] The angle between body and object, and its multiples."""
         x, y = jnp.where(self.angles[kind] >= 0, observation[self.angles[kind]], 0).T
-        multiples = jnp.cumprod(jnp.full(4, (x[0] + 1j * y[0]) * (x[1] - 1j * y[1])))
+        multiples = jnp.cumprod(jnp.full(harmonics, (x[0] + 1j * y[0]) * (x[1] - 1j * y[1])))
         return jnp.append(multiples.real, multiples.imag)
 
     def distances(self, scenes: Array | np.ndarray, others: Array | np.ndarray) -> Array:

@@ -11,8 +11,9 @@ from envs.support.validation import Json
 from experiments.runner.job import Settings
 
 # After a change that alters results, raise a version here, and the cells that depend on it run
-# again. A name is an agent, a planner, a problem or a kind of cell. Unlisted names have version 1.
-VERSIONS: dict[str, int] = {"plan": 2}
+# again. A name is an agent, a planner, a problem, a kind of cell, or "AGENT on TASK" for OGBench.
+# Unlisted names have version 1.
+VERSIONS: dict[str, int] = {"plan on scene-play-v0": 2}
 
 POWER_2500 = "power2500"
 OFFICIAL = "official"
@@ -45,7 +46,8 @@ class Cell:
     def identity(self) -> Json:
         """Everything that a seed's results depend on."""
         config = dataclasses.asdict(self.config)
-        names = (self.kind, self.method, config.get("env", {}).get("problem", "ogbench"))
+        problem = config.get("env", {}).get("problem", "ogbench")
+        names = (self.kind, self.method, problem, f"{self.method} on {config.get('task')}")
         versions = {name: VERSIONS[name] for name in names if name in VERSIONS}
         return {"method": self.method, "versions": versions, "data": self.data, "config": config}
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from envs import InputError
+from envs.ogbench.tasks import TASKS
 from experiments.tables import cells
 from experiments.tables.catalogue import Catalogue
 from experiments.tables.results import Results
@@ -33,6 +34,16 @@ def test_a_new_version_makes_its_own_cells_stale(tmp_path, monkeypatch, name, st
     Results(tmp_path).add(cell(), dict.fromkeys(range(5), RECORD))
     monkeypatch.setitem(cells.VERSIONS, name, 99)
     assert bool(Results(tmp_path).missing_seeds(cell())) == stale
+
+
+def test_a_version_can_name_one_agent_on_one_task(monkeypatch):
+    def keys():
+        tasks = (TASKS["scene-play-v0"], TASKS["cube-double-play-v0"])
+        return [TIERS["cpu"].addition("plan", task, {}).key for task in tasks]
+
+    before = keys()
+    monkeypatch.setitem(cells.VERSIONS, "plan on scene-play-v0", 99)
+    assert [new == old for new, old in zip(keys(), before, strict=True)] == [False, True]
 
 
 def test_only_the_seeds_that_lack_something_are_missing(tmp_path):
