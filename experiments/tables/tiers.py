@@ -136,7 +136,8 @@ class Tier:
         self, preset: str, task: Task, changes: Changes, seeds: int, episodes: int
     ) -> Cell:
         config = _offline_config(preset, task.name, *changes.items())
-        variant = [f"{k}={v}" for k, v in changes.items() if not k.startswith(("agent", "eval."))]
+        unnamed = ("agent", "eval.", "train.epochs")
+        variant = [f"{k}={v}" for k, v in changes.items() if not k.startswith(unnamed)]
         name = " ".join([*dict.fromkeys([config.agent, preset]), *variant, "on", task.name])
         data = f"collected {episodes or task.episodes}" if self.arl_tasks else OFFICIAL
         cost = cells.offline_seconds(preset, seeds)

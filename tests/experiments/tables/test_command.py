@@ -96,7 +96,7 @@ def test_a_dry_run_of_the_paper_tier_lists_the_full_protocols(tmp_path, capsys, 
     full = [line for line in lines if "epochs" in line and "on market: 1 seeds" not in line]
     assert all("10 seeds" in line for line in full)
     assert any(line.startswith("goalzero paper on aim N=100 T=10 K=60") for line in lines)
-    assert "166 of them cannot run without the official data" in output.err
+    assert "179 of them cannot run without the official data" in output.err
     assert not list(tmp_path.iterdir())
 
 
