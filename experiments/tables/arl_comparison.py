@@ -20,8 +20,8 @@ _POINT, _ANT = "pointmaze-giant-navigate", "antmaze-giant-navigate"
 _UPDATES = {
     _POINT: {"iql": 1040, "hiql1vr": 1040, "hiql2v": 500},
     _ANT: {"iql": 720, "hiql1vr": 600, "hiql2v": 440},
-    "cube-double-play": {},
-    "puzzle-4x4-play": {},
+    "cube-double-play": {"iql": 240},
+    "puzzle-4x4-play": {"iql": 240},
 }
 
 _AS_IN_THE_PAPER: dict[str, Changes] = {
