@@ -3,10 +3,11 @@ PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/bin
 PIP := pip
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 TIER ?= cpu
 MAZE := pointmaze-giant-navigate-v0
 
-.PHONY: install quickstart quickstart-arl reproduce-tables tables test lint bench check-accelerator weights
+.PHONY: install quickstart quickstart-arl reproduce-tables tables test test-all lint bench check-accelerator weights
 
 .DEFAULT_GOAL := install
 
@@ -34,7 +35,10 @@ tables: .venv/installed
 	$(BIN)/goalzero-tables --render --docs=docs
 
 test: .venv/installed
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/installed
+	$(PYTEST)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

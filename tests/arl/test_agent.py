@@ -8,6 +8,7 @@ import pytest
 
 from arl import AgentConfig, Dataset, OfflineAgent, Policy
 from arl.config import ActorConfig, DistanceConfig, MlpConfig, WavesConfig
+from tests.marks import slow
 
 CELLS = 9
 DISTANCE = {
@@ -45,10 +46,10 @@ def train(dataset, agent, **fields):
 
 @pytest.mark.parametrize(
     ("agent", "fields"),
-    [(agent, {}) for agent in ("iql", "hiql1vr", "hiql2v", "hiql2vr", "arli", "arle")]
-    + [("iql", DISTANCE)]
+    [("arli", {}), ("iql", DISTANCE)]
+    + [slow(agent, {}) for agent in ("iql", "hiql1vr", "hiql2v", "hiql2vr", "arle")]
     + [("arli", DISTANCE | {"one_value": True, "lookahead": 4, "jitter": 1, "option_size": 2})]
-    + [("arle", {"high_actor": ActorConfig(loss="ddpgbc", alpha=1), "clip_options": True})],
+    + [slow("arle", {"high_actor": ActorConfig(loss="ddpgbc", alpha=1), "clip_options": True})],
 )
 def test_each_agent_heads_for_the_goal_though_the_data_does_not(walks, agent, fields):
     policy = train(walks, agent, **fields)

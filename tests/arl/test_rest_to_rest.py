@@ -78,6 +78,7 @@ def test_each_loss_trains_its_own_network_and_none_moves_the_encoding(agent, pre
         assert moved == ({name, "option"} if name == OPTION_TRAINERS[agent] else {name})
 
 
+@pytest.mark.slow
 def test_arli_learns_from_random_presses_which_switch_to_head_for(tmp_path):
     np.savez(tmp_path / "lamps.npz", **lamps.play())
     settings = (

@@ -43,6 +43,7 @@ def graphs():
     return Pool.generate(jax.random.key(0), AimConfig().instances(), 2000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", range(4), ids=map(str, AIM_SETTINGS))
 @pytest.mark.parametrize("name", AIM_REFERENCE)
 def test_aim_heuristics_reproduce_the_reference(graphs, name, column):
@@ -53,10 +54,12 @@ def test_aim_heuristics_reproduce_the_reference(graphs, name, column):
         assert_within_sampling_error(rewards[:, 0], AFTER_ONE_DAY[name][column], 0.2)
 
 
+@pytest.mark.slow
 def test_mean_field_reproduces_the_reference(graphs):
     assert_within_sampling_error(rewards_of(AimConfig(), "mean-field", 100, graphs).sum(1), 341, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fields", "name", "worlds", "reference", "error"),
     [

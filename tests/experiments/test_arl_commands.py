@@ -53,6 +53,7 @@ def test_collecting_training_scoring_and_drawing(tmp_path, capsys):
     assert {path.stem for path in tmp_path.glob("run/*.png")} == {"curve", "values", "rollouts"}
 
 
+@pytest.mark.slow
 def test_ones_own_file_trains_alike_on_devices_and_hosts_and_its_policy_loads(tmp_path):
     dataset = save_own(tmp_path / "own.npz")
     for devices in (1, 2):
@@ -85,6 +86,7 @@ def paper_config(name):
     return validate(RunConfig, load_config("arl:paper", {"task": name}, ["arl"]))
 
 
+@pytest.mark.slow
 def test_each_of_the_papers_fifteen_tasks_has_its_config_and_its_environment():
     assert len(PAPERS_TASKS) == 15
     for name in PAPERS_TASKS:
@@ -97,6 +99,7 @@ def test_each_of_the_papers_fifteen_tasks_has_its_config_and_its_environment():
         assert not reached(task.family, observation, info["goal"])
 
 
+@pytest.mark.slow
 # The configs differ in their numbers, and in the high level's loss, which these two cover.
 @pytest.mark.parametrize("name", ["humanoidmaze-giant-stitch-v0", "scene-play-v0"])
 def test_a_paper_config_updates_and_steps_its_environment(name):

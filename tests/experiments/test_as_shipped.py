@@ -4,11 +4,14 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.experiments.helpers import ROOT, finish, launch, metrics
 
 AS_SHIPPED = {"XLA_FLAGS": "", "JAX_DISABLE_MOST_OPTIMIZATIONS": "false"}
 
 
+@pytest.mark.slow
 def test_training_learns(tmp_path):
     arguments = (
         *("--config=aim:tuned", "--config.agent=even-learned", "--config.env.num_nodes=60"),

@@ -20,6 +20,7 @@ SMALL = {
 }
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_train_on_twins_and_print_the_bound(tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
     shutil.copy(ROOT / "envs/bandit.py", tmp_path)

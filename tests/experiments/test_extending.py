@@ -33,19 +33,29 @@ COMMANDS = {
 
 @pytest.fixture(scope="module", autouse=True)
 def folder(tmp_path_factory, _always_crude):
-    """Where the manual's commands have run, with the smallest presets."""
+    """The working directory, with the manual's examples."""
     folder = tmp_path_factory.mktemp("outside")
     shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
     shutil.copy(ROOT / "envs/market.py", folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        COMMANDS["python"](["docs/examples/room.py"])
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def manual(folder):
+    """Runs the manual's commands, with the smallest presets."""
     text = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S))
     text = text.replace("--config=tuned", " ".join(SMALL_TUNED))
     text = re.sub(r"(--config=(arl:)?)(paper-small|cpu)", r"\1smoke", text)
     text = text.replace("arl:plan", "arl:plan-smoke")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        for command, *arguments in map(shlex.split, text.splitlines()):
-            COMMANDS[command](arguments + ["--episodes=8"] * (command == "goalzero-evaluate"))
-        yield folder
+    for command, *arguments in map(shlex.split, text.splitlines()):
+        COMMANDS[command](arguments + ["--episodes=8"] * (command == "goalzero-evaluate"))
+
+
+def after_the_manual(test):
+    return pytest.mark.slow(pytest.mark.usefixtures("manual")(test))
 
 
 def edited(folder, name, old, new, source="wells.py"):
@@ -61,6 +71,7 @@ def evaluated(capsys, *arguments):
     return json.loads(capsys.readouterr().out)
 
 
+@after_the_manual
 def test_the_manuals_commands_leave_scores_and_pictures(folder):
     for picture in ("search.png", "compare.png", "runs/wells/curve.png", "runs/room/curve.png"):
         assert (folder / picture).read_bytes().startswith(b"\x89PNG")
@@ -69,6 +80,7 @@ def test_the_manuals_commands_leave_scores_and_pictures(folder):
     assert all("validation/score" in record for record in metrics(folder / "runs/room"))
 
 
+@after_the_manual
 def test_a_run_logs_why_it_may_fail_and_records_its_commit(folder):
     last = metrics(folder / "runs/wells")[-1]
     for name in ("gradient/high", "gradient/low", "error/value", "policy/entropy"):
@@ -81,6 +93,7 @@ def test_a_run_logs_why_it_may_fail_and_records_its_commit(folder):
     assert re.match(r"[0-9a-f]{12}|version ", header["commit"])
 
 
+@after_the_manual
 def test_an_added_loss_is_logged(folder):
     assert metrics(folder / "runs/spread")[-1]["loss/overlap"] > 0
 
@@ -91,6 +104,7 @@ def test_a_variant_of_another_agent_is_refused_with_the_class_to_subclass(capsys
     assert "let it subclass goalzero.RolloutSearch" in line
 
 
+@after_the_manual
 def test_evaluation_plays_a_variant_in_the_setting_that_it_was_trained_in(folder, capsys):
     results = evaluated(
         capsys, f"--problem={WELLS}", f"--variant={ROBUST}", "--policies=runs/robust"
@@ -100,6 +114,7 @@ def test_evaluation_plays_a_variant_in_the_setting_that_it_was_trained_in(folder
     )
 
 
+@after_the_manual
 def test_init_from_starts_with_the_other_runs_weights(folder):
     kept = metrics(folder / "runs/wells")[-1]["validation/kept"]
     source, started = (metrics(folder / "runs" / name)[0] for name in ("wells", "robust"))
@@ -145,6 +160,7 @@ def test_a_subclass_of_ours_gets_our_presets_and_keeps_its_own_defaults(folder):
     assert config.low == read_run_config(None, "aim:tuned", {}).low
 
 
+@after_the_manual
 def test_the_search_that_is_returned_is_the_one_that_is_played():
     variant = load_class("docs/examples/variants.py:SpreadSubgoals", goalzero.GoalZero)
     config, (weights,) = load_goalzero("runs/spread", load_class(WELLS, envs.Env), variant)
@@ -184,6 +200,7 @@ def test_a_changed_loss_is_trained_with_and_a_changed_network_is_played(folder):
     assert policy(jax.random.key(0), instance, config.env.reset(instance))[:2].tolist() == [2, 2]
 
 
+@after_the_manual
 def test_a_loaded_offline_policy_plays_its_variant():
     cloning = load_class("docs/examples/variants.py:Cloning", arl.Model)
     policy = load_arl("runs/cloning", variant=cloning)
@@ -216,6 +233,7 @@ def test_an_environment_is_scored_by_its_own_successes(folder):
     assert successes(-1) == [False] * 10
 
 
+@after_the_manual
 def test_compare_shows_what_differs_without_the_runs_code(folder, capsys):
     unfinished = shutil.copytree(FIXTURES / "goalzero-1", folder / "_$old")
     compare.main(["runs/wells", "runs/robust", "--json", "--figure="])
@@ -277,6 +295,7 @@ def test_the_contract_notices_a_broken_promise(folder, old, new, message):
         envs.check_problem(load_class(f"{edited(folder, 'faulty.py', old, new)}:Wells", envs.Env)())
 
 
+@after_the_manual
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -302,6 +321,7 @@ def test_the_wrong_code_for_a_workdir_is_one_line(capsys, arguments, message):
     assert message in refusal(evaluate.main, capsys, *arguments.split())
 
 
+@after_the_manual
 def test_a_file_may_be_renamed_unless_it_is_edited_too(folder, capsys):
     def run(problem):
         return [
@@ -317,6 +337,7 @@ def test_a_file_may_be_renamed_unless_it_is_edited_too(folder, capsys):
     assert "not other.py:Wells" in refusal(train_goalzero.main, capsys, *other)
 
 
+@after_the_manual
 def test_weights_of_other_shapes_cannot_be_started_from(folder, capsys):
     run = (f"--problem={WELLS}", *SMALL_TUNED, "--init_from=runs/wells", "--workdir=runs/none")
     line = refusal(train_goalzero.main, capsys, *run, "--config.low.hidden=5")

@@ -50,11 +50,13 @@ def test_a_run_leaves_its_metrics_score_and_curve(trained):
     assert (trained / "curve.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_seed_alone_on_its_device_gives_the_same_as_among_others(trained, tmp_path):
     train_goalzero.main([*SMOKE, "--devices=2", f"--workdir={tmp_path}"])
     assert_same_run(tmp_path, trained, 1e-3)
 
 
+@pytest.mark.slow
 def test_two_hosts_give_the_same_as_one(control, tmp_path):
     results = on_two_hosts("experiments.train_goalzero", *CONTROL, f"--workdir={tmp_path}")
     assert [status for status, _ in results] == [0, 0], results

@@ -16,10 +16,13 @@ from envs.support.batching import batching, map_keys
 from experiments import golden_runs
 from goalzero import make_policy
 from tests.experiments.accelerators import lowered_for_accelerators
+from tests.marks import slow
 
 pytestmark = pytest.mark.usefixtures("unique_programs")
 
 GOLDEN = golden_runs.recorded()
+BASELINES = {"subgoal-dqn", "even-patient", "ws-option", "flat-dqn", "flat-muzero", "director"}
+BASELINES |= {"hiql1vr", "hiql2v", "hiql2vr"}
 
 
 def assert_golden(name, figures):
@@ -27,7 +30,9 @@ def assert_golden(name, figures):
     assert gap <= golden_runs.TOLERANCE, f"{figure} has moved; see experiments/golden_runs.py"
 
 
-@pytest.mark.parametrize("agent", golden_runs.AGENTS)
+@pytest.mark.parametrize(
+    "agent", [slow(name) if name in BASELINES else name for name in golden_runs.AGENTS]
+)
 def test_an_agent_trains_as_it_did_and_lowers_for_accelerators(agent):
     job, seeds = golden_runs.tiny_job(agent), np.arange(2)
     with batching("vmap"):

@@ -86,6 +86,7 @@ def test_two_hosts_stop_together_resume_and_give_the_same(unbroken, tmp_path):
     assert_same_run(tmp_path, unbroken, 1e-5)
 
 
+@pytest.mark.slow
 def test_a_host_may_have_no_seed_and_hears_of_the_leaders_refusal(unbroken, tmp_path):
     assert [s for s, _ in on_two_hosts(TOY, "--seeds=6", f"--workdir={tmp_path}")] == [0, 0]
     assert summary(tmp_path)["score"]["per_seed"] == summary(unbroken)["score"]["per_seed"][1:2]

@@ -22,6 +22,7 @@ from tests.goalzero.training import (
     small,
     train,
 )
+from tests.marks import slow
 
 _PROBE = {
     "train.epochs": 60,
@@ -48,7 +49,9 @@ def test_budget_schedule_learns_one_that_is_far_from_even(market_day):
     assert earned > 0.9 * BEST_SIX_OF_16
 
 
-@pytest.mark.parametrize("variant", ["", "B", "C", "D", "F", "no-pull", "no-push", "no-order"])
+@pytest.mark.parametrize(
+    "variant", ["", "no-order", *map(slow, ["B", "C", "D", "F", "no-pull", "no-push"])]
+)
 def test_the_papers_algorithm_and_each_variant_learn_the_schedule_and_the_picks(variant):
     config, seeds = paper(variant), range(3 if variant == "B" else 1)
     picks, earned = (

@@ -138,6 +138,7 @@ def weights():
     return state.weights
 
 
+@pytest.mark.slow
 def test_it_beats_every_policy_that_sells_its_best_items_first(weights):
     def total(policy):
         world = functools.partial(play_world, MARKET, policy, MARKET.instances())

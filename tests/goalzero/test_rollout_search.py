@@ -32,6 +32,7 @@ def episodes(env, policy):
     return quick_jit(lambda keys: jax.lax.map(world, keys))(jax.random.split(KEY, 300))
 
 
+@pytest.mark.slow
 def test_search_learns_to_wait_for_a_good_price():
     config, source = tuned(**{"train.epochs": 30}), MARKET.instances()
     agent = RolloutSearch(MARKET, config)

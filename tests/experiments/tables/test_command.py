@@ -66,6 +66,7 @@ def test_ctrl_c_ends_its_cells_and_starts_no_other(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 def test_the_measures_of_a_trained_agent():
     config, (weights, _) = load_goalzero(FIXTURES / "goalzero-1")
     metrics = [r for r in StoredRun(FIXTURES / "goalzero-1").read_records() if r["seed"] == 0]
