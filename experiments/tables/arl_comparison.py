@@ -74,9 +74,11 @@ def arl_comparison(tier: Tier) -> list[Spec]:
 
 
 def _cell(tier: Tier, task: str, changes: Changes) -> Cell:
-    if task == _POINT:  # It validates as Table 1 does, so that they share cells.
-        changes = changes | {"eval.validation_episodes": 20}
-    return with_curve(tier, "cpu" if task in (_POINT, _ANT) else "cpu-plus", task, changes)
+    if task != _POINT:
+        return with_curve(tier, "cpu" if task == _ANT else "cpu-plus", task, changes)
+    # It validates as Table 1 does, so an unchanged agent is that table's cell, with all its seeds.
+    cell = with_curve(tier, "cpu", task, changes | {"eval.validation_episodes": 20})
+    return dataclasses.replace(cell, seeds=tier.arl_seeds) if changes.keys() <= {"agent"} else cell
 
 
 def _departures(tier: Tier) -> TableSpec:
