@@ -82,8 +82,8 @@ def _cell(tier: Tier, task: str, changes: Changes) -> Cell:
 
 
 def _departures(tier: Tier) -> TableSpec:
-    rows = {"`cpu` on the point": {}} | _AS_IN_THE_PAPER
-    cells = {row: _cell(tier, _POINT, changes) for row, changes in rows.items()}
+    cells = {"`cpu` on the point": _cell(tier, _POINT, {})}
+    cells |= {row: _cell(tier, _POINT, changes) for row, changes in _AS_IN_THE_PAPER.items()}
     # Both of the point's entries move alike, so their units matter only to the ant.
     cells["`cpu` on the ant"] = _cell(tier, _ANT, {})
     cells["No step units, on the ant"] = _cell(tier, _ANT, {"step_units": False})

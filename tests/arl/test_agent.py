@@ -46,8 +46,8 @@ def train(dataset, agent, **fields):
 
 @pytest.mark.parametrize(
     ("agent", "fields"),
-    [("arli", {}), ("iql", DISTANCE)]
-    + [slow(agent, {}) for agent in ("iql", "hiql1vr", "hiql2v", "hiql2vr", "arle")]
+    [slow(agent, {}) for agent in ("iql", "hiql1vr", "hiql2v", "hiql2vr", "arli", "arle")]
+    + [("iql", DISTANCE)]
     + [("arli", DISTANCE | {"one_value": True, "lookahead": 4, "jitter": 1, "option_size": 2})]
     + [slow("arle", {"high_actor": ActorConfig(loss="ddpgbc", alpha=1), "clip_options": True})],
 )

@@ -179,6 +179,7 @@ def test_the_search_that_is_returned_is_the_one_that_is_played():
     assert search.budgets[0] < search.budgets[-1]
 
 
+@pytest.mark.slow
 def test_a_changed_loss_is_trained_with_and_a_changed_network_is_played(folder):
     (folder / "odd.py").write_text(
         "import goalzero\n"

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("unique_programs")
 
 GOLDEN = golden_runs.recorded()
 BASELINES = {"subgoal-dqn", "even-patient", "ws-option", "flat-dqn", "flat-muzero", "director"}
-BASELINES |= {"hiql1vr", "hiql2v", "hiql2vr"}
+BASELINES |= {"even-learned", "hiql1vr", "hiql2v", "hiql2vr"}
 
 
 def assert_golden(name, figures):

@@ -54,6 +54,7 @@ def test_a_checkpoint_becomes_the_state_of_its_own_agent(name):
     chex.assert_trees_all_equal(kept, StoredRun(workdir).read_states()[0])
 
 
+@pytest.mark.slow
 def test_a_run_of_format_1_plays_and_its_own_command_resumes_it(tmp_path, capsys):
     workdir = shutil.copytree(FIXTURES / "goalzero-1", tmp_path / "run")
     before = metrics(workdir)

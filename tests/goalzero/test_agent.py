@@ -22,7 +22,6 @@ from tests.goalzero.training import (
     small,
     train,
 )
-from tests.marks import slow
 
 _PROBE = {
     "train.epochs": 60,
@@ -49,9 +48,8 @@ def test_budget_schedule_learns_one_that_is_far_from_even(market_day):
     assert earned > 0.9 * BEST_SIX_OF_16
 
 
-@pytest.mark.parametrize(
-    "variant", ["", "no-order", *map(slow, ["B", "C", "D", "F", "no-pull", "no-push"])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", ["", "B", "C", "D", "F", "no-pull", "no-push", "no-order"])
 def test_the_papers_algorithm_and_each_variant_learn_the_schedule_and_the_picks(variant):
     config, seeds = paper(variant), range(3 if variant == "B" else 1)
     picks, earned = (
@@ -77,6 +75,7 @@ def first_day(config, weights):
     return model, instance, state, model.encode(LATE_MARKET.observe(instance, state))
 
 
+@pytest.mark.slow
 def test_the_order_loss_raises_the_rank_correlation_of_score_and_duration():
     def correlation(config):
         model, _, _, latent = first_day(config, train(config, 2, 0))
