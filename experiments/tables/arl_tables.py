@@ -137,6 +137,7 @@ def _giant_mazes(tier: Tier) -> TableSpec:
         seeds = tier.arl_seeds if task in tasks else _COMPARED_SEEDS
         plus = tier.addition("cpu-plus", task, NO_VALIDATION, seeds, _EPISODES.get(task.name, 0))
         cells[f"ARLi `cpu-plus` on {task.family} {task.style}"] = plus
+    cells["ARLi `cpu` on antmaze navigate"] = with_curve(tier, "cpu", "antmaze-giant-navigate", {})
     for task in tasks:
         for label, agent in AGENTS.items():
             row = f"{label} `{tier.arl_preset}` on {task.family} {task.style}"
